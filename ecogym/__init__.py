@@ -1,0 +1,1 @@
+"""Evolving ecosystems as Gymnasium and PettingZoo environments."""

@@ -1,0 +1,1 @@
+"""What makes a world a task: placement, randomisation, rewards and endings."""

@@ -1,0 +1,1 @@
+"""Creatures of boxes and hinges, whose bodies and brains evolve."""

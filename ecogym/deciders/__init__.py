@@ -1,0 +1,1 @@
+"""What chooses an animal's next action: policies, and what they observe."""

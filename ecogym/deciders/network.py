@@ -1,0 +1,118 @@
+"""Feed-forward networks, run with NumPy alone."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecogym.deciders.policy import Actions, Layout, Masks, Noise, Observations, Policy
+
+Activation = Literal["linear", "tanh", "relu", "sigmoid"]
+
+ROWS_PER_BLOCK = 2048  # keeps the hidden layers of a huge batch in the processor's cache
+
+
+class Layer(NamedTuple):
+    weights: NDArray[np.float32]  # (inputs, outputs)
+    biases: NDArray[np.float32]  # (outputs,)
+    activation: Activation
+
+
+class NetworkPolicy(Policy):
+    """Takes the best-scoring choice, or the outputs themselves as continuous controls.
+
+    `masked` says that the network was trained to choose among allowed actions only. Any other
+    network ignores masks, as it did in training: it may have learned to wander by asking for
+    something that it cannot have. `input_range` holds the bounds, shape (2, inputs), to which a
+    trainer's normalisation clipped the raw observations.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        layout: Layout,
+        layers: Sequence[Layer],
+        *,
+        masked: bool = False,
+        input_range: NDArray[Any] | None = None,
+        card: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__(name, layout, card)
+        self.layers = [Layer(_float32(w), _float32(b), activation) for w, b, activation in layers]
+        self.masked = masked
+        self.input_range = None if input_range is None else _float32(input_range)
+        self._check()
+
+    def _check(self) -> None:
+        width = len(self.layout.observations)
+        if self.input_range is not None and self.input_range.shape != (2, width):
+            raise ValueError(f"the input range does not fit the layout {self.layout}")
+        for weights, biases, activation in self.layers:
+            if biases.ndim != 1 or weights.shape != (width, len(biases)):
+                raise ValueError(f"a layer of shape {weights.shape} follows {width} values")
+            if not (np.isfinite(weights).all() and np.isfinite(biases).all()):
+                raise ValueError("the weights are not finite")
+            if activation not in _ACTIVATE:
+                raise ValueError(f"unknown activation {activation!r}")
+            width = len(biases)
+        if width != len(self.layout.actions):
+            raise ValueError(f"{width} outputs do not fit the layout {self.layout}")
+
+    def outputs(self, observations: Observations) -> NDArray[np.float32]:
+        """The last layer's values: a score for each choice, or the unclipped controls."""
+        result = np.empty((len(observations), len(self.layout.actions)), np.float32)
+        for start in range(0, len(observations), ROWS_PER_BLOCK):
+            values = observations[start : start + ROWS_PER_BLOCK]
+            if self.input_range is not None:
+                values = values.clip(*self.input_range)
+            for weights, biases, activation in self.layers:
+                values = values @ weights
+                values += biases
+                values = _ACTIVATE[activation](values)
+            result[start : start + ROWS_PER_BLOCK] = values
+        return result
+
+    def decide(
+        self, observations: Observations, masks: Masks | None, noise: Noise | None
+    ) -> Actions:
+        outputs = self.outputs(observations)
+        if not self.layout.discrete:
+            return outputs
+        if self.masked and masks is not None:
+            outputs[~masks] = -np.inf
+        return np.asarray(outputs.argmax(axis=1))
+
+    def contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        arrays = {} if self.input_range is None else {"input_range": self.input_range}
+        for number, layer in enumerate(self.layers):
+            arrays |= {f"weights.{number}": layer.weights, f"biases.{number}": layer.biases}
+        activations = [layer.activation for layer in self.layers]
+        return {"type": "network", "activations": activations, "masked": self.masked}, arrays
+
+    @classmethod
+    def restore(cls, header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Self:
+        layers = [
+            Layer(arrays[f"weights.{number}"], arrays[f"biases.{number}"], activation)
+            for number, activation in enumerate(header["activations"])
+        ]
+        return cls(
+            header["name"],
+            Layout.from_header(header["layout"]),
+            layers,
+            masked=header["masked"],
+            input_range=arrays.get("input_range"),
+            card=header["card"],
+        )
+
+
+def _float32(array: NDArray[Any]) -> NDArray[np.float32]:
+    return np.array(array, np.float32, order="C")
+
+
+_ACTIVATE: dict[str, Any] = {
+    "linear": lambda values: values,
+    "tanh": lambda values: np.tanh(values, out=values),
+    "relu": lambda values: np.maximum(values, 0, out=values),
+    "sigmoid": lambda values: 0.5 + 0.5 * np.tanh(0.5 * values),
+}

@@ -1,0 +1,153 @@
+"""A policy maps a batch of observations to a batch of actions, in a declared layout."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ecogym.errors import EcogymError, PolicyError
+from ecogym.files import PathLike, write_arrays
+
+FILE_VERSION = 1
+
+Observations: TypeAlias = NDArray[np.float32]
+Masks: TypeAlias = NDArray[np.bool_]
+Actions: TypeAlias = NDArray[Any]
+Noise: TypeAlias = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The meaning of each observed value and of each action.
+
+    A discrete action is the index of one of `actions`. A continuous one has a value from -1 to 1
+    for each of them.
+    """
+
+    name: str
+    observations: tuple[str, ...]
+    actions: tuple[str, ...]
+    discrete: bool
+
+    def __str__(self) -> str:
+        kind = "choices" if self.discrete else "controls"
+        return f"{self.name} ({len(self.observations)} observations, {len(self.actions)} {kind})"
+
+    @classmethod
+    def from_header(cls, header: Mapping[str, Any]) -> Self:
+        observations, actions = tuple(header["observations"]), tuple(header["actions"])
+        return cls(header["name"], observations, actions, header["discrete"])
+
+    def checked_actions(self, actions: ArrayLike, count: int) -> Actions:
+        """`count` valid actions as int64, or as float32 clipped to [-1, 1]; or an error."""
+        try:
+            array = np.asarray(actions)
+        except ValueError as error:
+            raise EcogymError("The actions differ in shape.") from error
+        shape = (count,) if self.discrete else (count, len(self.actions))
+        if array.shape != shape and (count or array.size):
+            raise EcogymError(f"Expected actions of shape {shape}, got {array.shape}.")
+        if array.dtype.kind not in "iuf":
+            raise EcogymError(f"Actions must be numbers, got {array.dtype}.")
+        if array.dtype.kind == "f" and not np.isfinite(array).all():
+            raise EcogymError("Actions must be finite, got NaN or infinity.")
+        if not self.discrete:
+            return np.ascontiguousarray(array.clip(-1, 1).reshape(shape), np.float32)
+        if count and not 0 <= array.min() <= array.max() < len(self.actions):
+            wrong = array[(array < 0) | (array >= len(self.actions))][0]
+            raise EcogymError(f"An action must be from 0 to {len(self.actions) - 1}, got {wrong}.")
+        if array.dtype.kind == "f" and (array % 1).any():
+            raise EcogymError("A discrete action must be a whole number.")
+        return array.astype(np.int64)
+
+
+class Policy:
+    """The base of every decider. A subclass implements `decide`."""
+
+    stochastic: ClassVar[bool] = False
+    """Whether `decide` needs random numbers. A world supplies its own, so that runs repeat."""
+
+    def __init__(self, name: str, layout: Layout, card: Mapping[str, Any] | None = None) -> None:
+        self.name = name
+        self.layout = layout
+        self.card = dict(card or {})
+        """How the policy was made and how it scored, as JSON values. Saved with it."""
+
+    def __repr__(self) -> str:
+        return f"<Policy {self.name!r} for {self.layout}>"
+
+    def act(self, observations: ArrayLike, masks: ArrayLike | None = None) -> Actions:
+        """One action for each row of `observations`. `masks` marks the allowed choices."""
+        batch = np.ascontiguousarray(observations, dtype=np.float32)
+        if batch.ndim != 2 or batch.shape[1] != len(self.layout.observations):
+            raise EcogymError(
+                f"Policy {self.name!r} has the layout {self.layout} and takes a batch of shape "
+                f"(n, {len(self.layout.observations)}), not {batch.shape}."
+            )
+        allowed = None if masks is None else np.asarray(masks, dtype=np.bool_)
+        if allowed is not None and allowed.shape != (len(batch), len(self.layout.actions)):
+            raise EcogymError(
+                f"Expected masks of shape {(len(batch), len(self.layout.actions))}, "
+                f"got {allowed.shape}."
+            )
+        shape = (len(batch), len(self.layout.actions))
+        noise = np.random.default_rng().random(shape) if self.stochastic else None
+        return self.checked_decision(batch, allowed, noise)
+
+    def decide(
+        self, observations: Observations, masks: Masks | None, noise: Noise | None
+    ) -> ArrayLike:
+        """Choose actions. If `stochastic`, `noise` is uniform in [0, 1), a column per action."""
+        raise NotImplementedError
+
+    def checked_decision(
+        self, observations: Observations, masks: Masks | None, noise: Noise | None
+    ) -> Actions:
+        """`decide`, with any failure turned into an error that names this policy."""
+        try:
+            actions = self.decide(observations, masks, noise)
+            return self.layout.checked_actions(actions, len(observations))
+        except Exception as error:
+            reason = error if isinstance(error, EcogymError) else repr(error)
+            raise PolicyError(f"Policy {self.name!r} failed: {reason}") from error
+
+    def require_layout(self, layout: Layout, user: str) -> None:
+        """Refuse to serve `user` unless `layout` is this policy's own."""
+        if layout != self.layout:
+            raise EcogymError(
+                f"Policy {self.name!r} has the layout {self.layout}, but {user} has {layout}."
+            )
+
+    def contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]] | None:
+        """The settings and arrays that rebuild this policy, or None if it is arbitrary code."""
+        return None
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]] | None:
+        """`contents`, with the name, layout and card added to the settings."""
+        if (contents := self.contents()) is None:
+            return None
+        common = {"name": self.name, "layout": asdict(self.layout), "card": self.card}
+        return common | contents[0], contents[1]
+
+    def save(self, path: PathLike) -> None:
+        """Write one safetensors file that `ecogym.load_policy` opens without torch."""
+        if (stored := self.stored()) is None:
+            raise EcogymError(f"Policy {self.name!r} is Python code, which a file cannot hold.")
+        write_arrays(path, "policy", FILE_VERSION, *stored)
+
+
+class FunctionPolicy(Policy):
+    """A user's function from a batch of observations to a batch of actions."""
+
+    def __init__(
+        self, name: str, layout: Layout, function: Callable[[Observations], ArrayLike]
+    ) -> None:
+        super().__init__(name, layout)
+        self.function = function
+
+    def decide(
+        self, observations: Observations, masks: Masks | None, noise: Noise | None
+    ) -> ArrayLike:
+        return self.function(observations)

@@ -1,0 +1,1 @@
+"""Gymnasium and PettingZoo adapters, and the registry of ids."""

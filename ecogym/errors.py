@@ -1,0 +1,58 @@
+"""The errors that a user can cause, and helpers that word them."""
+
+import difflib
+import importlib.util
+from collections.abc import Iterable
+from numbers import Integral
+
+
+class EcogymError(ValueError):
+    """A mistake in what the user gave. Commands print it without a traceback and exit with 2."""
+
+
+class PolicyError(EcogymError):
+    """A policy raised, or returned something that is not an action."""
+
+
+class MissingExtraError(EcogymError, ImportError):
+    """An optional dependency is needed and not installed."""
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> EcogymError:
+    """The error for a name that is not among `known`, with the nearest one that is."""
+    by_folded = {option.casefold(): option for option in known}
+    nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=1)
+    hint = f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+    choices = ", ".join(by_folded.values()) or "none"
+    return EcogymError(f"Unknown {what} {name!r}.{hint} Choices: {choices}.")
+
+
+def choose(what: str, name: object, known: Iterable[str]) -> str:
+    """The member of `known` that `name` spells, whatever its letter case and stray spaces."""
+    options = list(known)
+    for option in options:
+        if isinstance(name, str) and option.casefold() == name.strip().casefold():
+            return option
+    raise unknown(what, name, options)
+
+
+def whole_number(what: str, value: object, low: int, high: int | None = None) -> int:
+    """`value` as an int, if it is a whole number from `low` to `high`."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        number = int(value)
+        if number >= low and (high is None or number <= high):
+            return number
+    allowed = f"of at least {low}" if high is None else f"from {low} to {high:,}"
+    raise EcogymError(f"{what} must be a whole number {allowed}, not {value!r}.")
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Refuse, with the install command, unless all of `modules` are installed."""
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            raise MissingExtraError(
+                f"This needs {module}, from ecogym's {extra!r} extra. "
+                f'In a clone of ecogym, run: pip install ".[{extra}]"'
+            )

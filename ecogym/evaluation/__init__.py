@@ -1,0 +1,1 @@
+"""Paired comparisons of policies on worlds that training never sees."""

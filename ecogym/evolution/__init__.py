@@ -1,0 +1,1 @@
+"""Selection, crossover, mutation and the generation loop, for any genome."""

@@ -1,0 +1,53 @@
+"""Independent jobs on this process, on local workers or on Ray, with the same results."""
+
+import multiprocessing
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from typing import Protocol, TypeVar
+
+from ecogym.cluster import ray_running
+from ecogym.errors import EcogymError, whole_number
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+class Mapper(Protocol):
+    def __call__(self, work: Callable[[Job], Result], jobs: Iterable[Job], /) -> Iterator[Result]:
+        """Yield `work(job)` for each job, in order."""
+
+
+@contextmanager
+def job_pool(workers: int = 1, ray: str | None = None) -> Iterator[Mapper]:
+    """Yield a `map` that runs on `workers` processes, or on the Ray cluster at address `ray`."""
+    if ray is not None:
+        with ray_running(ray):
+            yield _map_on_ray
+    elif whole_number("workers", workers, 1) == 1:
+        yield lambda work, jobs: map(work, jobs)
+    else:
+        pool = ProcessPoolExecutor(workers, mp_context=multiprocessing.get_context("spawn"))
+        try:
+            yield lambda work, jobs: pool.map(work, jobs)
+        except BrokenProcessPool as error:
+            raise EcogymError(
+                "A worker process died. It may have run out of memory, or your script may lack "
+                'the `if __name__ == "__main__":` guard that worker processes need.'
+            ) from error
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _map_on_ray(work: Callable[[Job], Result], jobs: Iterable[Job], /) -> Iterator[Result]:
+    import ray
+
+    remote = ray.remote(lambda job: work(job))
+    for future in [remote.remote(job) for job in jobs]:
+        try:
+            yield ray.get(future)
+        except ray.exceptions.RayTaskError as error:
+            if isinstance(error.cause, EcogymError):
+                raise error.cause from error
+            raise

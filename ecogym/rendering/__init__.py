@@ -1,0 +1,1 @@
+"""Pictures of worlds and plots of results."""

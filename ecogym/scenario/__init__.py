@@ -1,0 +1,1 @@
+"""Validated settings of an ecosystem, and the presets."""

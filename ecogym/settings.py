@@ -1,0 +1,120 @@
+"""Settings that people write in TOML: reading, merging and reporting mistakes."""
+
+import math
+import re
+import tomllib
+from collections.abc import Mapping
+from numbers import Real
+from typing import Annotated, Any, Self
+
+import tomli_w
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from ecogym.errors import EcogymError, unknown
+from ecogym.files import PathLike, read_text, write_text
+
+_SECONDS_IN = {
+    **dict.fromkeys(["", "s", "sec", "second", "seconds"], 1),
+    **dict.fromkeys(["m", "min", "minute", "minutes"], 60),
+    **dict.fromkeys(["h", "hr", "hour", "hours"], 3600),
+    **dict.fromkeys(["d", "day", "days"], 86400),
+}
+_DURATION = re.compile(r"\s*((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*([a-z]*)\s*")
+
+
+def parse_duration(value: object) -> float:
+    """Seconds, from a number or from text such as `2h`, `90 min` or `45`."""
+    seconds = math.nan
+    if isinstance(value, Real) and not isinstance(value, bool):
+        seconds = float(value)
+    elif isinstance(value, str) and (match := _DURATION.fullmatch(value.lower())):
+        seconds = float(match[1]) * _SECONDS_IN.get(match[2], math.nan)
+    if not 0 <= seconds < math.inf:
+        raise EcogymError(f"{value!r} is not a duration. Write seconds, or 90min, 2h or 3d.")
+    return seconds
+
+
+def fold(name: object) -> object:
+    """A name without its letter case and stray spaces."""
+    return name.strip().lower() if isinstance(name, str) else name
+
+
+def fold_keys(table: object) -> object:
+    """A table whose keys are folded, refusing two keys that differ only in case."""
+    if not isinstance(table, Mapping):
+        return table
+    folded: dict[object, object] = {}
+    for key, value in table.items():
+        if fold(key) in folded:
+            raise EcogymError(f"{key!r} is given twice.")
+        folded[fold(key)] = value
+    return folded
+
+
+Duration = Annotated[float, BeforeValidator(parse_duration)]
+Name = Annotated[str, BeforeValidator(fold)]
+
+
+class Settings(BaseModel):
+    """An immutable table of settings in which nothing unknown or non-finite passes."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, table: object) -> object:
+        table = fold_keys(table)
+        if isinstance(table, dict):
+            for key, value in table.items():
+                if key not in cls.model_fields:
+                    raise unknown("key", key, cls.model_fields)
+                if isinstance(value, bool) and cls.model_fields[key].annotation in (int, float):
+                    raise EcogymError(f"{key} must be a number, not {str(value).lower()}.")
+        return table
+
+    @classmethod
+    def parse(cls, table: Mapping[str, Any], source: object) -> Self:
+        """Validate `table`. Errors name `source`, the key and what is allowed."""
+        try:
+            return cls.model_validate(table)
+        except ValidationError as error:
+            raise EcogymError(f"{source}: {describe(error)}") from None
+
+    def changed(self, **changes: Any) -> Self:
+        """A copy with some settings changed. Nested tables need only name what differs."""
+        return self.parse(merge(self.model_dump(), changes), type(self).__name__)
+
+    def save(self, path: PathLike) -> None:
+        """Write every setting as TOML."""
+        write_text(path, tomli_w.dumps(self.model_dump(mode="json", exclude_none=True)))
+
+
+def describe(error: ValidationError) -> str:
+    lines = []
+    for problem in error.errors():
+        key = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "value_error":
+            message = str(problem["ctx"]["error"])
+        elif problem["type"] == "missing":
+            message = "this key is required."
+        else:
+            message = f"{problem['msg'].replace('Input should', 'must')}, not {problem['input']!r}."
+        lines.append(f"{key}: {message}" if key else message)
+    return "\n".join(lines)
+
+
+def read_toml(path: PathLike) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise EcogymError(f"{path} is not valid TOML: {error}.") from None
+
+
+def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `changes` laid over it, table by table."""
+    merged: Any = fold_keys(base)
+    folded: Any = fold_keys(changes)
+    for key, value in folded.items():
+        both_tables = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
+        merged[key] = merge(merged[key], value) if both_tables else value
+    return dict(merged)

@@ -1,0 +1,1 @@
+"""Trained policies, installed as `ecogym.shipped_policies`."""

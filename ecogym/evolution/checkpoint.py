@@ -1,0 +1,94 @@
+"""A search's state between two generations, as one file that holds no code."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecogym.errors import EcogymError
+from ecogym.evolution.breeding import Genome, Population
+from ecogym.evolution.search import Outcome, Search
+from ecogym.files import PathLike, damage_reported, read_arrays, write_arrays
+
+FILE_NAME = "checkpoint.safetensors"
+FILE_VERSION = 1
+_KIND = "search checkpoint"
+_GENOMES = "genomes."
+
+
+class Start(NamedTuple):
+    """What a run was asked to do, so that a command can resume it without being told again."""
+
+    seed: int
+    generations: int
+    settings: dict[str, Any]
+
+
+def save(
+    folder: Path, search: Search[Genome], seed: int, generations: int, outcome: Outcome[Genome]
+) -> None:
+    population = outcome.population
+    packed = search.pack([*population.genomes, outcome.best])
+    columns = list(outcome.history[0])
+    header = {
+        "search": search.name,
+        "seed": seed,
+        "generations": generations,
+        "settings": search.settings(),
+        "best_fitness": outcome.best_fitness,
+        "seconds": outcome.seconds,
+        "history": columns,
+    }
+    arrays = {
+        "fitness": population.fitness,
+        "staleness": population.staleness,
+        "history": np.array([[row[name] for name in columns] for row in outcome.history]),
+        **{_GENOMES + name: array for name, array in packed.items()},
+    }
+    write_arrays(folder / FILE_NAME, _KIND, FILE_VERSION, header, arrays)
+
+
+def started_with(folder: PathLike, name: str) -> Start | None:
+    """How the search called `name` in `folder` began, if it has a checkpoint."""
+    path = Path(folder) / FILE_NAME
+    if not path.exists():
+        return None
+    header, _ = read_arrays(path, _KIND, FILE_VERSION)
+    with damage_reported(path, _KIND):
+        if header["search"] != name:
+            raise EcogymError(f"{folder} holds a search for {header['search']}, not for {name}.")
+        return Start(int(header["seed"]), int(header["generations"]), dict(header["settings"]))
+
+
+def load(folder: Path, search: Search[Genome], seed: int) -> Outcome[Genome] | None:
+    """The checkpoint in `folder`, if there is one. It must come from this very search."""
+    if (start := started_with(folder, search.name)) is None:
+        return None
+    given = json.loads(json.dumps({"seed": seed, **search.settings()}))
+    if changes := list(_differences({"seed": start.seed, **start.settings}, given)):
+        raise EcogymError(f"Cannot resume {folder} with other settings: {'; '.join(changes)}.")
+    header, arrays = read_arrays(folder / FILE_NAME, _KIND, FILE_VERSION)
+    with damage_reported(folder / FILE_NAME, _KIND):
+        packed = {k.removeprefix(_GENOMES): v for k, v in arrays.items() if k.startswith(_GENOMES)}
+        *genomes, best = search.unpack(packed)
+        if not arrays["fitness"].shape == arrays["staleness"].shape == (len(genomes),):
+            raise ValueError("its scores do not match its genomes")
+        return Outcome(
+            Population(genomes, arrays["fitness"], arrays["staleness"]),
+            best,
+            float(header["best_fitness"]),
+            [dict(zip(header["history"], row, strict=True)) for row in arrays["history"].tolist()],
+            float(header["seconds"]),
+        )
+
+
+def _differences(old: Mapping[str, Any], new: Mapping[str, Any], table: str = "") -> Iterator[str]:
+    for key in {**old, **new}:
+        before, now = old.get(key), new.get(key)
+        if isinstance(before, Mapping) and isinstance(now, Mapping):
+            yield from _differences(before, now, f"{table}{key}.")
+        elif before != now:
+            brief = len(f"{before!r}{now!r}") < 80
+            yield f"{table}{key} " + (f"was {before!r} and is {now!r}" if brief else "differs")

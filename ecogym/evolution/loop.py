@@ -1,0 +1,115 @@
+"""The generation loop of every search, with its checkpoints, progress and Ctrl-C."""
+
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ecogym.errors import EcogymError, whole_number
+from ecogym.evolution import checkpoint
+from ecogym.evolution.breeding import Genome, Population
+from ecogym.evolution.reporting import TensorBoardLog, write_history
+from ecogym.evolution.search import Outcome, Search
+from ecogym.evolution.selection import Scores
+from ecogym.files import PathLike, claim_folder
+from ecogym.jobs import Mapper, job_pool
+from ecogym.progress import progress
+from ecogym.seeds import MAX_RUN_SEED
+
+
+def evolve(
+    search: Search[Genome],
+    generations: int,
+    *,
+    seed: int = 0,
+    out: PathLike | None = None,
+    resume: bool = False,
+    workers: int = 1,
+    ray: str | None = None,
+    show_progress: bool = True,
+) -> Outcome[Genome]:
+    """Run `search` until it has scored `generations` generations, the founders included.
+
+    With `out`, each generation is checkpointed and logged there, and `resume` goes on from the
+    checkpoint as if the run had never stopped. Ctrl-C writes the results so far and then raises
+    KeyboardInterrupt as usual. `workers` and `ray` change only the speed.
+    """
+    generations = whole_number("generations", generations, 1)
+    seed = whole_number("The seed", seed, 0, MAX_RUN_SEED)
+    whole_number("workers", workers, 1)
+    folder = _open_folder(out, resume)
+    outcome = checkpoint.load(folder, search, seed) if folder and resume else None
+    done = len(outcome.history) if outcome else 0
+    log = TensorBoardLog(folder / "tensorboard", done + 1) if folder else None
+    try:
+        with (
+            job_pool(workers, ray) as mapper,
+            progress(f"Evolving {search.name}", generations, show=show_progress) as report,
+        ):
+            while outcome is None or (done < generations and not search.finished(outcome)):
+                outcome = _one_generation(search, outcome, seed, mapper)
+                done += 1
+                if folder and log:
+                    log.add(done, outcome.history[-1])
+                    checkpoint.save(folder, search, seed, generations, outcome)
+                report(done, f"generation {done}, best {outcome.best_fitness:.4g}")
+    except KeyboardInterrupt:
+        if folder and outcome:
+            print(
+                f"ecogym: stopped after generation {len(outcome.history)}. Writing the best so "
+                f"far to {folder}; --resume goes on from there.",
+                file=sys.stderr,
+            )
+            _write_results(search, outcome, folder)
+        raise
+    if folder:
+        _write_results(search, outcome, folder)
+    return outcome
+
+
+def _open_folder(out: PathLike | None, resume: bool) -> Path | None:
+    if out is None:
+        if resume:
+            raise EcogymError("To resume, give the folder of the run as `out`.")
+        return None
+    folder = Path(out)
+    if resume and ((folder / "tensorboard").is_dir() or (folder / checkpoint.FILE_NAME).exists()):
+        return folder
+    if resume:
+        return claim_folder(folder, "It holds no search to resume. Choose another folder.")
+    return claim_folder(folder, "Choose another folder, or go on with this run by --resume.")
+
+
+def _one_generation(
+    search: Search[Genome], before: Outcome[Genome] | None, seed: int, mapper: Mapper
+) -> Outcome[Genome]:
+    started = time.perf_counter()
+    history = list(before.history) if before else []
+    rng = np.random.default_rng([seed, len(history)])
+
+    def score(genomes: Sequence[Genome]) -> Scores:
+        fitness = np.array(search.score(genomes, len(history), mapper), np.float64)
+        if fitness.shape != (len(genomes),) or not np.isfinite(fitness).all():
+            raise EcogymError(f"The search for {search.name} needs one finite score per genome.")
+        return fitness
+
+    if before is None:
+        founders = search.founders(rng)
+        population = Population.of(founders, score(founders))
+    else:
+        population = search.advance(before.population, score, rng)
+    fitness = population.fitness
+    best, best_fitness = population.genomes[int(fitness.argmax())], float(fitness.max())
+    row = {"best": best_fitness, "mean": float(fitness.mean()), "median": float(np.median(fitness))}
+    history.append(row | {name: float(v) for name, v in search.measures(population).items()})
+    if before and before.best_fitness >= best_fitness:
+        best, best_fitness = before.best, before.best_fitness
+    seconds = time.perf_counter() - started + (before.seconds if before else 0.0)
+    return Outcome(population, best, best_fitness, history, seconds)
+
+
+def _write_results(search: Search[Genome], outcome: Outcome[Genome], folder: Path) -> None:
+    write_history(folder / "history.csv", outcome.history)
+    search.write_results(outcome, folder)

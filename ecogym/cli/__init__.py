@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from ecogym.cli.evolve import evolve
 from ecogym.errors import EcogymError
 
 app = typer.Typer(
@@ -12,6 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(evolve, name="evolve")
 
 
 def main() -> None:

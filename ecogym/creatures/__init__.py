@@ -1,1 +1,28 @@
-"""Creatures of boxes and hinges, whose bodies and brains evolve."""
+"""Creatures of boxes and hinges, whose bodies and brains evolve.
+
+DNA and URDF work with the core install. Anything that moves needs the `creatures` extra.
+"""
+
+from ecogym.creatures.dna import dna_text, load_genome, parse_dna, save_genome
+from ecogym.creatures.genome import Genome
+from ecogym.creatures.life import live
+from ecogym.creatures.motion import Life
+from ecogym.creatures.pictures import save_animation
+from ecogym.creatures.search import CreatureSearch
+from ecogym.creatures.species import as_species, measure
+from ecogym.creatures.urdf import save_urdf
+
+__all__ = [
+    "CreatureSearch",
+    "Genome",
+    "Life",
+    "as_species",
+    "dna_text",
+    "live",
+    "load_genome",
+    "measure",
+    "parse_dna",
+    "save_animation",
+    "save_genome",
+    "save_urdf",
+]

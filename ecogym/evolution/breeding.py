@@ -34,11 +34,11 @@ class Breeding(Settings):
 
     scaling: Annotated[Scaling, BeforeValidator(fold)] = "none"
     selection: Annotated[Selection, BeforeValidator(fold)] = "size-tournament"
-    elite: float = Field(0.05, ge=0, lt=1)
+    elite: float = Field(default=0.05, ge=0, lt=1)
     """The share of the population that passes on unchanged: at least one, unless this is 0."""
     elite_copying: bool = True
     """Whether copies of the elite also breed, in place of the least fit. If not, they sit out."""
-    staleness: int = Field(0, ge=0)
+    staleness: int = Field(default=0, ge=0)
     """Generations that a genome may stay in the elite before it must breed. 0 is no limit."""
 
 

@@ -1,0 +1,192 @@
+"""What a body did: frames from the physics engine, and the poses and measures that follow.
+
+A frame is one row: the root's position and quaternion (x, y, z, w), each joint's angle, each
+segment's ground contact (0 or 1), and each motor's torque.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecogym.compiling import compiled, kernel
+from ecogym.creatures.body import Body, minus
+from ecogym.creatures.genome import Vector
+from ecogym.creatures.motors import DECISIONS_PER_SECOND
+from ecogym.creatures.physics import STANDARD, Conditions
+
+FIRST_ANGLE = 7
+
+Floats: TypeAlias = NDArray[np.float64]
+Quaternion: TypeAlias = tuple[float, float, float, float]
+
+BONE = np.dtype(
+    [
+        ("parent", np.int64),
+        ("to_pivot", np.float64, 3),  # from the parent's centre
+        ("to_centre", np.float64, 3),  # from the pivot
+        ("axis", np.float64, 3),
+        ("half_size", np.float64, 3),
+        ("mass_share", np.float64),
+    ]
+)
+
+
+def frame_width(body: Body) -> int:
+    return FIRST_ANGLE + 2 * len(body.joints) + len(body.segments)
+
+
+def skeleton(body: Body) -> NDArray[Any]:
+    """The body's geometry as a table for `place_segments`."""
+    mass = body.mass
+    bones = [
+        (
+            s.parent,
+            minus(s.pivot, body.segments[s.parent].centre),
+            minus(s.centre, s.pivot),
+            s.axis,
+            [edge / 2 for edge in s.size],
+            s.part.m / mass,
+        )
+        for s in body.segments
+    ]
+    return np.array(bones, BONE)
+
+
+@compiled
+def vector(values: Floats) -> Vector:
+    return values[0], values[1], values[2]
+
+
+@compiled
+def orientation(pose: Floats) -> Quaternion:
+    return pose[3], pose[4], pose[5], pose[6]
+
+
+@compiled
+def turned(q: Quaternion, v: Vector) -> Vector:
+    x, y, z, w = q
+    a, b, c = 2 * (y * v[2] - z * v[1]), 2 * (z * v[0] - x * v[2]), 2 * (x * v[1] - y * v[0])
+    return v[0] + w * a + y * c - z * b, v[1] + w * b + z * a - x * c, v[2] + w * c + x * b - y * a
+
+
+@compiled
+def turned_back(q: Quaternion, v: Vector) -> Vector:
+    """A direction of the world, as the thing with orientation `q` sees it."""
+    return turned((q[0], q[1], q[2], -q[3]), v)
+
+
+@compiled
+def _hinged(q: Quaternion, axis: Vector, angle: float) -> Quaternion:
+    x, y, z, w = q
+    sine, d = math.sin(angle / 2), math.cos(angle / 2)
+    a, b, c = axis[0] * sine, axis[1] * sine, axis[2] * sine
+    return (
+        w * a + x * d + y * c - z * b,
+        w * b + y * d + z * a - x * c,
+        w * c + z * d + x * b - y * a,
+        w * d - x * a - y * b - z * c,
+    )
+
+
+@kernel
+def place_segments(
+    bones: NDArray[Any], frames: Floats, poses: Floats, centres: Floats, lowest: Floats
+) -> None:
+    """For each frame: every segment's pose, the centre of mass, and the lowest corner's height."""
+    for tick in range(len(frames)):
+        lowest[tick] = math.inf
+        for index in range(len(bones)):
+            bone, pose = bones[index], poses[tick, index]
+            if index == 0:
+                for k in range(7):
+                    pose[k] = frames[tick, k]
+            else:
+                above = poses[tick, bone["parent"]]
+                angle = frames[tick, FIRST_ANGLE + index - 1]
+                turn = _hinged(orientation(above), vector(bone["axis"]), angle)
+                to_pivot = turned(orientation(above), vector(bone["to_pivot"]))
+                to_centre = turned(turn, vector(bone["to_centre"]))
+                for k in range(3):
+                    pose[k] = above[k] + to_pivot[k] + to_centre[k]
+                for k in range(4):
+                    pose[3 + k] = turn[k]
+            up, bottom = turned_back(orientation(pose), (0.0, 0.0, 1.0)), pose[2]
+            for k in range(3):
+                bottom -= abs(up[k]) * bone["half_size"][k]
+                centres[tick, k] += bone["mass_share"] * pose[k]
+            lowest[tick] = min(lowest[tick], bottom)
+
+
+def placed(bones: NDArray[Any], frames: Floats) -> tuple[Floats, Floats, Floats]:
+    count = len(frames)
+    results = np.empty((count, len(bones), 7)), np.zeros((count, 3)), np.empty(count)
+    place_segments(bones, frames, *results)
+    return results
+
+
+def jump_heights(rise: Floats, lowest: Floats, touching: NDArray[np.bool_]) -> Floats:
+    """How far off the ground the whole body is, but no more than its centre has risen.
+
+    So neither falling, nor rearing up, nor tucking the legs in counts as a jump.
+    """
+    return np.where(touching.any(axis=-1), 0.0, np.minimum(lowest, rise).clip(0))
+
+
+@dataclass(frozen=True)
+class Life:
+    """A body's motion, 30 frames a second, from the moment that it had come to rest.
+
+    Arrays have a row for each frame. x is forward, y is to the left and z is up, in metres.
+    """
+
+    body: Body
+    frames: Floats
+    conditions: Conditions = STANDARD
+
+    @property
+    def seconds(self) -> float:
+        return (len(self.frames) - 1) / DECISIONS_PER_SECOND
+
+    @cached_property
+    def _placed(self) -> tuple[Floats, Floats, Floats]:
+        return placed(skeleton(self.body), self.frames)
+
+    @property
+    def poses(self) -> Floats:
+        """Each segment's centre and quaternion, shape (frames, segments, 7)."""
+        return self._placed[0]
+
+    @property
+    def centre(self) -> Floats:
+        """The centre of mass, from where it started, shape (frames, 3)."""
+        return np.asarray(self._placed[1] - self._placed[1][0])
+
+    @property
+    def angles(self) -> Floats:
+        return self.frames[:, FIRST_ANGLE : FIRST_ANGLE + len(self.body.joints)]
+
+    @property
+    def touching(self) -> NDArray[np.bool_]:
+        """Whether each segment is on the ground, shape (frames, segments)."""
+        return (
+            self.frames[:, FIRST_ANGLE + len(self.body.joints) :][:, : len(self.body.segments)] > 0
+        )
+
+    @property
+    def distance(self) -> Floats:
+        """How far over the ground the centre of mass is from its start."""
+        return np.asarray(np.hypot(*self.centre[:, :2].T))
+
+    @property
+    def jump(self) -> Floats:
+        return jump_heights(self.centre[:, 2], self._placed[2], self.touching)
+
+    @property
+    def work(self) -> float:
+        """The joules that the motors spent. Braking costs as much as driving."""
+        torques = self.frames[1:, self.frames.shape[1] - len(self.body.joints) :]
+        return float(np.abs(torques * np.diff(self.angles, axis=0)).sum())

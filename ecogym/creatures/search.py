@@ -1,0 +1,200 @@
+"""The evolution of creatures, on the generation loop that all searches share."""
+
+import functools
+import math
+import pickle
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from pydantic import BeforeValidator, Field
+
+from ecogym.creatures import fitness as measures
+from ecogym.creatures.body import develop
+from ecogym.creatures.dna import BodyLike, dna_text, load_genome, parse_dna, save_genome
+from ecogym.creatures.fitness import Fitness
+from ecogym.creatures.genome import Genome
+from ecogym.creatures.life import checked_rate, checked_seconds, run_life
+from ecogym.creatures.mutation import BodyLimits
+from ecogym.creatures.physics import STEPS_PER_SECOND, engine
+from ecogym.creatures.pictures import save_animation
+from ecogym.creatures.variation import cross, founder, mutate
+from ecogym.errors import EcogymError, choose
+from ecogym.evolution.breeding import Breeding, Population, Scorer, next_generation
+from ecogym.evolution.crossover import Crossover
+from ecogym.evolution.reporting import plot_fitness
+from ecogym.evolution.search import Outcome, Search
+from ecogym.evolution.selection import Scores, ranking
+from ecogym.files import write_json
+from ecogym.jobs import Mapper
+from ecogym.settings import fold
+
+CHAMPIONS = 5
+LIVES_A_JOB = 5
+RETRIED_AT_ONCE = 2
+FOUNDING_MUTATIONS = 3  # times the usual number, as founders have no gait to lose
+_BETWEEN_GENOMES = "\n\n"
+
+
+class CreatureSettings(Breeding):
+    """Everything that decides a run, besides its seed, its first body and its fitness."""
+
+    population: int = Field(default=300, ge=2, le=100_000)
+    seconds: Annotated[float, BeforeValidator(checked_seconds)] = 10.0
+    """The length of a life."""
+    crossover: Annotated[Crossover, BeforeValidator(fold)] = "two-point"
+    crossover_rate: float = Field(default=0.3, ge=0, le=1)
+    """The share of children that have two parents."""
+    mutations: float = Field(default=2.0, ge=0, le=100)
+    """The mean number of mutations in a child."""
+    freeze_body: bool = False
+    target: tuple[Annotated[float, Field(ge=-1e4, le=1e4)], ...] = Field(
+        default=(5.0, 0.0), min_length=2, max_length=3
+    )
+    """For `proximity`: metres forward, to the left and, if given, up."""
+    retrial_rates: tuple[Annotated[int, BeforeValidator(checked_rate)], ...] = (90, 180)
+    """A generation's best lives again at these physics rates, and keeps its worst score."""
+    limits: BodyLimits = BodyLimits()
+
+
+class CreatureSearch(Search[Genome]):
+    """Evolves descendants of `body`: a preset, a DNA file or a genome.
+
+    `fitness` is the name of a measure, a function of a `Life`, or such a function's address as
+    `module:function` or `file.py:function`. Other keywords are those of `CreatureSettings`.
+    """
+
+    name = "creatures"
+
+    def __init__(
+        self, body: BodyLike = "block", fitness: str | Fitness = "distance", **settings: Any
+    ) -> None:
+        engine()
+        self.options = CreatureSettings.parse(settings, "The creature settings")
+        self.fitness_name, self.fitness = _resolve(fitness, self.options)
+        self.seed_body = load_genome(body)
+        self.limits = None if self.options.freeze_body else self.options.limits
+        parts = len(develop(self.seed_body).segments)
+        if self.limits and parts > self.limits.max_parts:
+            raise EcogymError(
+                f"The first body has {parts} parts and limits.max_parts is "
+                f"{self.limits.max_parts}. Raise that limit, or freeze the body."
+            )
+        if self.limits is None and parts == 1:
+            raise EcogymError("A frozen body needs a joint for its brain to move. Choose a body.")
+        self._known: dict[tuple[Genome, int], float] = {}
+
+    def settings(self) -> Mapping[str, Any]:
+        start = {"body": dna_text(self.seed_body), "fitness": self.fitness_name}
+        return start | self.options.model_dump(mode="json")
+
+    def founders(self, rng: Generator) -> list[Genome]:
+        counts = rng.poisson(FOUNDING_MUTATIONS * self.options.mutations, self.options.population)
+        if len(self.seed_body.parts) > 1:  # a given body may already have a gait
+            counts = rng.integers(counts + 1) * (np.arange(len(counts)) > 0)
+        return [founder(self.seed_body, count, self.limits, rng) for count in counts]
+
+    def advance(
+        self, parents: Population[Genome], score: Scorer[Genome], rng: Generator
+    ) -> Population[Genome]:
+        return next_generation(parents, self.options, self._mate, score, rng)
+
+    def _mate(self, mother: Genome, father: Genome, rng: Generator) -> list[Genome]:
+        if rng.random() < self.options.crossover_rate:
+            mother = cross(mother, father, self.options.crossover, self.limits, rng)
+        return [mutate(mother, rng.poisson(self.options.mutations), self.limits, rng)]
+
+    def score(self, genomes: Sequence[Genome], generation: int, mapper: Mapper) -> Scores:
+        """Score everyone, then retry whoever leads until the leader is one who has been retried.
+
+        A creature that lives off the solver's errors, or off one lucky bounce, does badly with
+        another time step, and so cannot become champion.
+        """
+        present = set(genomes)
+        self._known = {key: value for key, value in self._known.items() if key[0] in present}
+        scores = self._lives([(genome, STEPS_PER_SECOND) for genome in genomes], mapper)
+        waiting = np.full(len(genomes), bool(self.options.retrial_rates))
+        while waiting[scores.argmax()]:
+            leaders = [index for index in ranking(scores) if waiting[index]][:RETRIED_AT_ONCE]
+            trials = [(genomes[i], rate) for i in leaders for rate in self.options.retrial_rates]
+            worst = self._lives(trials, mapper).reshape(len(leaders), -1).min(axis=1)
+            scores[leaders], waiting[leaders] = np.minimum(scores[leaders], worst), False
+        return scores
+
+    def _lives(self, trials: list[tuple[Genome, int]], mapper: Mapper) -> Scores:
+        """Lives repeat exactly, so a genome that is unchanged need not live again."""
+        new = [trial for trial in dict.fromkeys(trials) if trial not in self._known]
+        size = min(LIVES_A_JOB, math.ceil(len(new) / 32)) or 1
+        jobs = [new[start : start + size] for start in range(0, len(new), size)]
+        work = functools.partial(score_lives, self.fitness, self.options.seconds)
+        try:
+            for job, scores in zip(jobs, mapper(work, jobs), strict=True):
+                self._known.update(zip(job, scores, strict=True))
+        except (pickle.PicklingError, AttributeError) as error:
+            if "pickle" not in str(error) and "local object" not in str(error):
+                raise
+            raise EcogymError(
+                f"The fitness {self.fitness_name} cannot be sent to workers. Define it at the "
+                "top level of a module."
+            ) from error
+        return np.array([self._known[trial] for trial in trials])
+
+    def pack(self, genomes: Sequence[Genome]) -> Mapping[str, NDArray[Any]]:
+        text = _BETWEEN_GENOMES.join(map(dna_text, genomes))
+        return {"dna": np.frombuffer(text.encode(), np.uint8)}
+
+    def unpack(self, arrays: Mapping[str, NDArray[Any]]) -> list[Genome]:
+        texts = arrays["dna"].tobytes().decode().split(_BETWEEN_GENOMES)
+        return [parse_dna(text, "A genome in the checkpoint") for text in texts]
+
+    def measures(self, population: Population[Genome]) -> Mapping[str, float]:
+        genomes = population.genomes
+        return {
+            "distinct_parts": sum(len(genome.parts) for genome in genomes) / len(genomes),
+            "neurons": sum(len(genome.neurons) for genome in genomes) / len(genomes),
+        }
+
+    def summary(self, outcome: Outcome[Genome]) -> dict[str, Any]:
+        """The champion's figures, with its score at half the time step as a check."""
+        life = run_life(outcome.best, self.options.seconds, STEPS_PER_SECOND)
+        finer = run_life(outcome.best, self.options.seconds, 2 * STEPS_PER_SECOND)
+        return {
+            "fitness": self.fitness_name,
+            "generations": len(outcome.history),
+            "score": measures.judged(self.fitness, life),
+            "score_at_half_step": measures.judged(self.fitness, finer),
+            "distance_m": float(life.distance.max()),
+            "length_m": life.body.length,
+            "jump_m": float(life.jump.max()),
+            "parts": len(life.body.segments),
+            "mass_kg": life.body.mass,
+            "run_seconds": outcome.seconds,
+        }
+
+    def write_results(self, outcome: Outcome[Genome], folder: Path) -> None:
+        last = [outcome.population.genomes[i] for i in ranking(outcome.population.fitness)]
+        save_genome(outcome.best, folder / "champion.dna")
+        for place, genome in enumerate(list(dict.fromkeys([outcome.best, *last]))[1:CHAMPIONS], 2):
+            save_genome(genome, folder / f"champion-{place}.dna")
+        write_json(folder / "summary.json", self.summary(outcome))
+        plot_fitness(folder / "fitness.png", outcome.history, f"fitness: {self.fitness_name}")
+        life = run_life(outcome.best, self.options.seconds, STEPS_PER_SECOND)
+        save_animation(life, folder / "champion.gif")
+
+
+def score_lives(fitness: Fitness, seconds: float, trials: list[tuple[Genome, int]]) -> list[float]:
+    """One job for a worker: the fitness of each genome at its physics rate."""
+    return [measures.judged(fitness, run_life(genome, seconds, rate)) for genome, rate in trials]
+
+
+def _resolve(fitness: str | Fitness, options: CreatureSettings) -> tuple[str, Fitness]:
+    if callable(fitness):
+        return measures.name_of(fitness), fitness
+    if isinstance(fitness, str) and ":" in fitness:
+        measures.find_function(fitness)
+        return fitness, measures.Imported(fitness)
+    name = choose("fitness", fitness, measures.NAMES)
+    return name, measures.MEASURES.get(name, measures.Proximity(options.target))

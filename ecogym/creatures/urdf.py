@@ -1,0 +1,54 @@
+"""A body as URDF, which is both the export format and what the physics engine loads."""
+
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from ecogym.creatures.body import Body, Segment, develop, minus
+from ecogym.creatures.dna import BodyLike, load_genome
+from ecogym.files import PathLike, write_text
+
+
+def save_urdf(body: BodyLike, path: PathLike) -> None:
+    """Write a creature's boxes and hinges, with z up. URDF has no place for its brain."""
+    robot = urdf_tree(develop(load_genome(body)))
+    indent(robot)
+    write_text(path, tostring(robot, encoding="unicode", xml_declaration=True) + "\n")
+
+
+def urdf_tree(body: Body, mass_factor: float = 1.0, *, visible: bool = True) -> Element:
+    robot = Element("robot", name="creature")
+    for segment in body.segments:
+        _add_link(robot, segment, segment.part.m * mass_factor, visible)
+    for segment, joint in zip(body.segments[1:], body.joints, strict=True):
+        parent = body.segments[segment.parent]
+        hinge = SubElement(robot, "joint", name=f"{segment.name}_hinge", type="revolute")
+        SubElement(hinge, "parent", link=parent.name)
+        SubElement(hinge, "child", link=segment.name)
+        SubElement(hinge, "origin", xyz=_spaced(minus(segment.pivot, parent.pivot)))
+        SubElement(hinge, "axis", xyz=_spaced(segment.axis))
+        limits = {"lower": joint.fmin, "upper": joint.fmax, "effort": joint.hforce}
+        _add_numbers(hinge, "limit", **limits, velocity=joint.speed)
+    return robot
+
+
+def _add_link(robot: Element, segment: Segment, mass: float, visible: bool) -> None:
+    link = SubElement(robot, "link", name=segment.name)
+    centre = _spaced(minus(segment.centre, segment.pivot))
+    x, y, z = (mass * edge**2 / 12 for edge in segment.size)
+    inertial = SubElement(link, "inertial")
+    SubElement(inertial, "origin", xyz=centre)
+    _add_numbers(inertial, "mass", value=mass)
+    _add_numbers(inertial, "inertia", ixx=y + z, iyy=x + z, izz=x + y, ixy=0, ixz=0, iyz=0)
+    for role in ("collision", "visual") if visible else ("collision",):
+        shape = SubElement(link, role)
+        SubElement(shape, "origin", xyz=centre)
+        SubElement(SubElement(shape, "geometry"), "box", size=_spaced(segment.size))
+    _add_numbers(SubElement(link, "contact"), "lateral_friction", value=segment.part.kfr)
+
+
+def _add_numbers(parent: Element, tag: str, **numbers: float) -> None:
+    SubElement(parent, tag, {name: _spaced([value]) for name, value in numbers.items()})
+
+
+def _spaced(numbers: Iterable[float]) -> str:
+    return " ".join(f"{number + 0.0:.9g}" for number in numbers)

@@ -1,0 +1,241 @@
+"""Gymnasium environments in which a policy moves a body of boxes and hinges.
+
+Actions: an angle for each joint, from -1 for its lowest to 1 for its highest, 30 times a second.
+
+Observations: the root part's height, and in its own frame the direction up, its velocity and its
+spin; each joint's angle and speed; each part's ground contact; then the task's own values.
+`layout` names them all.
+
+Start: the body stands at rest, in conditions drawn afresh for each episode.
+
+Arguments: `body` is a preset, a DNA file or a genome, whose own brain is not used. `randomise`
+is True, False, or a table of `Randomisation` settings. `seconds` is the time limit.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box
+from numpy.typing import NDArray
+
+from ecogym.creatures.body import develop
+from ecogym.creatures.dna import BodyLike, load_genome
+from ecogym.creatures.episode import SENSE_LIMIT, Episode, Randomisation, sense_names
+from ecogym.creatures.life import checked_seconds
+from ecogym.creatures.motion import Floats, Life
+from ecogym.creatures.motors import DECISIONS_PER_SECOND
+from ecogym.creatures.physics import Physics, engine
+from ecogym.creatures.pictures import picture
+from ecogym.deciders.policy import Layout
+from ecogym.errors import EcogymError, choose, require_known_options, whole_number
+from ecogym.rendering.window import Window
+from ecogym.seeds import MAX_SEED
+
+EFFORT_COST = 0.005  # reward lost for each W per kg of the motors' power
+JUMP_REWARD = 10.0  # for each step, per metre of height
+TARGET_DISTANCES = (2.0, 4.0)  # m
+TARGET_RADIUS = 0.3  # m
+ARRIVAL_REWARD = 100.0
+
+Observation = NDArray[np.float32]
+
+
+class CreatureEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
+    """What the three tasks share. A task gives its goal values and its reward."""
+
+    metadata: dict[str, Any] = {  # noqa: RUF012
+        "render_modes": ["rgb_array", "human"],
+        "render_fps": DECISIONS_PER_SECOND,
+    }
+    task: ClassVar[str]
+    usual_body: ClassVar[str] = "quadruped"
+    goal_names: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(
+        self,
+        body: BodyLike | None = None,
+        randomise: bool | Randomisation | Mapping[str, Any] = True,
+        seconds: float = 10.0,
+        render_mode: str | None = None,
+        **others: Any,
+    ) -> None:
+        require_known_options(others, CreatureEnv)
+        self.body = develop(load_genome(self.usual_body if body is None else body))
+        if not self.body.joints:
+            raise EcogymError("This body has no joint for a policy to move.")
+        self.randomisation = _randomisation(randomise)
+        self.max_steps = round(checked_seconds(seconds) * DECISIONS_PER_SECOND)
+        modes = self.metadata["render_modes"]
+        self.render_mode = (
+            None if render_mode is None else choose("render_mode", render_mode, modes)
+        )
+        limbs = tuple(segment.name for segment in self.body.segments[1:])
+        senses = (*sense_names(self.body), *self.goal_names)
+        self.layout = Layout(f"creature-{self.task}", senses, limbs, discrete=False)
+        self.observation_space = Box(-SENSE_LIMIT, SENSE_LIMIT, (len(senses),), np.float32)
+        self.action_space = Box(-1.0, 1.0, (len(limbs),), np.float32)
+        self.target: Floats | None = None
+        self._episode: Episode | None = None
+        self._over = False
+        self._best_jump = 0.0
+        self._window: Window | None = None
+        engine()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_window": None}  # a copy opens its own
+
+    @property
+    def episode(self) -> Episode:
+        if self._episode is None:
+            raise gymnasium.error.ResetNeeded("Call reset() first.")
+        return self._episode
+
+    @property
+    def life(self) -> Life:
+        """The episode so far, for `save_animation`, `measure` or a fitness function."""
+        return self.episode.life
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        if options:
+            raise EcogymError(f"This environment's reset takes no options, got {list(options)}.")
+        super().reset(seed=None if seed is None else whole_number("seed", seed, 0, MAX_SEED))
+        conditions = self.randomisation.draw(self.body, self.np_random)
+        physics = self._episode.physics if self._episode else Physics()
+        self._episode = Episode(physics, self.body, conditions)
+        self._over, self._best_jump = False, 0.0
+        self.begin()
+        return self._report({})
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        episode = self.episode
+        if self._over:
+            raise gymnasium.error.ResetNeeded("The episode is over. Call reset().")
+        angles = self.layout.checked_action(action)[0]
+        before = episode.centre
+        power = episode.drive(angles) * DECISIONS_PER_SECOND
+        terms, terminated = self.reward(before)
+        terms["effort"] = -EFFORT_COST * power / self.body.mass
+        truncated = not terminated and episode.steps >= self.max_steps
+        self._over, self._best_jump = terminated or truncated, max(self._best_jump, episode.jump)
+        observation, info = self._report({"reward_terms": terms})
+        if self._over and self.target is not None:
+            info["is_success"] = terminated
+        return observation, sum(terms.values()), terminated, truncated, info
+
+    def _report(self, info: dict[str, Any]) -> tuple[Observation, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        x, y, _ = (self.episode.centre - self.episode.start).tolist()
+        info |= {"distance": math.hypot(x, y), "forward": x, "best_jump": self._best_jump}
+        return self.episode.senses(self.goal()), info
+
+    def begin(self) -> None:
+        """Set the task up for a new episode."""
+
+    def goal(self) -> tuple[float, ...]:
+        return ()
+
+    def reward(self, before: Floats) -> tuple[dict[str, float], bool]:
+        """The step's reward terms, and whether the task is done. `before` is the old centre."""
+        raise NotImplementedError
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        episode = self.episode
+        frame = picture(self.body, episode.poses, episode.conditions, target=self.target)
+        if self.render_mode == "rgb_array":
+            return frame
+        self._window = self._window or Window(DECISIONS_PER_SECOND)
+        self._window.show(frame)
+        return None
+
+    def close(self) -> None:
+        for resource in (self._episode, self._window):
+            if resource:
+                resource.close()
+        self._episode = self._window = None
+
+
+class CreatureRun(CreatureEnv):
+    """Run along x.
+
+    Observations: also that direction, in the root's frame.
+    Rewards: the centre of mass's speed along x, in m/s, less effort.
+    End: the time limit only.
+    """
+
+    task = "run"
+    goal_names = ("goal_x", "goal_y", "goal_z")
+
+    def goal(self) -> tuple[float, ...]:
+        return self.episode.in_own_frame(1.0, 0.0, 0.0)
+
+    def reward(self, before: Floats) -> tuple[dict[str, float], bool]:
+        return {"speed": float(self.episode.centre[0] - before[0]) * DECISIONS_PER_SECOND}, False
+
+
+class CreatureJump(CreatureEnv):
+    """Get off the ground, high and often. The usual body is the hopper.
+
+    Rewards: ten times the whole body's height above the ground, in metres, less effort.
+    End: the time limit only.
+    """
+
+    task = "jump"
+    usual_body = "hopper"
+
+    def reward(self, before: Floats) -> tuple[dict[str, float], bool]:
+        return {"height": JUMP_REWARD * self.episode.jump}, False
+
+
+class CreatureReach(CreatureEnv):
+    """Go to a post that stands 2 to 4 m away, in any direction.
+
+    Observations: also its direction, in the root's frame, and its distance.
+    Rewards: the speed of approach, in m/s, less effort, and 100 on arrival.
+    End: arrival within 0.3 m, or the time limit.
+    """
+
+    task = "reach"
+    goal_names = ("goal_x", "goal_y", "goal_z", "goal_distance")
+
+    def begin(self) -> None:
+        away, bearing = self.np_random.uniform(
+            (TARGET_DISTANCES[0], 0), (TARGET_DISTANCES[1], math.tau)
+        )
+        self.target = self.episode.start[:2] + away * np.array(
+            [math.cos(bearing), math.sin(bearing)]
+        )
+
+    def _to_target(self, centre: Floats) -> tuple[float, float]:
+        x, y = (np.asarray(self.target) - centre[:2]).tolist()
+        return x, y
+
+    def goal(self) -> tuple[float, ...]:
+        x, y = self._to_target(self.episode.centre)
+        away = max(math.hypot(x, y), 1e-9)
+        return (*self.episode.in_own_frame(x / away, y / away, 0.0), away)
+
+    def reward(self, before: Floats) -> tuple[dict[str, float], bool]:
+        was, now = (
+            math.hypot(*self._to_target(centre)) for centre in (before, self.episode.centre)
+        )
+        arrived = now < TARGET_RADIUS
+        terms = {"speed": (was - now) * DECISIONS_PER_SECOND, "arrival": ARRIVAL_REWARD * arrived}
+        return terms, arrived
+
+
+def _randomisation(choice: object) -> Randomisation:
+    if isinstance(choice, bool):
+        return Randomisation() if choice else Randomisation.off()
+    if isinstance(choice, Mapping):
+        return Randomisation.parse(choice, "randomise")
+    if isinstance(choice, Randomisation):
+        return choice
+    raise EcogymError(f"randomise must be True, False or a table of settings, not {choice!r}.")

@@ -2,7 +2,8 @@
 
 import difflib
 import importlib.util
-from collections.abc import Iterable
+import inspect
+from collections.abc import Callable, Iterable
 from numbers import Integral
 
 
@@ -56,3 +57,12 @@ def require_extra(extra: str, *modules: str) -> None:
                 f"This needs {module}, from ecogym's {extra!r} extra. "
                 f'In a clone of ecogym, run: pip install ".[{extra}]"'
             )
+
+
+def require_known_options(options: Iterable[str], *takers: Callable[..., object]) -> None:
+    """Refuse any option that is not a named parameter of one of `takers`."""
+    parameters = [it for taker in takers for it in inspect.signature(taker).parameters.values()]
+    known = [it.name for it in parameters if it.default is not it.empty]
+    for option in options:
+        if option not in known:
+            raise unknown("option", option, known)

@@ -1,6 +1,7 @@
 """Reading and writing files so that a crash or a bad file loses nothing."""
 
 import codecs
+import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -71,8 +72,17 @@ def write_arrays(
     """Write a safetensors file that says what `kind` of thing it holds, in which `version`."""
     described = json.dumps({"kind": kind, "version": version, **header})
     contiguous = {name: array.copy(order="C") for name, array in arrays.items()}
+    metadata = {"ecogym": described, "checksum": _checksum(described, contiguous)}
     with replacing(path) as temporary:
-        temporary.write_bytes(save(contiguous, metadata={"ecogym": described}))
+        temporary.write_bytes(save(contiguous, metadata=metadata))
+
+
+def _checksum(described: str, arrays: Mapping[str, NDArray[Any]]) -> str:
+    hasher = hashlib.sha256(described.encode())
+    for name, array in sorted(arrays.items()):
+        hasher.update(f"{name}{array.dtype}{array.shape}".encode())
+        hasher.update(array.tobytes())
+    return hasher.hexdigest()
 
 
 def read_arrays(
@@ -82,7 +92,8 @@ def read_arrays(
     if not Path(path).is_file():
         raise EcogymError(f"There is no {kind} file at {path}.")
     with damage_reported(path, kind), safe_open(path, framework="numpy") as file:
-        header = json.loads((file.metadata() or {}).get("ecogym", "{}"))
+        metadata = file.metadata() or {}
+        header = json.loads(metadata.get("ecogym", "{}"))
         if header.get("kind") != kind:
             holds = f": it holds a {header['kind']}" if "kind" in header else ""
             raise EcogymError(f"{path} is not an ecogym {kind} file{holds}.")
@@ -91,7 +102,10 @@ def read_arrays(
                 f"{path} has {kind} format {header['version']}, and this ecogym reads up to "
                 f"format {newest_version}. Upgrade ecogym to open it."
             )
-        return header, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if _checksum(metadata["ecogym"], arrays) != metadata["checksum"]:
+            raise ValueError("its contents do not match its checksum")
+        return header, arrays
 
 
 @contextmanager

@@ -40,6 +40,12 @@ class Layout:
         observations, actions = tuple(header["observations"]), tuple(header["actions"])
         return cls(header["name"], observations, actions, header["discrete"])
 
+    def checked_action(self, action: Any) -> Actions:
+        """One valid action, as a batch of one."""
+        if self.discrete and type(action) in (int, np.int64) and 0 <= action < len(self.actions):
+            return np.array([action], np.int64)
+        return self.checked_actions([action], 1)
+
     def checked_actions(self, actions: ArrayLike, count: int) -> Actions:
         """`count` valid actions as int64, or as float32 clipped to [-1, 1]; or an error."""
         try:

@@ -1,0 +1,140 @@
+"""A batch of arenas with one agent in each. The single and the vector env both stand on this."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecogym.arenas.arena import Arena, ArenaLike
+from ecogym.arenas.casting import arena_scenario, cast_of
+from ecogym.arenas.rewards import Outcome, Reward, RewardFunction
+from ecogym.arenas.staging import AGENT, Episode, draw_stage, ready_cast
+from ecogym.arenas.stepping import after_tick, before_tick
+from ecogym.deciders.layouts import animal_layout
+from ecogym.deciders.loading import PolicyLike
+from ecogym.deciders.policy import Actions, Masks, Observations
+from ecogym.deciders.roster import Roster
+from ecogym.deciders.seam import decide, intend, observe
+from ecogym.errors import choose, whole_number
+from ecogym.scenario.plants import PLOT_SIZE
+from ecogym.scenario.scenario import ScenarioLike
+from ecogym.world.batch import WORLDS_PER_THREAD, Capacity, Worlds
+from ecogym.world.genesis import Group
+from ecogym.world.records import Table
+from ecogym.world.threads import in_parallel, share
+
+MAX_ARENAS = 2**20
+
+
+class Step(NamedTuple):
+    """For every arena of the batch; zero for those that did not step."""
+
+    rewards: NDArray[np.float64]
+    terms: NDArray[np.float64]  # (arenas, terms of the reward)
+    ended: NDArray[np.bool_]
+
+
+class Arenas:
+    """See `ecogym.envs.animal.AnimalEnv` for the arguments."""
+
+    def __init__(
+        self,
+        count: int,
+        species: str,
+        action: str,
+        *,
+        observation: str = "classic",
+        reward: str | RewardFunction = "classic",
+        arena: ArenaLike = "classic",
+        until: str | None = None,
+        scenario: ScenarioLike | None = None,
+        deciders: Mapping[str, PolicyLike] | None = None,
+        threads: int = 1,
+    ) -> None:
+        self.count = whole_number("num_envs", count, 1, MAX_ARENAS)
+        self.action = action
+        self.layout = animal_layout(action, observation)
+        self.reward = Reward(reward, self.layout)
+        if until is None:
+            until = "mating" if self.reward.is_classic else "death"
+        self._ends_at_mating = choose("ending", until, ("mating", "death")) == "mating"
+        rules = arena_scenario(scenario, species)
+        self.species = choose("species", species, rules.species)
+        self._roster = Roster()
+        self._cast = cast_of(rules, self.species, deciders or {}, self._roster)
+        self.worlds = Worlds(rules, self.count, Capacity(0, 0, 0, 0), threads)
+        sites = self.worlds.tables.sites
+        sites["keeps_young"], sites["columns"], sites["rows"] = False, 0, 0
+        sites["landscape"]["smallest_region"] = math.inf  # so that everything can be reached
+        self.episodes = Episode.table(self.count)
+        self.outcomes = Outcome.table(self.count)
+        self._groups = Group.table(self.count, len(self._cast))
+        self._has_movers = False
+        self.set_arena(arena)
+
+    def set_arena(self, arena: ArenaLike) -> None:
+        """Draw later episodes from `arena`. Those under way go on as they are."""
+        self.arena = arena = Arena.load(arena, self.action)
+        self._ranges = arena.ranges()
+        rules = self.worlds.scenario
+        hunts = any(rules.species[self.species].eats.get(prey) for prey in rules.species)
+        prey = arena.prey[1] if hunts else 0
+        self._has_movers |= bool(
+            prey + arena.competitors[1] + arena.mates_move[1] + arena.predators_move[1]
+        )
+        cells = math.ceil(arena.size[1] / rules.terrain.cell_size) + 1
+        plots = math.ceil(cells * rules.terrain.cell_size / PLOT_SIZE)
+        extras = prey + arena.mates[1] + arena.competitors[1] + arena.predators[1]
+        # Beside the agent's row there is one in which a newborn is made before it leaves.
+        self.worlds.reserve(Capacity(cells**2, plots**2, arena.food[1], extras + 2))
+        self._agents = self.worlds.everyone * self.worlds.capacity.animals + AGENT
+
+    def seed(self, numbers: Table, seeds: Any) -> None:
+        """Start the sequence of episodes of some arenas anew."""
+        self.episodes["seed"][numbers] = seeds
+        self.episodes["number"][numbers] = 0
+
+    def reset(self, numbers: Table) -> None:
+        self._in_shares(self._reset, numbers)
+
+    def _reset(self, numbers: Table, thread: int) -> None:
+        worlds, tables = self.worlds, self.worlds.tables
+        draw_stage(tables.sites, self.episodes, numbers, self._ranges, self._cast, self._groups)
+        worlds.build(numbers, self._groups, thread=thread)
+        ready_cast(tables.species, tables.sites, tables.animals, self.episodes, numbers, self._ranges)
+        worlds.refresh(numbers, thread)
+
+    def step(self, numbers: Table, actions: Actions) -> Step:
+        """Advance the arenas `numbers`. `actions`, already checked, has a row for every arena."""
+        worlds, tables, reward = self.worlds, self.worlds.tables, self.reward
+        if self._has_movers:
+            decide(worlds, self._roster.policies, len(worlds.animals))
+        intend(worlds, self._agents, self.layout, actions)
+        rewards, ended = np.zeros(self.count), np.zeros(self.count, np.bool_)
+        terms = np.zeros((self.count, len(reward.terms)))
+
+        def advance(own: Table, thread: int) -> None:
+            before_tick(tables.species, tables.sites, tables.cells, tables.animals, own, self.outcomes)
+            worlds.tick(own, thread)
+            after_tick(
+                *(tables.sites, tables.animals, tables.events, own, self.outcomes, self.episodes),
+                *(reward.scheme, self._ends_at_mating, terms, rewards, ended),
+            )
+
+        self._in_shares(advance, numbers)
+        if reward.function is not None and len(numbers):
+            rewards[numbers] = terms[numbers, 0] = reward.custom(self.outcomes[numbers])
+        return Step(rewards, terms, ended)
+
+    def observe(self, numbers: Table | None = None) -> tuple[Observations, Masks]:
+        rows = self._agents if numbers is None else self._agents[numbers]
+        return observe(self.worlds, rows, self.layout)
+
+    def _in_shares(self, work: Callable[[Table, int], None], numbers: Table) -> None:
+        parts = min(self.worlds.threads, len(numbers) // WORLDS_PER_THREAD)
+        if parts > 1:
+            in_parallel(lambda part: work(numbers[share(len(numbers), part, parts)], part), parts)
+        else:
+            work(numbers, 0)

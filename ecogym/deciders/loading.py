@@ -1,0 +1,81 @@
+"""Policies by name, by path, or from what a file holds."""
+
+import functools
+import os
+from collections.abc import Callable, Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from numpy.typing import ArrayLike, NDArray
+
+from ecogym.deciders.layouts import PRIORITY
+from ecogym.deciders.network import NetworkPolicy
+from ecogym.deciders.policy import FILE_VERSION, FunctionPolicy, Layout, Observations, Policy
+from ecogym.deciders.scripted import Random, StateMachine, SteeringMachine
+from ecogym.errors import EcogymError, choose
+from ecogym.files import PathLike, damage_reported, read_arrays
+
+PolicyLike: TypeAlias = Policy | PathLike | Callable[[Observations], ArrayLike]
+
+_SCRIPTED: dict[str, Callable[[Layout], Policy]] = {
+    "random": Random,
+    "fsm": lambda layout: StateMachine(),
+    "fsm-steering": lambda layout: SteeringMachine(),
+}
+
+
+@functools.cache
+def _shipped() -> dict[str, Path]:
+    folder = Path(str(resources.files("ecogym.shipped_policies")))
+    return {path.stem: path for path in sorted(folder.glob("*.safetensors"))}
+
+
+def policy_names() -> list[str]:
+    return [*_SCRIPTED, *_shipped()]
+
+
+def load_policy(source: PolicyLike, layout: Layout = PRIORITY) -> Policy:
+    """A scripted or shipped policy by its name, or a saved one by its path.
+
+    A policy is given back as it is, and a function becomes one. `layout` is for those that have
+    none of their own: `random`, and functions.
+    """
+    if isinstance(source, Policy):
+        return source
+    if callable(source):
+        return FunctionPolicy(getattr(source, "__name__", type(source).__name__), layout, source)
+    if not isinstance(source, str | os.PathLike):
+        raise EcogymError(
+            f"A policy is a name, a path, a function or a Policy, not {type(source).__name__}. "
+            "ecogym.as_policy(model, env) makes one of a trained model."
+        )
+    path = Path(source)
+    is_known = isinstance(source, str) and source.strip().lower() in policy_names()
+    if is_known or not (path.suffix or path.exists() or len(path.parts) > 1):
+        name = choose("policy", str(source), policy_names())
+        if name in _SCRIPTED:
+            return _SCRIPTED[name](layout)
+        path = _shipped()[name]
+    if path.is_dir():
+        path /= "policy.safetensors"
+    with damage_reported(path, "policy"):
+        return restore_policy(*read_arrays(path, "policy", FILE_VERSION))
+
+
+def restore_policy(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Policy:
+    """The policy whose `stored` gave these."""
+    policy: Policy
+    match header["type"]:
+        case "network":
+            return NetworkPolicy.restore(header, arrays)
+        case "random":
+            policy = Random(Layout.from_header(header["layout"]), header["name"])
+        case "fsm":
+            policy = StateMachine(header["name"], **header["settings"])
+        case "fsm-steering":
+            policy = SteeringMachine(header["name"])
+        case other:
+            raise ValueError(f"unknown type of policy {other!r}")
+    policy.card = header["card"]
+    return policy

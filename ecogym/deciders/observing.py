@@ -1,0 +1,160 @@
+"""What a policy sees of an animal, in the order of `ecogym.deciders.layouts`.
+
+Each writer fills `out` from position `at` and gives the position after what it wrote.
+"""
+
+import math
+
+from ecogym.compiling import compiled, inlined, kernel
+from ecogym.deciders.layouts import Interface
+from ecogym.world.codes import NOBODY, Gene, Intent
+from ecogym.world.ground import can_stand, cell_at, is_inside, length
+from ecogym.world.index import count_within
+from ecogym.world.needs import (
+    can_drink,
+    can_eat,
+    can_flee,
+    can_mate,
+    energy_share,
+    hydration_share,
+)
+from ecogym.world.records import Table
+from ecogym.world.senses import species_tag
+from ecogym.world.state import Animal, Index, Percept, Site, SpeciesRules, Tables, select
+
+HALF_DISTANCE = 10.0  # m; a distance d is seen as d / (d + this), and nothing at all as 1
+HALF_CROWD = 3.0  # likewise for the neighbours of its own kind within earshot
+WHISKER_STEPS = 4  # cells along each of three rays that feel for obstacles
+_WHISKER = math.sqrt(0.5)  # the sine and cosine of the outer rays' angle, 45 degrees
+
+
+@kernel
+def observe_rows(tables: Tables, rows: Table, interface: int, out: Table, masks: Table) -> None:
+    """Observe the animals in `rows`, which count across all worlds."""
+    capacity = tables.animals.shape[1]
+    for slot in range(len(rows)):
+        number = 0 if rows[slot] < capacity else rows[slot] // capacity
+        world = select(tables, number)
+        animal = world.animals[rows[slot] - number * capacity]
+        species = world.species[animal.species]
+        _write_mask(masks[slot], animal, species)
+        if interface == Interface.PRIORITY or interface == Interface.PRIORITY_RICH:
+            at = _write_priorities(out[slot], animal, masks[slot])
+        else:
+            at = _write_steering(out[slot], animal)
+        if interface == Interface.PRIORITY_RICH:
+            at = _write_distances(out[slot], at, animal)
+        if interface == Interface.PRIORITY_RICH or interface == Interface.STEERING_RICH:
+            at = _write_company(out[slot], at, world.site, world.animal_index, animal)
+            at = _write_ground(out[slot], at, world.site, world.cells, animal)
+            _write_self(out[slot], at, world.site, animal, species)
+
+
+@inlined
+def _write_mask(mask: Table, animal: Animal, species: SpeciesRules) -> None:
+    mask[Intent.WANDER] = True
+    mask[Intent.FOOD] = can_eat(animal, species)
+    mask[Intent.WATER] = can_drink(animal, species)
+    mask[Intent.MATE] = can_mate(animal)
+    mask[Intent.FLEE] = can_flee(animal)
+
+
+@inlined
+def _write_priorities(out: Table, animal: Animal, mask: Table) -> int:
+    out[0], out[1] = energy_share(animal), hydration_share(animal)
+    for intent in range(1, len(mask)):
+        out[1 + intent] = mask[intent]
+    return 1 + len(mask)
+
+
+@inlined
+def _write_steering(out: Table, animal: Animal) -> int:
+    out[0], out[1], out[2] = energy_share(animal), hydration_share(animal), animal.ready
+    at = _write_direction(out, 3, animal, animal.step_x * 1.0, animal.step_y * 1.0)
+    at = _write_bearing(out, at, animal, animal.food)
+    at = _write_bearing(out, at, animal, animal.water)
+    return _write_bearing(out, at, animal, animal.mate)
+
+
+@inlined
+def _write_distances(out: Table, at: int, animal: Animal) -> int:
+    out[at], out[at + 1] = _seen_distance(animal.food), _seen_distance(animal.water)
+    out[at + 2] = _seen_distance(animal.mate)
+    return at + 3
+
+
+@compiled
+def _write_company(out: Table, at: int, site: Site, index: Index, animal: Animal) -> int:
+    threat, food = animal.threat, animal.food
+    at = _write_bearing(out, at, animal, threat)
+    closing = threat.step_x * (animal.x - threat.x) + threat.step_y * (animal.y - threat.y)
+    sprint = animal.max_speed * site.tick_length
+    out[at] = _clip(closing / (2 * sprint * max(threat.distance, 1e-3)))
+    at = _write_direction(out, at + 1, animal, food.step_x * 1.0, food.step_y * 1.0)
+    earshot = animal.genes[Gene.HEARING_RADIUS] * 1.0
+    others = max(count_within(index, animal.x, animal.y, earshot, species_tag(animal)) - 1, 0)
+    out[at] = others / (others + HALF_CROWD)
+    return at + 1
+
+
+@compiled
+def _write_ground(out: Table, at: int, site: Site, cells: Table, animal: Animal) -> int:
+    x, y = animal.heading_x * site.cell_size, animal.heading_y * site.cell_size
+    out[at] = _clear_share(site, cells, animal, (x - y) * _WHISKER, (y + x) * _WHISKER)
+    out[at + 1] = _clear_share(site, cells, animal, x, y)
+    out[at + 2] = _clear_share(site, cells, animal, (x + y) * _WHISKER, (y - x) * _WHISKER)
+    rise = 0.0
+    if is_inside(site, animal.x + 2 * x, animal.y + 2 * y):
+        rise = cell_at(site, cells, animal.x + 2 * x, animal.y + 2 * y).height
+        rise -= cell_at(site, cells, animal.x, animal.y).height
+    out[at + 3] = _clip(rise / (2 * site.cell_size))
+    return at + 4
+
+
+@compiled
+def _clear_share(site: Site, cells: Table, animal: Animal, step_x: float, step_y: float) -> float:
+    for step in range(1, WHISKER_STEPS + 1):
+        if not can_stand(site, cells, animal.x + step * step_x, animal.y + step * step_y):
+            return (step - 1) / WHISKER_STEPS
+    return 1.0
+
+
+@compiled
+def _write_self(out: Table, at: int, site: Site, animal: Animal, species: SpeciesRules) -> None:
+    genes = animal.genes
+    out[at] = min(animal.age / genes[Gene.AGE_LIMIT], 1.0)
+    out[at + 1] = animal.urge / genes[Gene.MAX_URGE]
+    out[at + 2] = animal.pregnant
+    out[at + 3] = site.time + site.tick_length <= animal.busy_until
+    for gene in range(Gene.NEUTRAL.value):
+        mean = species.gene_mean[gene]
+        out[at + 4 + gene] = _clip(genes[gene] / mean - 1) if mean > 0 else 0.0
+
+
+@inlined
+def _write_bearing(out: Table, at: int, animal: Animal, percept: Percept) -> int:
+    if percept.row == NOBODY:
+        out[at] = out[at + 1] = 0.0
+    else:
+        _write_direction(out, at, animal, percept.x - animal.x, percept.y - animal.y)
+    out[at + 2] = _seen_distance(percept)
+    return at + 3
+
+
+@inlined
+def _write_direction(out: Table, at: int, animal: Animal, x: float, y: float) -> int:
+    """A unit vector in the animal's own frame, or zero."""
+    scale = 1 / max(length(x, y), 1e-9)
+    out[at] = _clip((x * animal.heading_x + y * animal.heading_y) * scale)
+    out[at + 1] = _clip((y * animal.heading_x - x * animal.heading_y) * scale)
+    return at + 2
+
+
+@inlined
+def _seen_distance(percept: Percept) -> float:
+    return 1 - HALF_DISTANCE / (percept.distance + HALF_DISTANCE)
+
+
+@inlined
+def _clip(value: float) -> float:
+    return min(max(value, -1.0), 1.0)

@@ -1,0 +1,63 @@
+"""The policies that decide in a batch of worlds. An animal's `decider` is an index into these."""
+
+import math
+import os
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any, TypeAlias
+
+from ecogym.deciders.layouts import interface_of
+from ecogym.deciders.loading import PolicyLike, load_policy
+from ecogym.deciders.policy import Policy
+from ecogym.errors import EcogymError
+
+Deciders: TypeAlias = PolicyLike | Mapping[Any, float]
+"""One policy, or several with their shares."""
+
+
+class Roster:
+    def __init__(self) -> None:
+        self.policies: list[Policy] = []
+        self.names: list[str] = []
+        """Unique, even where two policies have the same name."""
+
+    def enrol(self, source: PolicyLike) -> int:
+        """The index of a policy, which is added if it is new."""
+        if isinstance(source, str) and source in self.names:
+            return self.names.index(source)
+        policy = load_policy(source)
+        interface_of(policy.layout, policy.name)
+        by_name = isinstance(source, str | os.PathLike)
+        for index, known in enumerate(self.policies):
+            same_function = getattr(known, "function", None) is source
+            if known is policy or same_function or (by_name and _are_equal(known, policy)):
+                return index
+        name, copies = policy.name, 1
+        while name in self.names:
+            copies += 1
+            name = f"{policy.name}#{copies}"
+        self.policies.append(policy)
+        self.names.append(name)
+        return len(self.policies) - 1
+
+    def enrol_mix(self, deciders: Deciders) -> dict[int, float]:
+        """The index of each policy, with its share of 1."""
+        if not isinstance(deciders, Mapping):
+            return {self.enrol(deciders): 1.0}
+        shares = list(deciders.values())
+        if not all(isinstance(share, Real) and 0 <= share < math.inf for share in shares):
+            raise EcogymError(f"The shares of deciders must be numbers of 0 or more, not {shares}.")
+        if not sum(shares):
+            raise EcogymError("At least one decider must have a share above 0.")
+        mix: dict[int, float] = {}
+        for source, share in deciders.items():
+            index = self.enrol(source)
+            mix[index] = mix.get(index, 0.0) + share / sum(shares)
+        return mix
+
+
+def _are_equal(first: Policy, second: Policy) -> bool:
+    one, other = first.stored(), second.stored()
+    if one is None or other is None or one[0] != other[0]:
+        return False
+    return all(array.tobytes() == other[1][name].tobytes() for name, array in one[1].items())

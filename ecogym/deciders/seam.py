@@ -1,0 +1,98 @@
+"""The one way in which decisions enter a world: observe a batch of animals, act, set intents."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ecogym.compiling import kernel
+from ecogym.deciders.layouts import CHOICES, Interface, interface_of
+from ecogym.deciders.observing import observe_rows
+from ecogym.deciders.policy import Actions, Layout, Masks, Observations, Policy
+from ecogym.world.batch import Worlds
+from ecogym.world.chance import Purpose, key_for, uniform
+from ecogym.world.codes import Intent, State
+from ecogym.world.records import Table
+from ecogym.world.threads import in_parallel, share
+
+OUTSIDE = -1  # the decider of animals whose actions an environment's caller gives
+
+
+def observe(worlds: Worlds, rows: Table, layout: Layout) -> tuple[Observations, Masks]:
+    interface = interface_of(layout)
+    observations = np.empty((len(rows), len(layout.observations)), np.float32)
+    masks = np.empty((len(rows), len(CHOICES)), np.bool_)
+    parts = worlds.parts_for(len(rows))
+    if parts == 1:
+        observe_rows(worlds.tables, rows, interface, observations, masks)
+        return observations, masks
+
+    def observe_part(part: int) -> None:
+        own = share(len(rows), part, parts)
+        observe_rows(worlds.tables, rows[own], interface, observations[own], masks[own])
+
+    in_parallel(observe_part, parts)
+    return observations, masks
+
+
+def intend(worlds: Worlds, rows: Table, layout: Layout, actions: Actions) -> None:
+    """Give the animals in `rows` actions that `layout` has already checked."""
+    if layout.discrete:
+        _set_choices(worlds.animals, rows, actions)
+    else:
+        own_flight = interface_of(layout) == Interface.STEERING_RICH
+        intent = Intent.STEER if own_flight else Intent.STEER_OR_FLEE
+        _set_controls(worlds.animals, rows, actions, intent.value)
+
+
+def decide(worlds: Worlds, policies: Sequence[Policy], most_rows: int) -> None:
+    """Call each policy once, on all of its animals. If one fails, no intent has changed."""
+    rows = np.empty((len(policies), most_rows), np.int64)
+    counts = np.zeros(len(policies), np.int64)
+    _group_by_decider(worlds.tables.sites, worlds.tables.animals, rows, counts)
+    decisions = []
+    for policy, own, count in zip(policies, rows, counts.tolist(), strict=True):
+        if count:
+            batch = own[:count]
+            observations, masks = observe(worlds, batch, policy.layout)
+            noise = None
+            if policy.stochastic:
+                noise = np.empty((count, len(policy.layout.actions)))
+                _draw_noise(worlds.tables.sites, worlds.tables.animals, batch, noise)
+            actions = policy.checked_decision(
+                observations, masks if policy.layout.discrete else None, noise
+            )
+            decisions.append((batch, policy.layout, actions))
+    for batch, layout, actions in decisions:
+        intend(worlds, batch, layout, actions)
+
+
+@kernel
+def _group_by_decider(sites: Table, animals: Table, rows: Table, counts: Table) -> None:
+    for number in range(len(sites)):
+        for row in range(sites[number].animal_count):
+            animal = animals[number, row]
+            if animal.state != State.DEAD and animal.decider != OUTSIDE and not animal.anchored:
+                rows[animal.decider, counts[animal.decider]] = number * animals.shape[1] + row
+                counts[animal.decider] += 1
+
+
+@kernel
+def _draw_noise(sites: Table, animals: Table, rows: Table, noise: Table) -> None:
+    for slot in range(len(rows)):
+        number, row = divmod(rows[slot], animals.shape[1])
+        key = key_for(sites[number], animals[number, row].id, Purpose.DECIDING)
+        for column in range(noise.shape[1]):
+            noise[slot, column] = uniform(key, column)
+
+
+@kernel
+def _set_choices(animals: Table, rows: Table, choices: Table) -> None:
+    for slot in range(len(rows)):
+        animals[rows[slot]].intent = choices[slot]
+
+
+@kernel
+def _set_controls(animals: Table, rows: Table, controls: Table, intent: int) -> None:
+    for slot in range(len(rows)):
+        animal = animals[rows[slot]]
+        animal.intent, animal.throttle, animal.turn = intent, controls[slot, 0], controls[slot, 1]

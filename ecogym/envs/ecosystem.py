@@ -1,0 +1,164 @@
+"""A whole ecosystem with births and deaths, as PettingZoo environments."""
+
+import itertools
+import re
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+from pettingzoo import ParallelEnv
+from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+
+from ecogym.arenas.herd import Batch, Herd
+from ecogym.arenas.overview import overview, overview_shape
+from ecogym.envs import spaces
+from ecogym.envs.display import RENDER_MODES, Display
+from ecogym.errors import EcogymError, require_known_options, whole_number
+from ecogym.simulation.simulation import Simulation
+from ecogym.world.codes import CAUSES
+
+Observation = NDArray[np.float32]
+Infos = dict[str, dict[str, Any]]
+
+
+class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
+    """`EcosystemPriority-v0` and `EcosystemSteering-v0`.
+
+    Agents are named like `rabbit_17`, and no name returns. There is no `possible_agents`, since
+    there is no limit to births.
+
+    ## Actions, observations and rewards
+    As in `AnimalEnv`. Every agent in `agents` needs an action.
+
+    ## Start
+    The world of `Simulation(scenario, seed)`. A newborn joins with an observation and no reward.
+
+    ## End
+    An agent is terminated by its death, with the `cause` in its info. Those that are alive after
+    `duration` are truncated.
+
+    ## Arguments
+    - `scenario`: a preset, a TOML file or a `Scenario`.
+    - `species`: which are agents; by default the scenario's first.
+    - `deciders`: policies for the other species.
+    - `observation`, `reward`: as in `AnimalEnv`.
+    - `duration`: seconds, or text such as "30min". `max_cycles` gives it in steps instead.
+    - `threads`: for large worlds.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {"render_modes": RENDER_MODES, "render_fps": 10}
+
+    def __init__(
+        self, render_mode: str | None = None, max_cycles: int | None = None, **options: Any
+    ) -> None:
+        require_known_options(options, Herd, EcosystemEnv)
+        if max_cycles is not None and "duration" in options:
+            raise EcogymError("Give duration or max_cycles, not both.")
+        self.herd = Herd(**options)
+        if max_cycles is not None:
+            self.herd.max_steps = whole_number("max_cycles", max_cycles, 1)
+        self.layout = self.herd.layout
+        name = f"Ecosystem{'Priority' if self.layout.discrete else 'Steering'}-v0"
+        self.metadata = self.metadata | {"name": name}  # type: ignore[misc]
+        self.agents: list[str] = []
+        self.state_space = gymnasium.spaces.Box(0.0, 1.0, overview_shape(self.herd.scenario))
+        self.render_mode = render_mode
+        self._display = Display(render_mode, self.metadata["render_fps"])
+        self._observation_space = spaces.observation_space(self.layout)
+        self._action_space = spaces.action_space(self.layout)
+        self._prefixes = [f"{species}_" for species in self.herd.scenario.species]
+        self._acting: list[str] = []  # `agents`, safe from what callers do to that list
+
+    @property
+    def simulation(self) -> Simulation:
+        return self.herd.simulation
+
+    def observation_space(self, agent: str) -> gymnasium.spaces.Box:
+        return self._observation_space
+
+    def action_space(self, agent: str) -> gymnasium.spaces.Space[Any]:
+        return self._action_space
+
+    @staticmethod
+    def species_of(agent: str) -> str:
+        return re.sub(r"_\d+$", "", agent)
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Observation], Infos]:
+        batch = self.herd.reset(seed)
+        self._acting = []
+        names, infos = self._take_in(batch)
+        return dict(zip(names, batch.observations, strict=True)), infos
+
+    def step(
+        self, actions: Mapping[str, Any]
+    ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        batch = self.herd.step(self._in_order(actions))
+        names, infos = self._take_in(batch)
+        terminated = dict.fromkeys(names, False)
+        truncated, observations, rewards = terminated.copy(), terminated.copy(), terminated.copy()
+        for slot in np.flatnonzero(batch.terminated).tolist():
+            terminated[names[slot]] = True
+            infos[names[slot]]["cause"] = CAUSES[batch.causes[slot]]
+        for slot in np.flatnonzero(batch.truncated).tolist():
+            truncated[names[slot]] = True
+        observations.update(zip(names, batch.observations, strict=True))
+        rewards.update(zip(names, batch.rewards.tolist(), strict=True))
+        return observations, rewards, terminated, truncated, infos  # type: ignore[return-value]
+
+    def _in_order(self, actions: Mapping[str, Any]) -> list[Any]:
+        if not isinstance(actions, Mapping):
+            raise EcogymError("Actions must be a dict from agent to action.")
+        if list(actions) == self._acting:
+            return list(actions.values())
+        for agent in actions.keys() - set(self._acting):
+            raise EcogymError(f"{agent!r} is not among the living agents.")
+        for agent in self._acting:
+            if agent not in actions:
+                raise EcogymError(f"{agent!r} has no action. Every agent in env.agents needs one.")
+        return [actions[agent] for agent in self._acting]
+
+    def _take_in(self, batch: Batch) -> tuple[list[str], Infos]:
+        """Name the batch's rows, and keep those that go on as `agents`."""
+        known = len(self._acting)
+        joined = zip(batch.species[known:].tolist(), batch.ids[known:].tolist(), strict=True)
+        names = self._acting + [f"{self._prefixes[kind]}{number}" for kind, number in joined]
+        self._acting = list(itertools.compress(names, batch.living.tolist()))
+        self.agents = self._acting.copy()
+        if self.render_mode == "human":
+            self.render()
+        if not self.layout.discrete:
+            return names, {name: {} for name in names}
+        masks = zip(names, batch.masks.view(np.int8), strict=True)
+        return names, {name: {"action_mask": mask} for name, mask in masks}
+
+    def state(self) -> NDArray[np.float32]:
+        """A coarse map: how crowded each square is with each kind, and its share of water."""
+        return overview(self.simulation._worlds)
+
+    def render(self) -> Any:
+        return self._display.show(self.simulation._worlds, 0)
+
+    def close(self) -> None:
+        self._display.close()
+
+
+class EcosystemAECEnv(parallel_to_aec_wrapper):  # type: ignore[misc]
+    """`EcosystemEnv` with its agents asked in turn. The world moves once all have answered."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(EcosystemEnv(**options))
+        self.layout = self.env.layout
+
+    def step(self, action: Any) -> None:
+        agent = self.agent_selection
+        if not (self.terminations[agent] or self.truncations[agent]):
+            action = self.layout.checked_action(action)[0]  # refuse it now, not at the round's end
+        super().step(action)
+
+    def observe(self, agent: str) -> Observation:
+        observation: Observation = super().observe(agent).copy()
+        return observation

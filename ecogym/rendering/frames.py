@@ -1,0 +1,143 @@
+"""A world from above, with a legend, as an RGB array. North is up."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from ecogym.rendering.ground import draw_ground
+from ecogym.rendering.palette import STATE_COLOURS, kind_colours
+from ecogym.world.batch import Worlds
+from ecogym.world.codes import NOBODY, Gene, State
+
+_FINE = 2  # drawn this many times larger and then reduced, for smooth edges
+_LINE = 22 * _FINE  # pixels in a line of the legend
+_LINES = 3
+_PAPER, _INK = "#20242a", "#f2f2f2"
+_MOST_LABELS = 12  # with more animals than this, only colours tell their states
+_RING_OF = {state: colour for colour, states in STATE_COLOURS.values() for state in states}
+
+
+def draw_world(
+    worlds: Worlds, number: int, *, size: int = 512, focus: int | None = None
+) -> NDArray[np.uint8]:
+    """The map is `size` pixels along its longer side. `focus` is a row whose senses are shown."""
+    picture = _Picture(worlds, number, size * _FINE)
+    focused = None if focus is None else worlds.tables.animals[number, focus]
+    if focused is not None:
+        picture.draw_senses(focused)
+    plants, animals = worlds.standing_plants(number), worlds.living_animals(number)
+    picture.draw_plants(plants)
+    for animal in animals:
+        picture.draw_animal(animal, labelled=len(animals) <= _MOST_LABELS)
+    counts = [
+        *np.bincount(animals["species"], minlength=len(worlds.scenario.species)),
+        *np.bincount(plants["kind"], minlength=len(worlds.scenario.plants)),
+    ]
+    return np.array(picture.with_legend(counts, focused).reduce(_FINE))
+
+
+@functools.cache
+def _font(points: int) -> Any:
+    return ImageFont.load_default(points * _FINE)
+
+
+class _Picture:
+    def __init__(self, worlds: Worlds, number: int, side: int) -> None:
+        self.scenario, self.site, self.side = worlds.scenario, worlds.tables.sites[number], side
+        cells, cell_size = worlds.land(number), float(self.site["cell_size"])
+        self.scale = side / (max(cells.shape) * cell_size)  # pixels per metre
+        self.depth = cells.shape[0] * cell_size
+        height, width = (max(round(n * cell_size * self.scale), 1) for n in cells.shape)
+        self.image = draw_ground(cells, cell_size, (width, height))
+        self.pen = ImageDraw.Draw(self.image, "RGBA")
+        self.colours = list(kind_colours(self.scenario.kinds).values())
+
+    def at(self, x: float, y: float) -> tuple[float, float]:
+        return float(x) * self.scale, (self.depth - float(y)) * self.scale
+
+    def draw_senses(self, animal: Any) -> None:
+        x, y = self.at(animal.x, animal.y)
+        sight = float(animal.genes[Gene.VIEW_RADIUS]) * self.scale
+        facing = -math.degrees(math.atan2(animal.heading_y, animal.heading_x))
+        half = min(float(animal.genes[Gene.VIEW_ANGLE]), 360) / 2
+        box = (x - sight, y - sight, x + sight, y + sight)
+        self.pen.pieslice(box, facing - half, facing + half, "#fff7b040", "#fff7b0b0", _FINE)
+        hearing = float(animal.genes[Gene.HEARING_RADIUS]) * self.scale
+        self.pen.circle((x, y), hearing, None, "#ffffff90", _FINE)
+        percepts = (animal.food, animal.water, animal.mate, animal.threat)
+        for percept, (colour, _) in zip(percepts, STATE_COLOURS.values(), strict=True):
+            if percept["row"] != NOBODY:
+                self.pen.line([(x, y), self.at(percept["x"], percept["y"])], colour, _FINE)
+
+    def draw_plants(self, plants: Any) -> None:
+        radius = max(0.45 * self.scale, 0.9 * _FINE)
+        edge = "#00000090" if radius > 2 * _FINE else None
+        for x, y, kind in plants[["x", "y", "kind"]].tolist():
+            colour = self.colours[len(self.scenario.species) + kind]
+            self.pen.circle(self.at(x, y), radius, colour, edge, _FINE)
+
+    def draw_animal(self, animal: Any, *, labelled: bool) -> None:
+        x, y = self.at(animal.x, animal.y)
+        radius = max(0.8 * self.scale, 1.9 * _FINE) * math.sqrt(animal.genes[Gene.SIZE])
+        if ring := _RING_OF.get(animal.state):
+            self.pen.circle((x, y), radius + max(0.35 * radius, 1.1 * _FINE), ring)
+        ahead_x, ahead_y = animal.heading_x * radius, -animal.heading_y * radius
+        colour = self.colours[animal.species]
+        nose = (x + 1.9 * ahead_x, y + 1.9 * ahead_y)
+        cheeks = [(x + side * ahead_y, y - side * ahead_x) for side in (-0.8, 0.8)]
+        self.pen.polygon([nose, *cheeks], colour)
+        self.pen.circle((x, y), radius, colour)
+        if labelled:
+            text = State(animal.state).name.lower().replace("_", " ")
+            half = self.pen.textlength(text, _font(11)) / 2 + _FINE
+            below = y + 1.9 * radius + 7 * _FINE
+            place = (
+                min(max(x, half), self.image.width - half),
+                below if below < self.image.height - 8 * _FINE else 2 * y - below,
+            )
+            self.pen.text(place, text, _INK, _font(11), "mm", stroke_width=2, stroke_fill=_PAPER)
+
+    def with_legend(self, counts: list[int], focused: Any) -> Image.Image:
+        top = self.image.height
+        page = Image.new("RGB", (self.side, top + _LINES * _LINE + 6 * _FINE), _PAPER)
+        page.paste(self.image)
+        minutes, seconds = divmod(int(self.site["time"]), 60)
+        status = f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        if focused is not None:
+            stores = (("energy", Gene.MAX_ENERGY), ("hydration", Gene.MAX_HYDRATION))
+            for name, gene in (*stores, ("urge", Gene.MAX_URGE)):
+                status += f"    {name} {focused[name] / focused.genes[gene]:.0%}"
+            status += "    dead" if focused.state == State.DEAD else ""
+        kinds = zip(self.scenario.kinds, counts, self.colours, strict=True)
+        lines: list[list[tuple[str, str | None, bool]]] = [
+            [(status, None, False)],
+            [(f"{kind} {count}", colour, True) for kind, count, colour in kinds],
+            [(name, colour, False) for name, (colour, _) in STATE_COLOURS.items()],
+        ]
+        for line, entries in enumerate(lines):
+            _write_line(ImageDraw.Draw(page), top + (line + 0.65) * _LINE, self.side, entries)
+        return page
+
+
+def _write_line(
+    pen: ImageDraw.ImageDraw, y: float, width: int, entries: list[tuple[str, str | None, bool]]
+) -> None:
+    """Each entry is its text, the colour of its mark if it has one, and whether that is filled."""
+    gap, points = 14 * _FINE, 13
+    while points > 6 and width < sum(pen.textlength(e[0], _font(points)) + 2 * gap for e in entries):
+        points -= 1
+    x = gap / 2
+    for text, colour, filled in entries:
+        if colour is not None:
+            centre = (x + 5 * _FINE, y)
+            if filled:
+                pen.circle(centre, 5 * _FINE, colour, "#9aa0a8", _FINE)
+            else:
+                pen.circle(centre, 5 * _FINE, None, colour, 2 * _FINE)
+            x += gap
+        pen.text((x, y), text, _INK, _font(points), "lm")
+        x += pen.textlength(text, _font(points)) + gap

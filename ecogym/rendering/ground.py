@@ -1,0 +1,51 @@
+"""The land from above: tinted by height, shaded from the north-west, with water and trees."""
+
+import functools
+
+import numpy as np
+from PIL import Image, ImageDraw
+from scipy import ndimage
+
+from ecogym.world.codes import Ground
+from ecogym.world.records import Table
+from ecogym.world.state import Cell
+
+_LOW, _HIGH, _ROCK = (104, 156, 84), (176, 180, 120), (140, 132, 122)
+_SHALLOW, _DEEP, _SAND = (112, 178, 214), (52, 110, 168), (206, 196, 150)
+_CROWN, _CROWN_EDGE = "#2c5e34", "#1d4225"
+
+
+def draw_ground(cells: Table, cell_size: float, pixels: tuple[int, int]) -> Image.Image:
+    stride = max(max(cells.shape) // max(pixels), 1)  # a huge world has more cells than pixels
+    shown = cells[::-stride, ::stride]
+    return _draw(shown.tobytes(), shown.shape, cell_size * stride, pixels).copy()
+
+
+@functools.lru_cache(maxsize=4)
+def _draw(raw: bytes, shape: tuple[int, int], cell_size: float, pixels: tuple[int, int]) -> Image.Image:
+    cells = np.frombuffer(raw, Cell.dtype).reshape(shape)
+    height, water = cells["height"], cells["ground"] == Ground.WATER
+    land = _blend(_LOW, _HIGH, (height - height.min()) / max(np.ptp(height), 1e-6))
+    land[cells["ground"] == Ground.STEEP] = _ROCK
+    land = _blend(land, _SAND, 0.6 * ndimage.binary_dilation(water))
+    if min(shape) > 1:
+        southward, eastward = np.gradient(height, cell_size)
+        land *= 1 + 0.35 * np.tanh(1.5 * (southward + eastward))[..., None]
+    depth = ndimage.distance_transform_edt(water) * cell_size
+    lake = _blend(_SHALLOW, _DEEP, np.minimum(depth / 14, 1))
+    shore = _enlarged(water * 255, pixels).point(lambda level: 255 * (level > 127))
+    image = Image.composite(_enlarged(lake, pixels), _enlarged(land, pixels), shore)
+    pen, scale = ImageDraw.Draw(image), pixels[0] / shape[1]
+    for row, column in np.argwhere(cells["ground"] == Ground.TREE):
+        centre = ((column + 0.5) * scale, (row + 0.5) * scale)
+        pen.circle(centre, 0.7 * scale, _CROWN, _CROWN_EDGE if scale > 8 else None, 2)
+    return image
+
+
+def _blend(start: object, end: object, share: Table) -> Table:
+    return np.asarray(start) + (np.asarray(end) - np.asarray(start)) * share[..., None]
+
+
+def _enlarged(values: Table, pixels: tuple[int, int]) -> Image.Image:
+    image = Image.fromarray(values.clip(0, 255).astype(np.uint8))
+    return image.resize(pixels, Image.Resampling.BILINEAR)

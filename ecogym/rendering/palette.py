@@ -1,0 +1,31 @@
+"""The colours of kinds and states, the same in every picture."""
+
+from collections.abc import Sequence
+
+from ecogym.world.codes import State
+
+_OF_KINDS = {
+    "rabbit": "#ffffff",
+    "wolf": "#2b2d42",
+    "deer": "#d08a42",
+    "bear": "#6b3410",
+    "mushroom": "#d6453d",
+    "grass": "#b9f05a",
+    "sapling": "#19c28b",
+    "bramble": "#7b2d8e",
+}
+_IN_PLOTS = _OF_KINDS | {"rabbit": "#3a86c8", "grass": "#5a9e2f"}
+_SPARE = ("#8338ec", "#00a6a6", "#ff70a6", "#ffd23f", "#7f7f7f", "#0b3c8c")
+
+STATE_COLOURS = {
+    "food": ("#ffd60a", (State.GOING_TO_FOOD, State.EATING)),
+    "water": ("#2ec4ff", (State.GOING_TO_WATER, State.DRINKING)),
+    "mate": ("#e255d8", (State.GOING_TO_MATE, State.MATING)),
+    "flee": ("#ff1744", (State.FLEEING,)),
+}
+
+
+def kind_colours(kinds: Sequence[str], *, in_plots: bool = False) -> dict[str, str]:
+    known = _IN_PLOTS if in_plots else _OF_KINDS
+    others = [kind for kind in kinds if kind not in known]
+    return {kind: known.get(kind) or _SPARE[others.index(kind) % len(_SPARE)] for kind in kinds}

@@ -1,0 +1,137 @@
+"""A whole ecosystem's settings, from a preset or a TOML file."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeAlias
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from ecogym.errors import EcogymError, choose, unknown
+from ecogym.files import PathLike
+from ecogym.scenario.plants import MAX_PLANTS, PLOT_SIZE, PlantKind
+from ecogym.scenario.species import Species
+from ecogym.scenario.terrain import Terrain
+from ecogym.settings import Duration, Settings, fold_keys, merge, read_toml
+
+FORMAT_VERSION = 1
+MAX_KINDS = 30  # of animal, and of plant: a diet is a set of bits
+_PRESETS = Path(__file__).parent / "presets"
+
+
+class Scenario(Settings):
+    """Immutable. `changed` and `scaled` give altered copies."""
+
+    format: int = Field(FORMAT_VERSION, ge=1, description="the version of this file format")
+    description: str = Field("", description="free text")
+    tick: Duration = Field(0.5, ge=0.01, description="s between decisions")
+    plant_interval: int = Field(10, ge=1, le=10**6, description="ticks between plants' updates")
+    census_interval: Duration = Field(60.0, gt=0, description="s between counts of populations")
+    terrain: Terrain = Terrain()
+    plants: Annotated[dict[str, PlantKind], BeforeValidator(fold_keys)] = Field(
+        {}, max_length=MAX_KINDS
+    )
+    species: Annotated[dict[str, Species], BeforeValidator(fold_keys)] = Field(
+        {}, max_length=MAX_KINDS
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_format(cls, table: Any) -> Any:
+        version = table.get("format") if isinstance(table, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise EcogymError(
+                f"This is scenario format {version}, and this ecogym reads up to format "
+                f"{FORMAT_VERSION}. Upgrade ecogym to open it."
+            )
+        return table
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if both := self.plants.keys() & self.species.keys():
+            raise EcogymError(f"{both.pop()!r} names both a plant and an animal.")
+        if "" in self.kinds:
+            raise EcogymError("A plant or species has an empty name.")
+        for name, species in self.species.items():
+            for food in species.eats:
+                if food not in self.kinds:
+                    raise EcogymError(f"species.{name}.eats: {unknown('food', food, self.kinds)}")
+            if species.eats.get(name):
+                raise EcogymError(f"species.{name}.eats: no species hunts its own kind.")
+        if self.most_plants > MAX_PLANTS:
+            raise EcogymError(
+                f"The plants could number {self.most_plants:,}, above the limit of "
+                f"{MAX_PLANTS:,}. Lower their count or plot_limit, or make the world smaller."
+            )
+        return self
+
+    @property
+    def kinds(self) -> list[str]:
+        """The names of the animals, then of the plants."""
+        return [*self.species, *self.plants]
+
+    @property
+    def plots(self) -> int:
+        """How many plots cover the land."""
+        terrain = self.terrain
+        across, up = (cells * terrain.cell_size for cells in (terrain.columns, terrain.rows))
+        return math.ceil(across / PLOT_SIZE) * math.ceil(up / PLOT_SIZE)
+
+    @property
+    def most_plants(self) -> int:
+        """An upper bound on the plants that there can ever be."""
+        return sum(
+            kind.count + (self.plots * kind.plot_limit if kind.spread_rate + kind.spring_rate else 0)
+            for kind in self.plants.values()
+        )
+
+    @staticmethod
+    def presets() -> list[str]:
+        return sorted(path.stem for path in _PRESETS.glob("*.toml"))
+
+    @classmethod
+    def load(cls, source: "ScenarioLike") -> "Scenario":
+        """Open a preset by its name, or a TOML file by its path."""
+        if isinstance(source, Scenario):
+            return source
+        return cls.parse(_table_of(_locate(source, Path()), ()), source)
+
+    def scaled(self, area: float) -> Self:
+        """The same densities on `area` times the area."""
+        if not 0 < area < math.inf:
+            raise EcogymError(f"area must be a positive number, not {area!r}.")
+        side = math.sqrt(area)
+        return self.changed(
+            terrain={"width": self.terrain.width * side, "depth": self.terrain.depth * side},
+            plants={name: {"count": round(kind.count * area)} for name, kind in self.plants.items()},
+            species={
+                name: {"count": round(kind.count * area)} for name, kind in self.species.items()
+            },
+        )
+
+
+ScenarioLike: TypeAlias = Scenario | PathLike
+
+
+def _locate(source: PathLike, folder: Path) -> Path:
+    if not isinstance(source, str | Path) and not hasattr(source, "__fspath__"):
+        raise EcogymError(f"A scenario is a preset's name, a path or a Scenario, not {source!r}.")
+    path = folder / source
+    is_preset = isinstance(source, str) and source.strip().lower() in Scenario.presets()
+    if not is_preset and (path.suffix or path.is_file() or len(Path(source).parts) > 1):
+        return path
+    return _PRESETS / f"{choose('scenario', str(source), Scenario.presets())}.toml"
+
+
+def _table_of(path: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
+    """A file's table, laid over that of the scenario that it `extends`."""
+    if path.resolve() in extended_by:
+        raise EcogymError(f"{path} extends itself.")
+    table = read_toml(path)
+    try:
+        table = merge({}, table)
+        if "extends" not in table:
+            return table
+        base = _locate(table.pop("extends"), path.parent)
+        return merge(_table_of(base, (*extended_by, path.resolve())), table)
+    except EcogymError as error:
+        raise EcogymError(f"{path}: {error}") from None

@@ -1,0 +1,263 @@
+"""The full simulator."""
+
+import hashlib
+import json
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ecogym.deciders.loading import PolicyLike
+from ecogym.deciders.roster import Deciders, Roster
+from ecogym.deciders.seam import OUTSIDE, decide
+from ecogym.errors import EcogymError, choose, whole_number
+from ecogym.files import PathLike
+from ecogym.progress import progress as reporting
+from ecogym.scenario.scenario import Scenario, ScenarioLike
+from ecogym.scenario.species import MAX_ANIMALS
+from ecogym.seeds import MAX_SEED
+from ecogym.settings import parse_duration
+from ecogym.simulation import saves
+from ecogym.simulation.statistics import Statistics
+from ecogym.simulation.views import Columns, animal_columns, event_columns, plant_columns
+from ecogym.world.batch import Capacity, Worlds
+from ecogym.world.codes import State
+from ecogym.world.genesis import Group, remove_animals
+from ecogym.world.records import Table
+from ecogym.world.sorting import sort_rows
+
+SORT_INTERVAL = 64  # ticks
+_HEADROOM = 1.5
+
+
+class Simulation:
+    """An evolving ecosystem.
+
+    `deciders` maps a species to a policy, its name or its path, or to a dict of those with their
+    shares. Other species follow `fsm`. The results do not depend on `threads`.
+    """
+
+    def __init__(
+        self,
+        scenario: ScenarioLike = "meadow",
+        seed: int = 0,
+        deciders: Mapping[str, Deciders] | None = None,
+        *,
+        threads: int = 1,
+    ) -> None:
+        self.scenario = Scenario.load(scenario)
+        self.seed = whole_number("seed", seed, 0, MAX_SEED)
+        self._roster = Roster()
+        if not isinstance(deciders, Mapping | None):
+            raise EcogymError('deciders must map species to policies, as in {"rabbit": "fsm"}.')
+        chosen = {self._species(name): value for name, value in (deciders or {}).items()}
+        self._mixes = [
+            self._roster.enrol_mix(chosen.get(kind, "fsm"))
+            for kind in range(len(self.scenario.species))
+        ]
+        self._worlds = Worlds(self.scenario, 1, Capacity.of(self.scenario), threads)
+        self._statistics = Statistics(self._worlds)
+        self._populate()
+
+    def _populate(self) -> None:
+        worlds, scenario = self._worlds, self.scenario
+        sites, terrain_seed = worlds.tables.sites, scenario.terrain.seed
+        sites["seed"] = self.seed
+        sites["landscape"]["seed"] = self.seed if terrain_seed is None else terrain_seed
+        kinds = [*scenario.species.values(), *scenario.plants.values()]
+        groups = Group.table(1, len(kinds))
+        groups["kind"] = [*range(len(scenario.species)), *range(len(scenario.plants))]
+        groups["is_plant"][0, len(scenario.species) :] = True
+        groups["count"] = [kind.count for kind in kinds]
+        groups["clustering"] = [kind.clustering for kind in kinds]
+        groups["ring"] = -1
+        worlds.build(worlds.everyone, groups)
+        for kind, mix in enumerate(self._mixes):
+            self._deal(self._living(kind), mix)
+        self._take_in_changes()
+        self._statistics.take_census(0.0)
+
+    def __repr__(self) -> str:
+        return f"<Simulation at {self.time:g} s: {self.populations()}>"
+
+    @property
+    def time(self) -> float:
+        """Simulated seconds since the start."""
+        return float(self._worlds.tables.sites["time"][0])
+
+    def step(self) -> None:
+        """Let every animal decide once, and advance by one tick."""
+        self._advance()
+        self._tidy()
+
+    def run(
+        self,
+        seconds: float | str,
+        *,
+        observer: Callable[["Simulation"], object] | None = None,
+        progress: bool = False,
+    ) -> None:
+        """Go on for `seconds` (or "2h", "90 min"), calling `observer` after every tick."""
+        ticks = math.ceil(parse_duration(seconds) / self.scenario.tick - 1e-9)
+        with reporting("Simulating", ticks, show=progress) as report:
+            for done in range(1, ticks + 1):
+                self.step()
+                if observer is not None:
+                    observer(self)
+                if progress and (done % SORT_INTERVAL == 0 or done == ticks):
+                    counts = zip(self.scenario.species, self._statistics.animal_counts(), strict=True)
+                    report(done, ", ".join(f"{name} {count}" for name, count in counts))
+
+    def populations(self) -> dict[str, int]:
+        """How many of each kind are alive. An extinct kind stays, as 0."""
+        counts = self._statistics.animal_counts() + self._statistics.plant_counts()
+        return dict(zip(self.scenario.kinds, counts, strict=True))
+
+    def animals(self) -> Columns:
+        """The living animals in order of id, as a dict of arrays."""
+        return animal_columns(self._worlds, self._roster.names)
+
+    def plants(self) -> Columns:
+        """The standing plants, as a dict of arrays."""
+        return plant_columns(self._worlds)
+
+    def events(self) -> Columns:
+        """What happened in the last tick, `spawn` or `remove`, as a dict of arrays."""
+        return event_columns(self._worlds)
+
+    def statistics(self) -> dict[str, Any]:
+        """Everything counted so far, as plain values that `json.dump` takes."""
+        return {"seed": self.seed, "time": self.time, **self._statistics.summary()}
+
+    def spawn(
+        self,
+        species: str,
+        count: int = 1,
+        *,
+        at: tuple[float, float] | None = None,
+        decider: Deciders | None = None,
+    ) -> Table:
+        """Add grown animals all over the land, or on the land nearest to `at`. Gives their ids."""
+        kind, first = self._species(species), self._rows_used()
+        count = whole_number("count", count, 0, MAX_ANIMALS)
+        groups = Group.table(1, 1)
+        groups["kind"], groups["count"], groups["ring"] = kind, count, -1
+        if at is not None:
+            terrain = self.scenario.terrain
+            if np.shape(at) != (2,) or not (0 <= at[0] <= terrain.width and 0 <= at[1] <= terrain.depth):
+                raise EcogymError(
+                    f"at must be a point (x, y) from (0, 0) to ({terrain.width:g}, "
+                    f"{terrain.depth:g}), not {at!r}."
+                )
+            groups["x"], groups["y"], groups["ring"] = *at, 0
+        mix = self._mixes[kind] if decider is None else self._roster.enrol_mix(decider)
+        self._make_room(first + count)
+        self._worlds.add(self._worlds.everyone, groups)
+        rows = np.arange(first, first + count)
+        self._deal(rows, mix)
+        self._take_in_changes()
+        return self._worlds.animals["id"][rows]
+
+    def remove(self, ids: int | Iterable[int]) -> None:
+        """Take living animals out of the world. Their cause of death is `removal`."""
+        given = np.array(list(ids) if isinstance(ids, Iterable) else [ids])
+        if given.size and given.dtype.kind not in "iu":
+            raise EcogymError(f"Ids are whole numbers, not {given.dtype}.")
+        living = self._living()
+        living_ids = self._worlds.animals["id"][living]
+        if (missing := np.setdiff1d(given, living_ids)).size:
+            raise EcogymError(f"No living animal has the id {missing[0]}. Nothing was removed.")
+        remove_animals(self._worlds.tables, 0, living[np.isin(living_ids, given)])
+        self._take_in_changes()
+
+    def set_decider(self, species: str, decider: Deciders) -> None:
+        """Hand all animals of a species, and those spawned later, to a policy or a mix of them."""
+        kind = self._species(species)
+        self._mixes[kind] = self._roster.enrol_mix(decider)
+        self._deal(self._living(kind), self._mixes[kind])
+
+    def render(self, size: int = 720) -> Table:
+        """A picture of the world from above, as RGB, with the map `size` pixels across."""
+        from ecogym.rendering.frames import draw_world
+
+        return draw_world(self._worlds, 0, size=whole_number("size", size, 64, 8192))
+
+    def digest(self) -> str:
+        """A hash of the whole state. Equal digests mean equal futures, under equal deciders."""
+        rules = self.scenario.model_dump(exclude={"description"})
+        hasher = hashlib.sha256(json.dumps(rules).encode())
+        for column in (self._worlds.columns() | self._statistics.columns()).values():
+            hasher.update(column.tobytes())
+        return hasher.hexdigest()
+
+    def save(self, path: PathLike) -> None:
+        """Write everything, the deciders too, to one file from which the run goes on exactly."""
+        saves.write(path, saves.Parts(self._worlds, self._statistics, self._roster, self._mixes))
+
+    @classmethod
+    def load(
+        cls, path: PathLike, policies: Mapping[str, PolicyLike] | None = None, *, threads: int = 1
+    ) -> "Simulation":
+        """Open a save. A file cannot hold code: give deciders that were code in `policies`, by name."""
+        self = cls.__new__(cls)
+        parts = saves.read(path, policies or {}, threads)
+        self._worlds, self._statistics, self._roster, self._mixes = parts
+        self.scenario, self.seed = parts.worlds.scenario, int(parts.worlds.tables.sites["seed"][0])
+        return self
+
+    # The halves of a step, between which `ecogym.arenas.herd` reads the rows of the newly dead.
+
+    def _advance(self) -> None:
+        worlds, rows = self._worlds, self._rows_used()
+        decide(worlds, self._roster.policies, rows)
+        self._make_room(rows + int(worlds.tables.sites["unborn"][0]))
+        worlds.tick_large(rows)
+        self._statistics.take_in_events()
+
+    def _tidy(self) -> Table | None:
+        """Gives the new row of each old one, if rows moved."""
+        tables, interval = self._worlds.tables, self.scenario.census_interval
+        tick = int(tables.sites["tick"][0])
+        if tick % max(round(interval / self.scenario.tick), 1) == 0:
+            self._statistics.take_census(self.time)
+        if tick % SORT_INTERVAL:
+            return None
+        return sort_rows(tables.sites, self._worlds.animals, tables.animal_spots[0])
+
+    def _hand_to_agents(self, kind: int) -> None:
+        self._mixes[kind] = {OUTSIDE: 1.0}
+        self._deal(self._living(kind), self._mixes[kind])
+
+    def _species(self, name: str) -> int:
+        names = list(self.scenario.species)
+        return names.index(choose("species", name, names))
+
+    def _rows_used(self) -> int:
+        return int(self._worlds.tables.sites["animal_count"][0])
+
+    def _living(self, kind: int | None = None) -> Table:
+        """The rows of the living, of one species or of all."""
+        animals = self._worlds.animals[: self._rows_used()]
+        alive = animals["state"] != State.DEAD
+        return np.flatnonzero(alive if kind is None else alive & (animals["species"] == kind))
+
+    def _make_room(self, rows: int) -> None:
+        capacity = self._worlds.capacity
+        if rows > capacity.animals:
+            self._worlds.reserve(capacity._replace(animals=int(rows * _HEADROOM)))
+
+    def _deal(self, rows: Table, mix: Mapping[int, float]) -> None:
+        """Share animals among deciders as exactly as their number allows, by lot."""
+        animals, tick = self._worlds.animals, int(self._worlds.tables.sites["tick"][0])
+        by_id = rows[np.argsort(animals["id"][rows])]
+        shuffled = np.random.default_rng([self.seed, tick]).permutation(by_id)
+        ends = np.rint(np.cumsum(list(mix.values())) * len(rows)).astype(int)
+        for decider, own in zip(mix, np.split(shuffled, ends[:-1]), strict=True):
+            animals["decider"][own] = decider
+            # Their unborn young must not bring back the decider that was replaced.
+            animals["sire"]["decider"][own] = decider
+
+    def _take_in_changes(self) -> None:
+        self._worlds.refresh(self._worlds.everyone)
+        self._statistics.take_in_events()

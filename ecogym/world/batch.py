@@ -1,0 +1,188 @@
+"""The plain Python face of the compiled core: storage for a batch of worlds, and their ticks."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecogym.errors import EcogymError, whole_number
+from ecogym.scenario.scenario import Scenario
+from ecogym.world import rules
+from ecogym.world.codes import NOBODY, State
+from ecogym.world.genesis import build_worlds
+from ecogym.world.paths import QUEUE_LENGTH, WINDOW, Node
+from ecogym.world.records import Table, columns
+from ecogym.world.state import Animal, Cell, Event, Plant, Queued, Scratch, Spot, Tables
+from ecogym.world.threads import MAX_THREADS, in_parallel
+from ecogym.world.tick import Phase, run_phases
+
+# Waking a thread costs about as much as this many animals' or small worlds' ticks.
+ROWS_PER_THREAD = 2000
+WORLDS_PER_THREAD = 512
+_WHOLE_TICK = int(sum(Phase))
+_REFRESH = int(Phase.INDEX + Phase.SENSE)
+
+
+class Capacity(NamedTuple):
+    """How much each world has room for."""
+
+    cells: int
+    plots: int
+    plants: int
+    animals: int
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Capacity":
+        """Room for the scenario's land and plants, and for its founders."""
+        cells = scenario.terrain.columns * scenario.terrain.rows
+        founders = sum(species.count for species in scenario.species.values())
+        return cls(cells, scenario.plots, scenario.most_plants, founders + 1)
+
+
+class Worlds:
+    """Worlds that share one scenario's rules. Their land and their inhabitants may differ."""
+
+    def __init__(self, scenario: Scenario, count: int, capacity: Capacity, threads: int = 1) -> None:
+        self.scenario = scenario
+        self.count = count
+        self.threads = whole_number("threads", threads, 1, MAX_THREADS)
+        self.everyone = np.arange(count)
+        self._allocate(capacity, rules.sites(scenario, count))
+
+    def _allocate(self, capacity: Capacity, sites: Table) -> None:
+        # Zeroed memory costs nothing until it is written, so the bounds here can be generous.
+        scenario, count = self.scenario, self.count
+        litter = max((species.litter for species in scenario.species.values()), default=0)
+
+        def index(spots: int) -> tuple[Table, Table]:
+            return np.zeros((count, spots // 2 + 2), np.int32), Spot.table(count, spots)
+
+        self.capacity = capacity
+        self.tables = Tables(
+            rules.species_rules(scenario),
+            rules.plant_rules(scenario),
+            sites,
+            Cell.table(count, capacity.cells),
+            Animal.table(count, capacity.animals),
+            Plant.table(count, capacity.plants),
+            np.zeros((count, capacity.plots * len(scenario.plants)), np.int32),
+            Event.table(count, capacity.animals * (2 + litter)),
+            *index(capacity.animals),
+            *index(capacity.plants),
+            *index(capacity.cells),
+        )
+        self.animals = self.tables.animals.reshape(-1)
+        """All worlds' animals on one axis. A row here is world * capacity.animals + its row there."""
+        self._scratch = [
+            Scratch(
+                Spot.table(max(capacity)),
+                Queued.table(max(capacity.animals, QUEUE_LENGTH)),
+                Node.table(WINDOW * WINDOW),
+            )
+            for _ in range(self.threads)
+        ]
+
+    def reserve(self, capacity: Capacity) -> None:
+        """Grow to at least `capacity`, keeping everything."""
+        enough = Capacity(*map(max, capacity, self.capacity))
+        if enough != self.capacity:
+            held = self._in_use()
+            self._allocate(enough, self.tables.sites)
+            for name, table in held.items():
+                getattr(self.tables, name)[:, : table.shape[1]] = table
+
+    def _in_use(self) -> dict[str, Table]:
+        """The tables that change, each cut to the rows that some world uses."""
+        sites = self.tables.sites
+        used = {
+            "cells": sites["columns"] * sites["rows"],
+            "animals": sites["animal_count"],
+            "plants": sites["plant_count"],
+            "plot_counts": np.array(self.tables.plot_counts.shape[1]),
+            "events": sites["event_count"],
+        }
+        for kind in ("animal", "plant", "shore"):
+            grid = sites[f"{kind}_grid"]
+            used[f"{kind}_starts"] = grid["columns"] * grid["rows"] + 1
+            used[f"{kind}_spots"] = grid["count"]
+        return {name: getattr(self.tables, name)[:, : rows.max()] for name, rows in used.items()}
+
+    def land(self, number: int) -> Table:
+        """A view of one world's cells, by row from the south and by column."""
+        rows, columns = (self.tables.sites[name][number] for name in ("rows", "columns"))
+        return self.tables.cells[number, : rows * columns].reshape(rows, columns)
+
+    def living_animals(self, number: int) -> Table:
+        """A copy of the rows of one world's living animals."""
+        animals = self.tables.animals[number, : self.tables.sites["animal_count"][number]]
+        return animals.compress(animals["state"] != State.DEAD)
+
+    def standing_plants(self, number: int) -> Table:
+        """A copy of the rows of one world's plants, but for eaten ones that have yet to regrow."""
+        site = self.tables.sites[number]
+        plants = self.tables.plants[number, : site["plant_count"]]
+        return plants.compress((plants["id"] != NOBODY) & (plants["appears_at"] <= site["time"]))
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """Views of the whole state, field by field, which is how it is saved and hashed."""
+        found = columns(self.tables.sites, "sites")
+        for name, table in self._in_use().items():
+            found |= columns(table, name)
+        return found
+
+    def restore(self, stored: Mapping[str, NDArray[Any]]) -> None:
+        """Take on the state that `columns` gave. There must be room for it."""
+        for name, column in columns(self.tables.sites, "sites").items():
+            column[...] = stored[name]
+        for name, column in self.columns().items():
+            if stored[name].shape != column.shape:
+                raise ValueError(f"{name} has the shape {stored[name].shape}, not {column.shape}")
+            column[...] = stored[name]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        arguments = (self.scenario, self.count, self.capacity, self.threads)
+        return type(self), arguments, self.columns()
+
+    def __setstate__(self, stored: Mapping[str, NDArray[Any]]) -> None:
+        self.restore(stored)
+
+    def build(self, numbers: Table, groups: Table, *, new_land: bool = True, thread: int = 0) -> None:
+        """Start the worlds `numbers` afresh, with `groups[number]` in each. Then `refresh` them."""
+        flooded = build_worlds(self.tables, self._scratch[thread], numbers, groups, new_land, True)
+        if flooded != NOBODY:
+            raise EcogymError(
+                "This world has no land to stand on. Lower the water level, the height multiplier "
+                "or the number of ponds, or raise max_slope."
+            )
+
+    def add(self, numbers: Table, groups: Table, thread: int = 0) -> None:
+        """Place `groups[number]` in worlds that are running. Then `refresh` them."""
+        build_worlds(self.tables, self._scratch[thread], numbers, groups, False, False)
+
+    def refresh(self, numbers: Table, thread: int = 0) -> None:
+        """Let animals perceive what was changed from outside."""
+        run_phases(self.tables, self._scratch[thread], numbers, _REFRESH, 0, 1)
+
+    def tick(self, numbers: Table, thread: int = 0) -> None:
+        """Advance some worlds by one tick, on the calling thread."""
+        run_phases(self.tables, self._scratch[thread], numbers, _WHOLE_TICK, 0, 1)
+
+    def parts_for(self, rows: int) -> int:
+        """Among how many threads work on so many animals is worth sharing."""
+        return max(min(self.threads, rows // ROWS_PER_THREAD), 1)
+
+    def tick_large(self, rows: int) -> None:
+        """Advance every world by one tick, sharing the work on its `rows` among the threads."""
+        parts = self.parts_for(rows)
+        if parts == 1:
+            self.tick(self.everyone)
+            return
+
+        def run(phases: int, part: int = 0, of: int = 1) -> None:
+            run_phases(self.tables, self._scratch[part], self.everyone, int(phases), part, of)
+
+        run(Phase.CLOCK)
+        in_parallel(lambda part: run(Phase.ACT, part, parts), parts)
+        run(Phase.SETTLE + Phase.INDEX)
+        in_parallel(lambda part: run(Phase.SENSE, part, parts), parts)

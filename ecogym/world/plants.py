@@ -1,0 +1,116 @@
+"""Plants ripen, are eaten, regrow, spread from their parents and spring from the shores."""
+
+import math
+
+import numpy as np
+
+from ecogym.compiling import compiled, inlined
+from ecogym.scenario.plants import PLOT_SIZE
+from ecogym.world.chance import Purpose, branch, key_for, point_in_disk, uniform
+from ecogym.world.codes import NOBODY
+from ecogym.world.ground import can_stand
+from ecogym.world.index import build_index, set_spot, strike_out
+from ecogym.world.records import Table
+from ecogym.world.state import Plant, PlantRules, Site, World
+
+
+@inlined
+def is_standing(site: Site, plant: Plant) -> bool:
+    return plant.id != NOBODY and plant.appears_at <= site.time
+
+
+@compiled
+def ripeness(site: Site, plant: Plant, kind: PlantRules) -> float:
+    """From 0, when it appears, to 1."""
+    age = site.time - plant.appears_at
+    return 1.0 if age >= kind.ripening_time else age / kind.ripening_time
+
+
+@compiled
+def harvest(world: World, row: int) -> float:
+    """Take a standing plant. Gives the energy that it held."""
+    site, plant = world.site, world.plants[row]
+    kind: PlantRules = world.plant_kinds[plant.kind]
+    share = kind.unripe_share + (1 - kind.unripe_share) * ripeness(site, plant, kind)
+    strike_out(world.plant_index, plant.x, plant.y, row)
+    if kind.regrows:
+        plant.appears_at = site.time + max(kind.regrowth_time, site.tick_length)
+    else:
+        world.plot_counts[_plot_of(site, plant.kind, plant.x, plant.y)] -= 1
+        plant.id, plant.next_free = NOBODY, site.first_free_plant
+        site.first_free_plant = row
+    return kind.nutrition * share
+
+
+@compiled
+def add_plant(world: World, kind: int, x: float, y: float, appears_at: float) -> None:
+    site = world.site
+    row = site.first_free_plant
+    if row == NOBODY:
+        row = site.plant_count
+        site.plant_count += 1
+    else:
+        site.first_free_plant = world.plants[row].next_free
+    plant = world.plants[row]
+    plant.id, plant.kind, plant.appears_at = site.next_plant_id, kind, appears_at
+    plant.x, plant.y, plant.next_free = x, y, NOBODY
+    site.next_plant_id += 1
+    world.plot_counts[_plot_of(site, kind, plant.x, plant.y)] += 1
+
+
+@compiled
+def spread_plants(world: World) -> None:
+    site = world.site
+    elapsed = site.plant_interval * site.tick_length
+    for row in range(site.plant_count):
+        plant = world.plants[row]
+        kind = world.plant_kinds[plant.kind]
+        if kind.spread_rate > 0 and is_standing(site, plant) and ripeness(site, plant, kind) >= 1:
+            key = key_for(site, plant.id, Purpose.SPREADING)
+            for seed in range(int(kind.spread_rate * elapsed + uniform(key, 0))):
+                _sow(world, plant.kind, plant.x, plant.y, branch(key, seed + 1))
+
+
+@compiled
+def spring_from_shores(world: World) -> None:
+    site = world.site
+    shores = site.shore_grid.count
+    shore_seconds = shores * site.cell_size * site.plant_interval * site.tick_length
+    for kind in range(len(world.plant_kinds)):
+        key = key_for(site, kind, Purpose.SPRINGING)
+        for seed in range(int(world.plant_kinds[kind].spring_rate * shore_seconds + uniform(key, 0))):
+            seed_key = branch(key, seed + 1)
+            shore = world.shore_index.spots[int(uniform(seed_key, 2) * shores)]
+            _sow(world, kind, shore.x, shore.y, seed_key)
+
+
+@compiled
+def _sow(world: World, kind: int, from_x: float, from_y: float, key: int) -> None:
+    """Drop a seed near a point. It takes if it falls on land in a plot that has room."""
+    site, rules = world.site, world.plant_kinds[kind]
+    off_x, off_y = point_in_disk(key, rules.seed_range)
+    x, y = np.float32(from_x + off_x), np.float32(from_y + off_y)  # as a plant stores them
+    if (
+        can_stand(site, world.cells, x, y)
+        and world.plot_counts[_plot_of(site, kind, x, y)] < rules.plot_limit
+    ):
+        add_plant(world, kind, x, y, site.time)
+
+
+@compiled
+def index_plants(world: World, spots: Table) -> None:
+    site, count = world.site, 0
+    for row in range(site.plant_count):
+        plant = world.plants[row]
+        if is_standing(site, plant):
+            height = world.plant_kinds[plant.kind].height
+            set_spot(spots[count], plant.x, plant.y, height, row, 1 << plant.kind)
+            count += 1
+    build_index(world.plant_index, site, spots, count)
+
+
+@compiled
+def _plot_of(site: Site, kind: int, x: float, y: float) -> int:
+    across = math.ceil(site.columns * site.cell_size / PLOT_SIZE)
+    up = math.ceil(site.rows * site.cell_size / PLOT_SIZE)
+    return (kind * up + int(y / PLOT_SIZE)) * across + int(x / PLOT_SIZE)

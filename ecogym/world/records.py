@@ -1,0 +1,54 @@
+"""Tables of named fields. A class declares a row once, for NumPy and for the type checker."""
+
+from typing import Annotated, Any, ClassVar, TypeAlias, get_type_hints
+
+import numpy as np
+from numpy.typing import NDArray
+
+Flag = Annotated[bool, np.bool_]
+Int8 = Annotated[int, np.int8]
+Int16 = Annotated[int, np.int16]
+Int32 = Annotated[int, np.int32]
+Int64 = Annotated[int, np.int64]
+Float32 = Annotated[float, np.float32]
+Float64 = Annotated[float, np.float64]
+
+Table: TypeAlias = NDArray[Any]
+
+
+class Record:
+    """Never instantiated: rows live in arrays of `dtype`, and compiled code reads their fields."""
+
+    dtype: ClassVar[np.dtype[Any]]
+
+    def __init_subclass__(cls) -> None:
+        hints = get_type_hints(cls, include_extras=True)
+        fields = [
+            (name, hint.__metadata__[0] if hasattr(hint, "__metadata__") else hint.dtype)
+            for name, hint in hints.items()
+            if name != "dtype"
+        ]
+        cls.dtype = np.dtype((np.record, np.dtype(fields, align=True)))
+
+    @classmethod
+    def table(cls, *shape: int) -> Table:
+        return np.zeros(shape, cls.dtype)
+
+
+def columns(table: Table, prefix: str) -> dict[str, NDArray[Any]]:
+    """Views of every field of `table`, nested ones too, under dotted names."""
+    if table.dtype.names is None:
+        return {prefix: table}
+    found: dict[str, NDArray[Any]] = {}
+    for name in table.dtype.names:
+        found |= columns(table[name], f"{prefix}.{name}")
+    return found
+
+
+def fill(row: Any, settings: object, **others: object) -> None:
+    """Set each field of `row` from `others`, or else from the attribute of the same name."""
+    for name in row.dtype.names:
+        if name in others:
+            row[name] = others[name]
+        elif hasattr(settings, name):
+            row[name] = getattr(settings, name)

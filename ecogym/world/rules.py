@@ -1,0 +1,59 @@
+"""A scenario's settings, turned into the tables that compiled code reads."""
+
+from ecogym.scenario.scenario import Scenario
+from ecogym.world.codes import GENE_NAMES
+from ecogym.world.records import Table, fill
+from ecogym.world.state import PlantRules, Site, SpeciesRules
+
+SMALLEST_REGION = 2000.0  # m²; nobody is placed on a smaller island or in a smaller hollow
+
+
+def species_rules(scenario: Scenario) -> Table:
+    table = SpeciesRules.table(len(scenario.species))
+    for row, (name, species) in zip(table, scenario.species.items(), strict=True):
+        genes = [getattr(species.genes, gene) for gene in GENE_NAMES]
+        plant_yield = [species.eats.get(plant, 0.0) for plant in scenario.plants]
+        prey_yield = [species.eats.get(prey, 0.0) for prey in scenario.species]
+        fill(
+            row,
+            species,
+            plant_tags=_bits(plant_yield),
+            prey_tags=_bits(prey_yield),
+            threat_tags=_bits([other.eats.get(name, 0.0) for other in scenario.species.values()]),
+            gene_mean=[gene.mean for gene in genes],
+            gene_deviation=[gene.deviation for gene in genes],
+            gene_mutation=[gene.mutation for gene in genes],
+            gene_low=[gene.bounds[0] for gene in genes],
+            gene_high=[gene.bounds[1] for gene in genes],
+        )
+        row["plant_yield"][: len(plant_yield)] = plant_yield
+        row["prey_yield"][: len(prey_yield)] = prey_yield
+    return table
+
+
+def _bits(shares: list[float]) -> int:
+    return sum(1 << number for number, share in enumerate(shares) if share > 0)
+
+
+def plant_rules(scenario: Scenario) -> Table:
+    table = PlantRules.table(len(scenario.plants))
+    for row, kind in zip(table, scenario.plants.values(), strict=True):
+        regrows = kind.regrowth_time is not None
+        fill(row, kind, regrows=regrows, regrowth_time=kind.regrowth_time or 0.0)
+    return table
+
+
+def sites(scenario: Scenario, count: int) -> Table:
+    """`count` equal sites, which still need their seeds."""
+    table, terrain = Site.table(count), scenario.terrain
+    fill(
+        table,
+        terrain,
+        seed=0,
+        tick_length=scenario.tick,
+        cells_per_metre=1 / terrain.cell_size,
+        plant_interval=scenario.plant_interval,
+        keeps_young=True,
+    )
+    fill(table["landscape"], terrain, seed=0, smallest_region=SMALLEST_REGION)
+    return table

@@ -1,0 +1,159 @@
+"""Making the land: hills, water, steep ground, trees, regions and shores."""
+
+import numpy as np
+
+from ecogym.compiling import allocating, compiled
+from ecogym.scenario.terrain import SQUARE_METRES_PER_HECTARE
+from ecogym.world.chance import Purpose, branch, uniform
+from ecogym.world.codes import Ground
+from ecogym.world.ground import cell_at, length
+from ecogym.world.index import build_index, set_spot
+from ecogym.world.noise import layered_noise
+from ecogym.world.placement import scatter
+from ecogym.world.records import Table
+from ecogym.world.state import Index, Site
+
+WATER_TAG = 1
+POND_RADIUS = 4.5  # m
+_REGION_LABELS = 2**15 - 1  # labels come round again, but only ones in earshot are ever compared
+_TO_WATERS_EDGE = 0.4  # of a cell, from the centre of a shore cell
+
+
+@allocating
+def shape_land(site: Site, cells: Table) -> None:
+    """Give every cell its height and its ground, as `site.landscape` says."""
+    key = branch(site.landscape.seed, Purpose.LANDSCAPE.value)
+    _raise_hills(site, cells, branch(key, 0))
+    _dig_ponds(site, cells, branch(key, 1))
+    if site.landscape.height_multiplier > 0:
+        _mark_steep_ground(site, cells)
+    if site.landscape.tree_density > 0:
+        _plant_trees(site, cells, branch(key, 2))
+
+
+@compiled
+def _raise_hills(site: Site, cells: Table, key: int) -> None:
+    land = site.landscape
+    featureless = land.height_multiplier == 0 and land.water_level == 0
+    stride = site.cell_size / land.scale
+    for row in range(site.rows):
+        for column in range(site.columns):
+            level = 0.0
+            if not featureless:
+                x, y = (column + 0.5) * stride, (row + 0.5) * stride
+                level = layered_noise(key, x, y, land.octaves, land.persistence, land.lacunarity)
+            cell = cells[row * site.columns + column]
+            cell.height = level * land.height_multiplier
+            cell.ground = Ground.WATER if level < land.water_level else Ground.LAND
+
+
+@compiled
+def _dig_ponds(site: Site, cells: Table, key: int) -> None:
+    radius = POND_RADIUS * site.cells_per_metre
+    span = int(radius)
+    for pond in range(site.landscape.ponds):
+        column = int(uniform(key, 2 * pond) * site.columns)
+        row = int(uniform(key, 2 * pond + 1) * site.rows)
+        for wet_row in range(max(row - span, 0), min(row + span + 1, site.rows)):
+            for wet_column in range(max(column - span, 0), min(column + span + 1, site.columns)):
+                if length(wet_column - column, wet_row - row) <= radius:
+                    cells[wet_row * site.columns + wet_column].ground = Ground.WATER
+
+
+@compiled
+def _mark_steep_ground(site: Site, cells: Table) -> None:
+    columns = site.columns
+    for row in range(site.rows):
+        south, north = max(row - 1, 0), min(row + 1, site.rows - 1)
+        for column in range(columns):
+            west, east = max(column - 1, 0), min(column + 1, columns - 1)
+            eastward = cells[row * columns + east].height - cells[row * columns + west].height
+            northward = cells[north * columns + column].height
+            northward -= cells[south * columns + column].height
+            rise = length(eastward / max(east - west, 1), northward / max(north - south, 1))
+            cell = cells[row * columns + column]
+            if cell.ground == Ground.LAND and rise > site.landscape.max_slope * site.cell_size:
+                cell.ground = Ground.STEEP
+
+
+@allocating
+def _plant_trees(site: Site, cells: Table, key: int) -> None:
+    land = 0
+    for number in range(site.columns * site.rows):
+        land += cells[number].ground == Ground.LAND
+    hectares = land * site.cell_size**2 / SQUARE_METRES_PER_HECTARE
+    missing = min(round(site.landscape.tree_density * hectares), land // 2)
+    while missing > 0:  # two points can share a cell
+        points = scatter(site, cells, missing, site.landscape.tree_clustering, key)
+        for number in range(len(points)):
+            cell = cell_at(site, cells, points[number, 0], points[number, 1])
+            missing -= cell.ground == Ground.LAND
+            cell.ground = Ground.TREE
+
+
+@allocating
+def survey(site: Site, cells: Table, shore_index: Index, spots: Table) -> bool:
+    """Work out what follows from the ground: regions and shores. False if there is no land."""
+    has_land = _label_regions(site, cells)
+    build_index(shore_index, site, spots, _find_shores(site, cells, spots))
+    return has_land
+
+
+@allocating
+def _label_regions(site: Site, cells: Table) -> bool:
+    total = site.columns * site.rows
+    for number in range(total):
+        cells[number].region = 0
+    flooded = np.empty(total, np.int32)  # the cells of land, region by region
+    ends = np.zeros(total // 2 + 2, np.int32)
+    regions = largest = 0
+    for number in range(total):
+        if cells[number].ground == Ground.LAND and cells[number].region == 0:
+            label = regions % _REGION_LABELS + 1
+            ends[regions + 1] = _flood(site, cells, flooded, ends[regions], number, label)
+            largest = max(largest, ends[regions + 1] - ends[regions])
+            regions += 1
+    smallest = min(site.landscape.smallest_region / site.cell_size**2, largest)
+    for region in range(regions):
+        if ends[region + 1] - ends[region] < smallest:
+            for slot in range(ends[region], ends[region + 1]):
+                cells[flooded[slot]].ground, cells[flooded[slot]].region = Ground.CUT_OFF, 0
+    return regions > 0
+
+
+@compiled
+def _flood(site: Site, cells: Table, flooded: Table, start: int, first: int, label: int) -> int:
+    """Label the land joined to cell `first`, listing it in `flooded` from `start`. Gives the end."""
+    columns, total = site.columns, site.columns * site.rows
+    cells[first].region, flooded[start] = label, first
+    done, end = start, start + 1
+    while done < end:
+        here = np.int64(flooded[done])
+        done += 1
+        column = here % columns
+        west, east = (here - 1 if column > 0 else -1), (here + 1 if column + 1 < columns else -1)
+        for near in (west, east, here - columns, here + columns):
+            if 0 <= near < total and cells[near].region == 0 and cells[near].ground == Ground.LAND:
+                cells[near].region, flooded[end] = label, near
+                end += 1
+    return end
+
+
+@compiled
+def _find_shores(site: Site, cells: Table, spots: Table) -> int:
+    """List a drinking place at the water's edge in each cell of land beside water."""
+    count = 0
+    for row in range(site.rows):
+        for column in range(site.columns):
+            here = row * site.columns + column
+            if cells[here].ground != Ground.LAND:
+                continue
+            for right, up in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+                inside = 0 <= column + right < site.columns and 0 <= row + up < site.rows
+                if inside and cells[here + up * site.columns + right].ground == Ground.WATER:
+                    x = (column + 0.5 + _TO_WATERS_EDGE * right) * site.cell_size
+                    y = (row + 0.5 + _TO_WATERS_EDGE * up) * site.cell_size
+                    set_spot(spots[count], x, y, 0.0, count, WATER_TAG)
+                    count += 1
+                    break
+    return count

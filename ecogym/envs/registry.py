@@ -30,6 +30,10 @@ SINGLE_AGENT = {
     for species in ("rabbit", "wolf", "deer", "bear")
     for action in _ACTIONS
 }
+SINGLE_AGENT |= {
+    f"Creature{task}-v0": Entry(f"ecogym.envs.creature:Creature{task}", None, {})
+    for task in ("Run", "Jump", "Reach")
+}
 MULTI_AGENT = {f"Ecosystem{action.title()}-v0": {"action": action} for action in _ACTIONS}
 
 

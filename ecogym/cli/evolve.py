@@ -34,7 +34,7 @@ def creatures(
         ),
     ] = None,
     body: Annotated[
-        str | None, _option("Start from block, worm, hopper, quadruped or a DNA file.", "block")
+        str | None, _option("Start from a preset, such as worm, or a DNA file.", "block")
     ] = None,
     freeze_body: Annotated[
         bool | None, _option("Evolve only the brain.", "off", "--freeze-body")

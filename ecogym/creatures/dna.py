@@ -27,7 +27,7 @@ from ecogym.errors import EcogymError, choose, unknown
 from ecogym.files import PathLike, read_text, write_text
 
 FILE_VERSION = 1
-PRESETS = ("block", "worm", "hopper", "quadruped")
+PRESETS = ("block", "worm", "hopper", "quadruped", "runner", "jumper")
 
 BodyLike: TypeAlias = Genome | PathLike
 

@@ -68,6 +68,7 @@ class CreatureEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
             raise EcogymError("This body has no joint for a policy to move.")
         self.randomisation = _randomisation(randomise)
         self.max_steps = round(checked_seconds(seconds) * DECISIONS_PER_SECOND)
+        self.metadata = dict(self.metadata)  # a vector env writes its autoreset mode in here
         modes = self.metadata["render_modes"]
         self.render_mode = (
             None if render_mode is None else choose("render_mode", render_mode, modes)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from ecogym import Simulation
 from ecogym.creatures import (
     as_species,
     live,
@@ -122,6 +123,13 @@ def test_the_presets_move_by_their_own_brains():
     assert live("block").distance.max() < 1e-3
 
 
+@pytest.mark.parametrize("rate", [60, 120])
+def test_the_shipped_champions_perform_at_half_the_time_step_too(rate):
+    runner = live("runner", rate=rate)
+    assert runner.distance[-1] > 5 * runner.body.length
+    assert live("jumper", rate=rate).jump.max() > 0.5
+
+
 def test_a_slab_holds_a_body_up_and_counts_as_ground():
     physics = Physics()
     physics.build(develop(load_genome("block")), Conditions(slabs=(Slab(0, 0, 2, 0.03),)))
@@ -178,6 +186,14 @@ def test_a_species_has_the_creatures_speed_size_and_cost():
     assert meadow.changed(species={"trotter": species}).species["trotter"].count == 7
     with pytest.raises(EcogymError, match="no speed"):
         measure(live(parse_dna(TOPPLER)))
+
+
+def test_an_evolved_species_lives_and_breeds():
+    meadow = Scenario.load("meadow-no-wolves").scaled(area=0.1)
+    runner = as_species(live("runner"), meadow.species["rabbit"], count=20)
+    sim = Simulation(meadow.changed(species={"runner": runner, "rabbit": {"count": 0}}))
+    sim.run(seconds=runner.genes.age_limit.bounds[1])  # which no founder outlives
+    assert sim.populations()["runner"] > 10
 
 
 def test_without_pybullet_only_movement_is_refused(tmp_path):

@@ -1,0 +1,26 @@
+"""Turn an evolved runner into a species, and release it into the meadow.
+
+python training/release_creature.py                          # the shipped champion
+python training/release_creature.py runs/run/champion.dna    # one that you evolved
+"""
+
+import sys
+
+import ecogym
+from ecogym.creatures import as_species, live, measure
+
+life = live(sys.argv[1] if len(sys.argv) > 1 else "runner")
+print(measure(life))
+
+meadow = ecogym.Scenario.load("meadow")
+runner = as_species(life, like=meadow.species["rabbit"], count=200)
+neighbours = {
+    "Alone with the plants": {"rabbit": {"count": 0}, "wolf": {"count": 0}},
+    "Hunted by wolves": {"rabbit": {"count": 0}, "wolf": {"count": 10, "eats": {"runner": 1}}},
+}
+for title, others in neighbours.items():
+    print(title)
+    sim = ecogym.Simulation(meadow.changed(species={"runner": runner, **others}), seed=0)
+    for _ in range(4):
+        sim.run(seconds=900)
+        print(f"  {sim.time / 60:.0f} min: {sim.populations()}")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ecogym.scenario.scenario import Scenario
     from ecogym.simulation.simulation import Simulation
     from ecogym.training.export import as_policy
-    from ecogym.training.sb3_envs import make_sb3
+    from ecogym.training.making import make_sb3
     from ecogym.world.codes import CAUSES
 
 __version__ = "0.1.0"
@@ -56,7 +56,7 @@ _HOMES = {
     "as_policy": "training.export",
     "evaluate": "evaluation.compare",
     "load_policy": "deciders.loading",
-    "make_sb3": "training.sb3_envs",
+    "make_sb3": "training.making",
 }
 
 if not TYPE_CHECKING:

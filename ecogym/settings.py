@@ -3,8 +3,9 @@
 import math
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from numbers import Real
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 import tomli_w
@@ -108,6 +109,23 @@ def read_toml(path: PathLike) -> dict[str, Any]:
         return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise EcogymError(f"{path} is not valid TOML: {error}.") from None
+
+
+def read_extending(
+    path: Path, locate: Callable[[Any, Path], Path], extended_by: tuple[Path, ...] = ()
+) -> dict[str, Any]:
+    """A file's table, over that of the file it `extends`, which `locate(name, folder)` finds."""
+    if path.resolve() in extended_by:
+        raise EcogymError(f"{path} extends itself.")
+    table = read_toml(path)
+    try:
+        table = merge({}, table)
+        if "extends" not in table:
+            return table
+        base = locate(table.pop("extends"), path.parent)
+        return merge(read_extending(base, locate, (*extended_by, path.resolve())), table)
+    except EcogymError as error:
+        raise EcogymError(f"{path}: {error}") from None
 
 
 def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

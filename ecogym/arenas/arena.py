@@ -46,7 +46,7 @@ class Arena(Settings):
     ponds: _Count = Field((3, 3), description="dug in addition, each 9 m across")
     trees: Annotated[_Range, _within(0, 500)] = Field((0, 0), description="per hectare")
     food: _Count = Field((8, 8), description="plants, which regrow where they were eaten")
-    prey: _Count = Field((6, 6), description="running animals, if the agent is a hunter")
+    prey: _Count = Field((12, 12), description="running animals, if the agent is a hunter")
     mates: _Count = Field((2, 2), description="of its own kind, ready to mate")
     competitors: _Count = Field((0, 0), description="of its own kind, going about their lives")
     predators: _Count = Field((2, 2), description="if anything hunts the agent")

@@ -59,7 +59,7 @@ class Arenas:
         self.reward = Reward(reward, self.layout)
         if until is None:
             until = "mating" if self.reward.is_classic else "death"
-        self._ends_at_mating = choose("ending", until, ("mating", "death")) == "mating"
+        self.ends_at_mating = choose("ending", until, ("mating", "death")) == "mating"
         rules = arena_scenario(scenario, species)
         self.species = choose("species", species, rules.species)
         self._roster = Roster()
@@ -89,7 +89,7 @@ class Arenas:
         extras = prey + arena.mates[1] + arena.competitors[1] + arena.predators[1]
         # Beside the agent's row there is one in which a newborn is made before it leaves.
         self.worlds.reserve(Capacity(cells**2, plots**2, arena.food[1], extras + 2))
-        self._agents = self.worlds.everyone * self.worlds.capacity.animals + AGENT
+        self.agents = self.worlds.everyone * self.worlds.capacity.animals + AGENT
 
     def seed(self, numbers: Table, seeds: Any) -> None:
         """Start the sequence of episodes of some arenas anew."""
@@ -103,7 +103,9 @@ class Arenas:
         worlds, tables = self.worlds, self.worlds.tables
         draw_stage(tables.sites, self.episodes, numbers, self._ranges, self._cast, self._groups)
         worlds.build(numbers, self._groups, thread=thread)
-        ready_cast(tables.species, tables.sites, tables.animals, self.episodes, numbers, self._ranges)
+        ready_cast(
+            tables.species, tables.sites, tables.animals, self.episodes, numbers, self._ranges
+        )
         worlds.refresh(numbers, thread)
 
     def step(self, numbers: Table, actions: Actions) -> Step:
@@ -111,16 +113,18 @@ class Arenas:
         worlds, tables, reward = self.worlds, self.worlds.tables, self.reward
         if self._has_movers:
             decide(worlds, self._roster.policies, len(worlds.animals))
-        intend(worlds, self._agents, self.layout, actions)
+        intend(worlds, self.agents, self.layout, actions)
         rewards, ended = np.zeros(self.count), np.zeros(self.count, np.bool_)
         terms = np.zeros((self.count, len(reward.terms)))
 
         def advance(own: Table, thread: int) -> None:
-            before_tick(tables.species, tables.sites, tables.cells, tables.animals, own, self.outcomes)
+            before_tick(
+                tables.species, tables.sites, tables.cells, tables.animals, own, self.outcomes
+            )
             worlds.tick(own, thread)
             after_tick(
                 *(tables.sites, tables.animals, tables.events, own, self.outcomes, self.episodes),
-                *(reward.scheme, self._ends_at_mating, terms, rewards, ended),
+                *(reward.scheme, self.ends_at_mating, terms, rewards, ended),
             )
 
         self._in_shares(advance, numbers)
@@ -129,7 +133,7 @@ class Arenas:
         return Step(rewards, terms, ended)
 
     def observe(self, numbers: Table | None = None) -> tuple[Observations, Masks]:
-        rows = self._agents if numbers is None else self._agents[numbers]
+        rows = self.agents if numbers is None else self.agents[numbers]
         return observe(self.worlds, rows, self.layout)
 
     def _in_shares(self, work: Callable[[Table, int], None], numbers: Table) -> None:

@@ -17,7 +17,9 @@ class Pace(Settings):
 class Curriculum:
     """Moves from `start` towards `end` by one stage each time enough episodes succeed."""
 
-    def __init__(self, start: ArenaLike = "classic", end: ArenaLike = "wild", **pace: float) -> None:
+    def __init__(
+        self, start: ArenaLike = "classic", end: ArenaLike = "wild", **pace: float
+    ) -> None:
         self.start, self.end = Arena.load(start), Arena.load(end)
         self.pace = Pace.parse(pace, "Curriculum")
         self.stage = 0

@@ -34,7 +34,7 @@ DURATION = 7200.0  # s; the length of the paper's runs
 
 
 class Batch(NamedTuple):
-    """A row for each agent that acted, in the same order, and then for each that has just joined."""
+    """A row for each agent that acted, in the same order, then for each that has just joined."""
 
     ids: NDArray[np.int64]
     species: NDArray[np.int8]  # indices into the scenario's species
@@ -78,11 +78,15 @@ class Herd:
     ) -> None:
         self.scenario = Scenario.load(scenario)
         known = list(self.scenario.species)
-        wanted = known[:1] if species is None else [species] if isinstance(species, str) else species
+        wanted = (
+            known[:1] if species is None else [species] if isinstance(species, str) else species
+        )
         self.species = list(dict.fromkeys(choose("species", name, known) for name in wanted))
         if not self.species:
             raise EcogymError("At least one species must be agents.")
-        self._deciders = {choose("species", name, known): it for name, it in (deciders or {}).items()}
+        self._deciders = {
+            choose("species", name, known): it for name, it in (deciders or {}).items()
+        }
         for name, decider in self._deciders.items():
             if name in self.species:
                 raise EcogymError(f"{name!r} is among the agents, and so cannot have a decider.")
@@ -122,7 +126,9 @@ class Herd:
         simulation, rows = self.simulation, self._rows
         if self._steps >= self.max_steps:
             raise EcogymError("The episode is over. Call reset().")
-        intend(simulation._worlds, rows, self.layout, self.layout.checked_actions(actions, len(rows)))
+        intend(
+            simulation._worlds, rows, self.layout, self.layout.checked_actions(actions, len(rows))
+        )
         outcomes = Outcome.table(len(rows))
         _open_outcomes(simulation._worlds.animals, rows, outcomes)
         simulation._advance()

@@ -111,7 +111,7 @@ def _fill_group(group: Group, part: Part, drawn: Table) -> None:
 def ready_cast(
     species: Table, sites: Table, animals: Table, episodes: Table, numbers: Table, ranges: Table
 ) -> None:
-    """Give each agent its drawn traits and needs, and its mates, in the rows after it, their urge."""
+    """Give each agent its drawn traits and needs, and its mates (the next rows) their urge."""
     least, most = ranges[Setting.TRAITS, 0], ranges[Setting.TRAITS, 1]
     for number in numbers:
         agent, drawn = animals[number, AGENT], episodes[number].drawn
@@ -141,7 +141,10 @@ def _set_urge(animal: Animal, share: float) -> None:
 def replace_extra(site: Site, cells: Table, extra: Animal, species: SpeciesRules) -> None:
     """Put a newcomer in the row of an extra that died, so that a long episode keeps its cast."""
     key, anchored = key_for(site, extra.id, Purpose.ARENA), extra.anchored
-    x, y = uniform(key, 0) * site.columns * site.cell_size, uniform(key, 1) * site.rows * site.cell_size
+    x, y = (
+        uniform(key, 0) * site.columns * site.cell_size,
+        uniform(key, 1) * site.rows * site.cell_size,
+    )
     if anchored:
         x, y = extra.x, extra.y
     if can_stand(site, cells, x, y):  # or else try again in the next tick

@@ -4,15 +4,26 @@ import sys
 
 import typer
 
+from ecogym.cli.catalogue import catalogue
+from ecogym.cli.demo import demo
+from ecogym.cli.evaluate import evaluate
 from ecogym.cli.evolve import evolve
+from ecogym.cli.run import run
+from ecogym.cli.train import train
 from ecogym.errors import EcogymError
 
 app = typer.Typer(
     help="Train animals, release them into an evolving ecosystem, and compare them.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(demo)
+app.command("list")(catalogue)
+app.command()(train)
+app.command()(evaluate)
+app.command()(run)
 app.add_typer(evolve, name="evolve")
 
 

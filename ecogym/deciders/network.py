@@ -24,8 +24,11 @@ class NetworkPolicy(Policy):
 
     `masked` says that the network was trained to choose among allowed actions only. Any other
     network ignores masks, as it did in training: it may have learned to wander by asking for
-    something that it cannot have. `input_range` holds the bounds, shape (2, inputs), to which a
-    trainer's normalisation clipped the raw observations.
+    something that it cannot have.
+
+    Of a trainer's normalisation, the scale is folded into the first layer. `input_range`, shape
+    (2, inputs), is where it clipped the raw observations, and `centre` what it subtracted: folding
+    that into the biases would lose digits for inputs that hardly vary.
     """
 
     def __init__(
@@ -36,18 +39,22 @@ class NetworkPolicy(Policy):
         *,
         masked: bool = False,
         input_range: NDArray[Any] | None = None,
+        centre: NDArray[Any] | None = None,
         card: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(name, layout, card)
         self.layers = [Layer(_float32(w), _float32(b), activation) for w, b, activation in layers]
         self.masked = masked
         self.input_range = None if input_range is None else _float32(input_range)
+        self.centre = None if centre is None else _float32(centre)
         self._check()
 
     def _check(self) -> None:
         width = len(self.layout.observations)
         if self.input_range is not None and self.input_range.shape != (2, width):
             raise ValueError(f"the input range does not fit the layout {self.layout}")
+        if self.centre is not None and self.centre.shape != (width,):
+            raise ValueError(f"the centre does not fit the layout {self.layout}")
         for weights, biases, activation in self.layers:
             if biases.ndim != 1 or weights.shape != (width, len(biases)):
                 raise ValueError(f"a layer of shape {weights.shape} follows {width} values")
@@ -66,6 +73,8 @@ class NetworkPolicy(Policy):
             values = observations[start : start + ROWS_PER_BLOCK]
             if self.input_range is not None:
                 values = values.clip(*self.input_range)
+            if self.centre is not None:
+                values = values - self.centre
             for weights, biases, activation in self.layers:
                 values = values @ weights
                 values += biases
@@ -84,7 +93,8 @@ class NetworkPolicy(Policy):
         return np.asarray(outputs.argmax(axis=1))
 
     def contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-        arrays = {} if self.input_range is None else {"input_range": self.input_range}
+        optional = {"input_range": self.input_range, "centre": self.centre}
+        arrays = {name: array for name, array in optional.items() if array is not None}
         for number, layer in enumerate(self.layers):
             arrays |= {f"weights.{number}": layer.weights, f"biases.{number}": layer.biases}
         activations = [layer.activation for layer in self.layers]
@@ -102,6 +112,7 @@ class NetworkPolicy(Policy):
             layers,
             masked=header["masked"],
             input_range=arrays.get("input_range"),
+            centre=arrays.get("centre"),
             card=header["card"],
         )
 

@@ -137,6 +137,13 @@ class Policy:
         common = {"name": self.name, "layout": asdict(self.layout), "card": self.card}
         return common | contents[0], contents[1]
 
+    def is_like(self, other: "Policy") -> bool:
+        """Whether the two are one object, or would be saved as equal files."""
+        own, theirs = self.stored(), other.stored()
+        if own is None or theirs is None or own[0] != theirs[0]:
+            return self is other
+        return all(np.array_equal(array, theirs[1].get(key, ())) for key, array in own[1].items())
+
     def save(self, path: PathLike) -> None:
         """Write one safetensors file that `ecogym.load_policy` opens without torch."""
         if (stored := self.stored()) is None:

@@ -30,7 +30,7 @@ class Roster:
         by_name = isinstance(source, str | os.PathLike)
         for index, known in enumerate(self.policies):
             same_function = getattr(known, "function", None) is source
-            if known is policy or same_function or (by_name and _are_equal(known, policy)):
+            if known is policy or same_function or (by_name and known.is_like(policy)):
                 return index
         name, copies = policy.name, 1
         while name in self.names:
@@ -54,10 +54,3 @@ class Roster:
             index = self.enrol(source)
             mix[index] = mix.get(index, 0.0) + share / sum(shares)
         return mix
-
-
-def _are_equal(first: Policy, second: Policy) -> bool:
-    one, other = first.stored(), second.stored()
-    if one is None or other is None or one[0] != other[0]:
-        return False
-    return all(array.tobytes() == other[1][name].tobytes() for name, array in one[1].items())

@@ -20,7 +20,8 @@ THIRSTY_BELOW = 0.75
 _ENERGY, _HYDRATION, _CAN_EAT, _CAN_DRINK, _CAN_MATE, _CAN_FLEE = range(len(PRIORITY.observations))
 _THREAT_DISTANCE = PRIORITY_RICH.observations.index("threat_distance")
 _READY, _MOVING, _FOOD, _WATER, _MATE = map(
-    STEERING.observations.index, ("ready", "moving_ahead", "food_ahead", "water_ahead", "mate_ahead")
+    STEERING.observations.index,
+    ("ready", "moving_ahead", "food_ahead", "water_ahead", "mate_ahead"),
 )
 _LEFT, _DISTANCE = 1, 2  # offsets from a bearing's first value
 
@@ -33,7 +34,9 @@ class Random(Policy):
     def __init__(self, layout: Layout = PRIORITY, name: str = "random") -> None:
         super().__init__(name, layout)
 
-    def decide(self, observations: Observations, masks: Masks | None, noise: Noise | None) -> Actions:
+    def decide(
+        self, observations: Observations, masks: Masks | None, noise: Noise | None
+    ) -> Actions:
         assert noise is not None
         if not self.layout.discrete:
             return 2 * noise - 1
@@ -61,7 +64,9 @@ class StateMachine(Policy):
         self.thirsty_below = float(thirsty_below)
         self.flight_distance = flight_distance
 
-    def decide(self, observations: Observations, masks: Masks | None, noise: Noise | None) -> Actions:
+    def decide(
+        self, observations: Observations, masks: Masks | None, noise: Noise | None
+    ) -> Actions:
         metres = self.flight_distance
         flight = 1.0 if metres is None else metres / (metres + HALF_DISTANCE)
         choices = np.empty(len(observations), np.int64)
@@ -95,7 +100,9 @@ class SteeringMachine(Policy):
     def __init__(self, name: str = "fsm-steering") -> None:
         super().__init__(name, STEERING)
 
-    def decide(self, observations: Observations, masks: Masks | None, noise: Noise | None) -> Actions:
+    def decide(
+        self, observations: Observations, masks: Masks | None, noise: Noise | None
+    ) -> Actions:
         controls = np.empty((len(observations), 2), np.float32)
         _steer(observations, controls)
         return controls

@@ -49,21 +49,23 @@ def decide(worlds: Worlds, policies: Sequence[Policy], most_rows: int) -> None:
     rows = np.empty((len(policies), most_rows), np.int64)
     counts = np.zeros(len(policies), np.int64)
     _group_by_decider(worlds.tables.sites, worlds.tables.animals, rows, counts)
-    decisions = []
-    for policy, own, count in zip(policies, rows, counts.tolist(), strict=True):
-        if count:
-            batch = own[:count]
-            observations, masks = observe(worlds, batch, policy.layout)
-            noise = None
-            if policy.stochastic:
-                noise = np.empty((count, len(policy.layout.actions)))
-                _draw_noise(worlds.tables.sites, worlds.tables.animals, batch, noise)
-            actions = policy.checked_decision(
-                observations, masks if policy.layout.discrete else None, noise
-            )
-            decisions.append((batch, policy.layout, actions))
+    decisions = [
+        (own[:count], policy.layout, consult(worlds, own[:count], policy))
+        for policy, own, count in zip(policies, rows, counts.tolist(), strict=True)
+        if count
+    ]
     for batch, layout, actions in decisions:
         intend(worlds, batch, layout, actions)
+
+
+def consult(worlds: Worlds, rows: Table, policy: Policy) -> Actions:
+    """What `policy` would have the animals in `rows` do."""
+    observations, masks = observe(worlds, rows, policy.layout)
+    noise = None
+    if policy.stochastic:
+        noise = np.empty((len(rows), len(policy.layout.actions)))
+        _draw_noise(worlds.tables.sites, worlds.tables.animals, rows, noise)
+    return policy.checked_decision(observations, masks if policy.layout.discrete else None, noise)
 
 
 @kernel

@@ -128,7 +128,9 @@ def _write_line(
 ) -> None:
     """Each entry is its text, the colour of its mark if it has one, and whether that is filled."""
     gap, points = 14 * _FINE, 13
-    while points > 6 and width < sum(pen.textlength(e[0], _font(points)) + 2 * gap for e in entries):
+    while points > 6 and width < sum(
+        pen.textlength(e[0], _font(points)) + 2 * gap for e in entries
+    ):
         points -= 1
     x = gap / 2
     for text, colour, filled in entries:

@@ -22,7 +22,9 @@ def draw_ground(cells: Table, cell_size: float, pixels: tuple[int, int]) -> Imag
 
 
 @functools.lru_cache(maxsize=4)
-def _draw(raw: bytes, shape: tuple[int, int], cell_size: float, pixels: tuple[int, int]) -> Image.Image:
+def _draw(
+    raw: bytes, shape: tuple[int, int], cell_size: float, pixels: tuple[int, int]
+) -> Image.Image:
     cells = np.frombuffer(raw, Cell.dtype).reshape(shape)
     height, water = cells["height"], cells["ground"] == Ground.WATER
     land = _blend(_LOW, _HIGH, (height - height.min()) / max(np.ptp(height), 1e-6))

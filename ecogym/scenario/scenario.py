@@ -11,7 +11,7 @@ from ecogym.files import PathLike
 from ecogym.scenario.plants import MAX_PLANTS, PLOT_SIZE, PlantKind
 from ecogym.scenario.species import Species
 from ecogym.scenario.terrain import Terrain
-from ecogym.settings import Duration, Settings, fold_keys, merge, read_toml
+from ecogym.settings import Duration, Settings, fold_keys, read_extending
 
 FORMAT_VERSION = 1
 MAX_KINDS = 30  # of animal, and of plant: a diet is a set of bits
@@ -80,7 +80,8 @@ class Scenario(Settings):
     def most_plants(self) -> int:
         """An upper bound on the plants that there can ever be."""
         return sum(
-            kind.count + (self.plots * kind.plot_limit if kind.spread_rate + kind.spring_rate else 0)
+            kind.count
+            + (self.plots * kind.plot_limit if kind.spread_rate + kind.spring_rate else 0)
             for kind in self.plants.values()
         )
 
@@ -93,7 +94,7 @@ class Scenario(Settings):
         """Open a preset by its name, or a TOML file by its path."""
         if isinstance(source, Scenario):
             return source
-        return cls.parse(_table_of(_locate(source, Path()), ()), source)
+        return cls.parse(read_extending(_locate(source, Path()), _locate), source)
 
     def scaled(self, area: float) -> Self:
         """The same densities on `area` times the area."""
@@ -102,7 +103,9 @@ class Scenario(Settings):
         side = math.sqrt(area)
         return self.changed(
             terrain={"width": self.terrain.width * side, "depth": self.terrain.depth * side},
-            plants={name: {"count": round(kind.count * area)} for name, kind in self.plants.items()},
+            plants={
+                name: {"count": round(kind.count * area)} for name, kind in self.plants.items()
+            },
             species={
                 name: {"count": round(kind.count * area)} for name, kind in self.species.items()
             },
@@ -120,18 +123,3 @@ def _locate(source: PathLike, folder: Path) -> Path:
     if not is_preset and (path.suffix or path.is_file() or len(Path(source).parts) > 1):
         return path
     return _PRESETS / f"{choose('scenario', str(source), Scenario.presets())}.toml"
-
-
-def _table_of(path: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
-    """A file's table, laid over that of the scenario that it `extends`."""
-    if path.resolve() in extended_by:
-        raise EcogymError(f"{path} extends itself.")
-    table = read_toml(path)
-    try:
-        table = merge({}, table)
-        if "extends" not in table:
-            return table
-        base = _locate(table.pop("extends"), path.parent)
-        return merge(_table_of(base, (*extended_by, path.resolve())), table)
-    except EcogymError as error:
-        raise EcogymError(f"{path}: {error}") from None

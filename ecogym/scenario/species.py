@@ -87,7 +87,7 @@ class Genes(Settings):
             if max_speed(slowest, size) <= 0:
                 raise EcogymError(
                     f"An animal of size {size:g} and acceleration {slowest:g} could not move "
-                    "(equation 3.1). Raise acceleration's lower bound, or narrow the bounds of size."
+                    "(equation 3.1). Raise acceleration's lower bound, or narrow those of size."
                 )
         return self
 
@@ -112,7 +112,9 @@ class Species(Settings):
 
     eye_height: float = Field(0.5, ge=0, le=100, description="m, for seeing and being seen")
     reach: float = Field(1.0, gt=0, le=100, description="m within which it eats, drinks and mates")
-    pace: float = Field(0.5, gt=0, le=1, description="share of top speed, unless chasing or fleeing")
+    pace: float = Field(
+        0.5, gt=0, le=1, description="share of top speed, unless chasing or fleeing"
+    )
     call_range: float = Field(2.0, ge=1, le=100, description="a mate is heard so many times as far")
 
     meat: float = Field(60.0, ge=0, le=1e6, description="energy for a predator, per unit of size")
@@ -124,5 +126,7 @@ class Species(Settings):
 
     gestation: Duration = Field(30.0, description="s")
     litter: int = Field(2, ge=1, le=20, description="young at a birth")
-    birth_energy: float = Field(0.25, gt=0, le=1, description="share of its store that a newborn gets")
+    birth_energy: float = Field(
+        0.25, gt=0, le=1, description="share of its store that a newborn gets"
+    )
     mutation_chance: float = Field(0.2, ge=0, le=1, description="for each gene at each birth")

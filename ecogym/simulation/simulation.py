@@ -1,5 +1,6 @@
 """The full simulator."""
 
+import copy
 import hashlib
 import json
 import math
@@ -106,7 +107,9 @@ class Simulation:
                 if observer is not None:
                     observer(self)
                 if progress and (done % SORT_INTERVAL == 0 or done == ticks):
-                    counts = zip(self.scenario.species, self._statistics.animal_counts(), strict=True)
+                    counts = zip(
+                        self.scenario.species, self._statistics.animal_counts(), strict=True
+                    )
                     report(done, ", ".join(f"{name} {count}" for name, count in counts))
 
     def populations(self) -> dict[str, int]:
@@ -145,7 +148,9 @@ class Simulation:
         groups["kind"], groups["count"], groups["ring"] = kind, count, -1
         if at is not None:
             terrain = self.scenario.terrain
-            if np.shape(at) != (2,) or not (0 <= at[0] <= terrain.width and 0 <= at[1] <= terrain.depth):
+            if np.shape(at) != (2,) or not (
+                0 <= at[0] <= terrain.width and 0 <= at[1] <= terrain.depth
+            ):
                 raise EcogymError(
                     f"at must be a point (x, y) from (0, 0) to ({terrain.width:g}, "
                     f"{terrain.depth:g}), not {at!r}."
@@ -199,7 +204,7 @@ class Simulation:
     def load(
         cls, path: PathLike, policies: Mapping[str, PolicyLike] | None = None, *, threads: int = 1
     ) -> "Simulation":
-        """Open a save. A file cannot hold code: give deciders that were code in `policies`, by name."""
+        """Open a save. Deciders that were Python code must be given in `policies`, by name."""
         self = cls.__new__(cls)
         parts = saves.read(path, policies or {}, threads)
         self._worlds, self._statistics, self._roster, self._mixes = parts
@@ -228,6 +233,11 @@ class Simulation:
     def _hand_to_agents(self, kind: int) -> None:
         self._mixes[kind] = {OUTSIDE: 1.0}
         self._deal(self._living(kind), self._mixes[kind])
+
+    def _has_deciders(self, species: str, deciders: Deciders) -> bool:
+        return (
+            copy.deepcopy(self._roster).enrol_mix(deciders) == self._mixes[self._species(species)]
+        )
 
     def _species(self, name: str) -> int:
         names = list(self.scenario.species)

@@ -22,7 +22,9 @@ class Statistics:
 
     def take_in_events(self) -> None:
         tables = self.worlds.tables
-        newest = tally(tables.sites, tables.events[0], self.worlds.animals, self.totals, self.moments)
+        newest = tally(
+            tables.sites, tables.events[0], self.worlds.animals, self.totals, self.moments
+        )
         if newest + 2 > len(self.moments):
             spare = Moments.table(len(self.moments), *self.moments.shape[1:])
             self.moments = np.concatenate([self.moments, spare], dtype=Moments.dtype)
@@ -47,7 +49,9 @@ class Statistics:
 
     def restore(self, stored: Mapping[str, NDArray[Any]]) -> None:
         self.moments = Moments.table(*stored["moments.count"].shape)
-        for name, column in (columns(self.totals, "totals") | columns(self.moments, "moments")).items():
+        for name, column in (
+            columns(self.totals, "totals") | columns(self.moments, "moments")
+        ).items():
             column[...] = stored[name]
         self.census = stored["census"].tolist()
 
@@ -58,7 +62,9 @@ class Statistics:
         kinds = scenario.kinds
         living = self.worlds.living_animals(0)
         return {
-            "populations": dict(zip(kinds, self.animal_counts() + self.plant_counts(), strict=True)),
+            "populations": dict(
+                zip(kinds, self.animal_counts() + self.plant_counts(), strict=True)
+            ),
             "history": {
                 "time": time,
                 "populations": dict(zip(kinds, counts, strict=False)),

@@ -15,6 +15,7 @@ _PLAIN_FIELDS = (
     *("x", "y", "energy", "hydration", "urge", "age", "pregnant", "distance_travelled"),
     *("born_at", "generation", "mother", "father", "children"),
 )
+_PLAIN_EVENT_FIELDS = ("subject", "other", "second", "amount", "x", "y", "age", "generation")
 
 
 def _named(codes: NDArray[Any], choices: Sequence[str], negative: str = "") -> NDArray[np.str_]:
@@ -47,11 +48,11 @@ def plant_columns(worlds: Worlds) -> Columns:
     }
 
 
-def event_columns(worlds: Worlds, number: int = 0) -> Columns:
-    events = worlds.tables.events[number, : worlds.tables.sites["event_count"][number]]
+def event_columns(worlds: Worlds) -> Columns:
+    events = worlds.latest_events(0)
     return {
         "event": _named(events["happening"], names(Happening)),
         "species": _named(events["species"], list(worlds.scenario.species)),
         "cause": _named(events["cause"], names(Cause)),
-        **{name: events[name].copy() for name in ("subject", "other", "second", "amount")},
+        **{name: events[name].copy() for name in _PLAIN_EVENT_FIELDS},
     }

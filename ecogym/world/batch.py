@@ -43,7 +43,9 @@ class Capacity(NamedTuple):
 class Worlds:
     """Worlds that share one scenario's rules. Their land and their inhabitants may differ."""
 
-    def __init__(self, scenario: Scenario, count: int, capacity: Capacity, threads: int = 1) -> None:
+    def __init__(
+        self, scenario: Scenario, count: int, capacity: Capacity, threads: int = 1
+    ) -> None:
         self.scenario = scenario
         self.count = count
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
@@ -73,7 +75,7 @@ class Worlds:
             *index(capacity.cells),
         )
         self.animals = self.tables.animals.reshape(-1)
-        """All worlds' animals on one axis. A row here is world * capacity.animals + its row there."""
+        """All animals on one axis. A row here is world * capacity.animals + its row there."""
         self._scratch = [
             Scratch(
                 Spot.table(max(capacity)),
@@ -124,6 +126,10 @@ class Worlds:
         plants = self.tables.plants[number, : site["plant_count"]]
         return plants.compress((plants["id"] != NOBODY) & (plants["appears_at"] <= site["time"]))
 
+    def latest_events(self, number: int) -> Table:
+        """A view of what happened in one world's last tick."""
+        return self.tables.events[number, : self.tables.sites["event_count"][number]]
+
     def columns(self) -> dict[str, NDArray[Any]]:
         """Views of the whole state, field by field, which is how it is saved and hashed."""
         found = columns(self.tables.sites, "sites")
@@ -147,7 +153,9 @@ class Worlds:
     def __setstate__(self, stored: Mapping[str, NDArray[Any]]) -> None:
         self.restore(stored)
 
-    def build(self, numbers: Table, groups: Table, *, new_land: bool = True, thread: int = 0) -> None:
+    def build(
+        self, numbers: Table, groups: Table, *, new_land: bool = True, thread: int = 0
+    ) -> None:
         """Start the worlds `numbers` afresh, with `groups[number]` in each. Then `refresh` them."""
         flooded = build_worlds(self.tables, self._scratch[thread], numbers, groups, new_land, True)
         if flooded != NOBODY:

@@ -62,7 +62,9 @@ def give_birth(world: World, row: int) -> None:
     for _ in range(species.litter):
         child_row = site.animal_count
         child = world.animals[child_row]
-        key = branch(begin_life(site, child, mother.species, mother.x, mother.y), Purpose.INHERITANCE.value)
+        key = branch(
+            begin_life(site, child, mother.species, mother.x, mother.y), Purpose.INHERITANCE.value
+        )
         _inherit(child, mother, species, branch(key, 0))
         off_x, off_y = point_in_disk(branch(key, 1), _NEST_RADIUS)
         if can_walk(site, world.cells, child.x, child.y, child.x + off_x, child.y + off_y):

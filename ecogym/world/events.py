@@ -20,8 +20,16 @@ def _describe(
     site: Site, event: Event, animals: Table, happening: Happening, row: int, other_row: int
 ) -> None:
     site.event_count += 1
-    event.happening, event.cause, event.species = happening, NOBODY, animals[row].species
-    event.subject_row, event.subject = row, animals[row].id
+    subject = animals[row]
+    event.happening, event.cause = happening, NOBODY
+    event.subject_row, event.subject, event.species = row, subject.id, subject.species
+    event.decider, event.generation = subject.decider, subject.generation
+    event.children, event.age, event.x, event.y = (
+        subject.children,
+        subject.age,
+        subject.x,
+        subject.y,
+    )
     event.other_row = other_row
     event.other = NOBODY if other_row == NOBODY else animals[other_row].id
     event.second_row, event.second = NOBODY, NOBODY

@@ -17,7 +17,9 @@ _ROUNDING = 1.001
 
 
 @compiled
-def within_reach(site: Site, cells: Table, animal: Animal, x: float, y: float, reach: float) -> bool:
+def within_reach(
+    site: Site, cells: Table, animal: Animal, x: float, y: float, reach: float
+) -> bool:
     near = length(x - animal.x, y - animal.y) <= reach * _ROUNDING
     return near and can_walk(site, cells, animal.x, animal.y, x, y)
 
@@ -82,6 +84,8 @@ def drink(world: World, row: int) -> None:
     site, animal = world.site, world.animals[row]
     species, water = world.species[animal.species], animal.water
     if within_reach(site, world.cells, animal, water.x * 1.0, water.y * 1.0, species.reach):
-        report(world, Happening.DRINK, row, NOBODY, animal.genes[Gene.MAX_HYDRATION] - animal.hydration)
+        report(
+            world, Happening.DRINK, row, NOBODY, animal.genes[Gene.MAX_HYDRATION] - animal.hydration
+        )
         animal.hydration = animal.genes[Gene.MAX_HYDRATION]
         occupy(site, animal, State.DRINKING, species.drinking_time)

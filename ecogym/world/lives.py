@@ -58,9 +58,7 @@ def express_genes(animal: Animal, species: SpeciesRules) -> None:
 
 
 @compiled
-def found(
-    site: Site, animal: Animal, kind: int, species: SpeciesRules, x: float, y: float
-) -> None:
+def found(site: Site, animal: Animal, kind: int, species: SpeciesRules, x: float, y: float) -> None:
     """Fill a row with a grown animal that has no parents."""
     key = begin_life(site, animal, kind, x, y)
     genes = animal.genes

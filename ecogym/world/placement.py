@@ -71,7 +71,10 @@ def _has_room(
         for near_column in range(column - 1, column + 2):
             other = newest_in[near_row, near_column]
             while other != NOBODY:
-                apart_x, apart_y = points[other, 0] - points[new, 0], points[other, 1] - points[new, 1]
+                apart_x, apart_y = (
+                    points[other, 0] - points[new, 0],
+                    points[other, 1] - points[new, 1],
+                )
                 if apart_x * apart_x + apart_y * apart_y < spacing * spacing:
                     return False
                 other = older[other]

@@ -78,7 +78,9 @@ def spring_from_shores(world: World) -> None:
     shore_seconds = shores * site.cell_size * site.plant_interval * site.tick_length
     for kind in range(len(world.plant_kinds)):
         key = key_for(site, kind, Purpose.SPRINGING)
-        for seed in range(int(world.plant_kinds[kind].spring_rate * shore_seconds + uniform(key, 0))):
+        for seed in range(
+            int(world.plant_kinds[kind].spring_rate * shore_seconds + uniform(key, 0))
+        ):
             seed_key = branch(key, seed + 1)
             shore = world.shore_index.spots[int(uniform(seed_key, 2) * shores)]
             _sow(world, kind, shore.x, shore.y, seed_key)

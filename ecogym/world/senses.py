@@ -62,9 +62,13 @@ def sense(world: World, first_row: int, end_row: int) -> None:
         hearing = animal.genes[Gene.HEARING_RADIUS] * 1.0
         calls = _ready_tag(animal) if animal.ready else 0
         _forget(animal.mate)
-        _look_for_animal(world, animal, row, animal.mate, calls, hearing * species.call_range, region)
+        _look_for_animal(
+            world, animal, row, animal.mate, calls, hearing * species.call_range, region
+        )
         _forget(animal.threat)
-        _look_for_animal(world, animal, row, animal.threat, species.threat_tags, hearing, ANY_REGION)
+        _look_for_animal(
+            world, animal, row, animal.threat, species.threat_tags, hearing, ANY_REGION
+        )
 
 
 @inlined
@@ -102,7 +106,15 @@ def _sense_water(world: World, animal: Animal, species: SpeciesRules, region: in
         return
     _forget(water)
     senses = (species.eye_height, animal.genes[Gene.HEARING_RADIUS] * 1.0)
-    look(world.site, world.cells, world.shore_index, animal, water, senses, (WATER_TAG, NOBODY, region))
+    look(
+        world.site,
+        world.cells,
+        world.shore_index,
+        animal,
+        water,
+        senses,
+        (WATER_TAG, NOBODY, region),
+    )
 
 
 @inlined

@@ -119,6 +119,12 @@ class Event(Record):
     happening: Int8
     cause: Int8  # of a death
     species: Int8
+    decider: Int16  # this and the next five describe the subject
+    generation: Int32
+    children: Int32
+    age: Float32
+    x: Float32
+    y: Float32
     subject_row: Int32
     other_row: Int32
     second_row: Int32

@@ -39,7 +39,7 @@ class Totals(Record):
 
 @kernel
 def tally(sites: Table, events: Table, animals: Table, totals: Table, moments: Table) -> int:
-    """Add one world's latest events to `totals[species]` and `moments[generation, species, measure]`.
+    """Add a world's latest events to `totals[species]` and `moments[generation, species, :]`.
 
     Gives the highest generation among them. `moments` must have room for it.
     """

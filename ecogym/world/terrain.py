@@ -123,7 +123,7 @@ def _label_regions(site: Site, cells: Table) -> bool:
 
 @compiled
 def _flood(site: Site, cells: Table, flooded: Table, start: int, first: int, label: int) -> int:
-    """Label the land joined to cell `first`, listing it in `flooded` from `start`. Gives the end."""
+    """Label the land joined to cell `first`, and list it in `flooded[start:end]`. Gives `end`."""
     columns, total = site.columns, site.columns * site.rows
     cells[first].region, flooded[start] = label, first
     done, end = start, start + 1

@@ -1,0 +1,40 @@
+# `make demo` and `make test` need only Python 3.11 or later. They install into .venv.
+
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# Ray pins an older Gymnasium. The newest lies in a folder of its own, put first on the path.
+NEWEST_GYMNASIUM := .venv/newest-gymnasium
+
+.PHONY: demo test lint format benchmark
+
+demo: .venv/demo-installed
+	$(BIN)/ecogym demo
+
+test: .venv/dev-installed
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	PYTHONPATH=$(CURDIR)/$(NEWEST_GYMNASIUM) $(BIN)/pytest --numprocesses 2 --dist worksteal tests/contracts
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/dev-installed
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/demo-installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing ecogym and Stable-Baselines3 into .venv"
+	$(INSTALL) --editable ".[sb3]"
+	@touch $@
+
+.venv/dev-installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing ecogym, every extra and the development tools into .venv"
+	$(INSTALL) --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target $(NEWEST_GYMNASIUM) gymnasium
+	@touch $@

@@ -1,0 +1,62 @@
+"""`ecogym demo`"""
+
+import itertools
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+ARENA = "RabbitPriority-v0"
+BASELINES = ["fsm", "random"]
+_FRAMES = 150
+
+
+def demo(
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default runs/demo-N.")] = None,
+    steps: Annotated[int | None, typer.Option(help="Of training.")] = None,
+    seed: Annotated[int, typer.Option(help="Of training.")] = 0,
+    worlds: Annotated[int, typer.Option(help="Meadows for each policy.")] = 5,
+    duration: Annotated[str, typer.Option(help="Of each meadow.")] = "30min",
+) -> None:
+    """Train a rabbit with PPO, release it into the meadow, and compare it with the FSM."""
+    import ecogym
+    from ecogym.errors import whole_number
+    from ecogym.rendering.animation import save_gif
+    from ecogym.settings import parse_duration
+    from ecogym.training.run import train
+
+    seconds, worlds = parse_duration(duration), whole_number("--worlds", worlds, 1)
+    unused = (path for n in itertools.count(1) if not (path := Path(f"runs/demo-{n}")).exists())
+    out = out or next(unused)
+
+    _say(f"1/4 Training a rabbit in {ARENA}")
+    changes = {"name": "ppo", "seed": seed} | ({} if steps is None else {"steps": steps})
+    policy = ecogym.load_policy(train(ARENA, out, **changes))  # type: ignore[arg-type]
+
+    _say("2/4 Testing it in arenas that it has not seen")
+    in_arenas = ecogym.evaluate(policy, BASELINES, on=ARENA, progress=True)
+    print(in_arenas.comparisons[0].table(), end="\n\n", flush=True)
+
+    _say("3/4 Releasing it into the meadow")
+    in_meadows = ecogym.evaluate(
+        policy, BASELINES, "meadow", worlds, duration=seconds, progress=True
+    )
+    print(in_meadows, end="\n\n", flush=True)
+    in_meadows.comparisons[0].plot(out / "populations.png")
+
+    _say("4/4 Filming it")
+    patch = ecogym.Scenario.load("meadow").scaled(area=1 / 9)
+    simulation = ecogym.Simulation(patch, in_meadows.seeds[0], {"rabbit": policy})
+    simulation.run(60)
+    frames = []
+    for _ in range(_FRAMES):
+        simulation.step()
+        frames.append(simulation.render(512))
+    save_gif(out / "meadow.gif", frames, frames_per_second=12.5)
+    for name in ("policy.safetensors", "populations.png", "meadow.gif"):
+        print(out / name)
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)

@@ -1,0 +1,81 @@
+"""`ecogym evaluate`"""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ecogym.cli.options import Deciders, Json, Ray, Workers, pairs, settings
+from ecogym.files import claim_folder
+
+
+def evaluate(
+    policies: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="POLICY...", help="Names or paths. LABEL=A,B,C pools training runs."
+        ),
+    ],
+    on: Annotated[
+        list[str], typer.Option(metavar="ID|SCENARIO", help="May be given several times.")
+    ] = ["meadow"],  # noqa: B006
+    against: Annotated[
+        list[str] | None, typer.Option(metavar="POLICY", help="Baselines; by default fsm.")
+    ] = None,
+    seeds: Annotated[
+        int | None, typer.Option(help="Worlds: 20 ecosystems or 1,000 arenas.")
+    ] = None,
+    first_seed: Annotated[int, typer.Option(help="Where among the unseen worlds to start.")] = 0,
+    species: Annotated[str | None, typer.Option(help="Which the policies drive.")] = None,
+    duration: Annotated[str | None, typer.Option(help="Of each ecosystem; by default 2h.")] = None,
+    invasion: Annotated[
+        bool, typer.Option("--invasion", help="Share the species with the baseline, and breed.")
+    ] = False,
+    deciders: Deciders = None,
+    options: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="An id's argument.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="For JSON and plots.")] = None,
+    workers: Workers = 1,
+    ray: Ray = None,
+    as_json: Json = False,
+) -> None:
+    """Compare policies on the same unseen worlds."""
+    from ecogym.evaluation.compare import evaluate
+
+    opponents: dict[str, list[str]] = {}
+    for other, policy in pairs(deciders, "SPECIES=POLICY"):
+        opponents.setdefault(other, []).append(policy)
+    if out is not None:
+        claim_folder(out, "Choose another folder.")
+    report = evaluate(
+        _labelled(policies),
+        _labelled(against) if against else None,
+        on,
+        seeds,
+        species=species,
+        duration=duration,
+        invasion=invasion,
+        deciders=opponents,
+        options=settings(options),
+        first_seed=first_seed,
+        workers=workers,
+        ray=ray,
+        progress=True,
+    )
+    print(json.dumps(report.as_dict(), indent=2) if as_json else report)
+    if out is not None:
+        report.save(out)
+
+
+def _labelled(sources: list[str]) -> dict[str, Any]:
+    """Each policy under the words that the user gave for it."""
+    groups: dict[str, Any] = {}
+    for source in sources:
+        if "=" in source and not Path(source).exists():
+            [(label, runs)] = pairs([source], "LABEL=POLICY,POLICY")
+            groups[label] = [run.strip() for run in runs.split(",")]
+        else:
+            groups[source.removesuffix(".safetensors").removesuffix("/policy")] = source
+    return groups

@@ -1,0 +1,49 @@
+"""Options that several commands share, and how their values are read."""
+
+import tomllib
+from typing import Annotated, Any
+
+import typer
+
+from ecogym.errors import EcogymError
+
+Workers = Annotated[int, typer.Option(help="Processes to spread the work over.")]
+Ray = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS", help="A Ray cluster to join, or 'local' to start a private one."
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Deciders = Annotated[
+    list[str] | None,
+    typer.Option("--decider", metavar="SPECIES=POLICY", help="May be given several times."),
+]
+
+
+def pairs(texts: list[str] | None, form: str) -> list[tuple[str, str]]:
+    found = []
+    for text in texts or []:
+        key, _, value = map(str.strip, text.partition("="))
+        if not (key and value):
+            raise EcogymError(f"Write {form}, not {text!r}.")
+        found.append((key, value))
+    return found
+
+
+def settings(texts: list[str] | None) -> dict[str, Any]:
+    """`a.b=1` and the like as nested tables. A value is TOML, or else plain text."""
+    table: dict[str, Any] = {}
+    for key, text in pairs(texts, "KEY=VALUE"):
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            value = text
+        *outer, last = key.split(".")
+        inner = table
+        for name in outer:
+            inner = inner.setdefault(name, {})
+            if not isinstance(inner, dict):
+                raise EcogymError(f"{key} cannot be set, as {name} has a value of its own.")
+        inner[last] = value
+    return table

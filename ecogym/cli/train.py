@@ -1,0 +1,35 @@
+"""`ecogym train`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ecogym.cli.options import Ray, settings
+
+
+def train(
+    what: Annotated[
+        str,
+        typer.Argument(metavar="ID", help="An environment's id, a recipe's name or a TOML file."),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For the policy, checkpoints and logs.")],
+    trainer: Annotated[str | None, typer.Option(help="sb3 or rllib.")] = None,
+    algorithm: Annotated[str | None, typer.Option(help="ppo, maskable-ppo, dqn or sac.")] = None,
+    steps: Annotated[
+        int | None, typer.Option(help="In all, those before a resume included.")
+    ] = None,
+    seed: int | None = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from DIR's checkpoint.")] = False,
+    ray: Ray = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe: options.arena=wild."),
+    ] = None,
+) -> None:
+    """Train a policy, and print the path of its file."""
+    from ecogym.training.run import train
+
+    named = {"trainer": trainer, "algorithm": algorithm, "steps": steps, "seed": seed}
+    given = settings(changes) | {key: value for key, value in named.items() if value is not None}
+    print(train(what, out, resume=resume, ray=ray, **given))

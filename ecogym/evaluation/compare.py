@@ -1,0 +1,161 @@
+"""`ecogym.evaluate`: the same unseen worlds for every policy."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from ecogym.deciders.loading import PolicyLike, load_policy
+from ecogym.deciders.policy import Layout, Policy
+from ecogym.envs.registry import env_ids
+from ecogym.errors import EcogymError, choose, whole_number
+from ecogym.evaluation.conditions import Condition, in_ecosystem, in_env
+from ecogym.evaluation.report import Comparison, Report
+from ecogym.evaluation.trials import Result, run_trial
+from ecogym.jobs import job_pool
+from ecogym.progress import progress as reporting
+from ecogym.scenario.scenario import Scenario, ScenarioLike
+from ecogym.seeds import evaluation_seed
+
+Policies: TypeAlias = (
+    PolicyLike | Sequence[PolicyLike] | Mapping[str, PolicyLike | Sequence[PolicyLike]]
+)
+MAX_WORLDS = 100_000
+
+
+def evaluate(
+    policies: Policies,
+    against: Policies | None = None,
+    on: ScenarioLike | Sequence[ScenarioLike] = "meadow",
+    seeds: int | None = None,
+    *,
+    species: str | None = None,
+    duration: float | str | None = None,
+    invasion: bool = False,
+    deciders: Mapping[str, PolicyLike | Sequence[PolicyLike]] | None = None,
+    options: Mapping[str, Any] | None = None,
+    first_seed: int = 0,
+    workers: int = 1,
+    ray: str | None = None,
+    progress: bool = False,
+) -> Report:
+    """Compare policies with baselines on paired worlds that no training run uses.
+
+    - `policies`: one, several, or a dict from a label to the policies of several training runs.
+    - `against`: likewise; by default the scripted policy that fits. The first is the baseline.
+    - `on`: a scenario or a single-agent id, or several for a comparison on each.
+    - `seeds`: how many worlds; by default 20 ecosystems or 1,000 arenas.
+    - `species`: which the policies drive in a scenario; by default its first.
+    - `duration`: of each ecosystem; by default 2 hours.
+    - `invasion`: each policy shares its species with the baseline, which also meets itself.
+    - `deciders`: policies for other species. Several for one species give a comparison each.
+    - `options`: for an id, its arguments.
+    """
+    places = [on] if not isinstance(on, Sequence) or isinstance(on, str) else list(on)
+    conditions = []
+    for place, others in itertools.product(places, _line_ups(deciders or {})):
+        if (env_id := _id_among(place)) is not None:
+            for name, value in {
+                "species": species,
+                "duration": duration,
+                "invasion": invasion,
+            }.items():
+                if value:
+                    raise EcogymError(f"{name} is for scenarios, and {env_id} is an environment.")
+            conditions.append(in_env(env_id, options or {}, others))
+        elif options:
+            raise EcogymError("options are for environments, and not for scenarios.")
+        else:
+            conditions.append(in_ecosystem(place, species, duration, others, invasion))
+    if not conditions:
+        raise EcogymError("There is nothing to evaluate on.")
+    count = min(it.usual_worlds for it in conditions) if seeds is None else seeds
+    count = whole_number("seeds", count, 1, MAX_WORLDS)
+    worlds = [evaluation_seed(first_seed + number) for number in range(count)]
+
+    plans = [_Plan(condition, policies, against, worlds) for condition in conditions]
+    trials = [trial for plan in plans for trial in plan.trials]
+    results: list[Result] = []
+    with (
+        job_pool(workers, ray) as spread,
+        reporting("Evaluating", len(trials), show=progress) as report,
+    ):
+        for done, batch in enumerate(spread(run_trial, trials), 1):
+            results += batch
+            report(done)
+    unclaimed = iter(results)
+    return Report([plan.comparison(unclaimed) for plan in plans], worlds)
+
+
+class _Plan:
+    """The trials of one comparison."""
+
+    def __init__(
+        self, condition: Condition, policies: Policies, against: Policies | None, worlds: list[int]
+    ) -> None:
+        self.condition, self.worlds = condition, len(worlds)
+        baselines = _groups(
+            condition.usual_baseline if against is None else against, condition.layout
+        )
+        candidates = _groups(policies, condition.layout)
+        if not baselines:
+            baselines = {label: candidates.pop(label) for label in list(candidates)[:1]}
+        if not baselines:
+            raise EcogymError("There is no policy to evaluate.")
+        self.baseline = next(iter(baselines))
+        self.groups = {}
+        for label, runs in candidates.items():
+            clashes = label in baselines and not all(map(Policy.is_like, runs, baselines[label]))
+            self.groups[f"{label} (candidate)" if clashes else label] = runs
+        self.groups |= baselines
+        resident, size = baselines[self.baseline][0], condition.worlds_per_trial
+        self.trials = [
+            condition.trial(policy, tuple(worlds[start : start + size]), resident)
+            for runs in self.groups.values()
+            for policy in runs
+            for start in range(0, len(worlds), size)
+        ]
+
+    def comparison(self, results: Iterator[Result]) -> Comparison:
+        found = {
+            label: [list(itertools.islice(results, self.worlds)) for _ in runs]
+            for label, runs in self.groups.items()
+        }
+        worlds = f"{self.worlds:,} unseen world{'s' * (self.worlds > 1)}"
+        title = f"{self.condition.title.replace('{baseline}', self.baseline)}, {worlds}"
+        return Comparison(title, found, self.baseline)
+
+
+def _listed(sources: Any) -> list[Any]:
+    return list(sources) if isinstance(sources, list | tuple) else [sources]
+
+
+def _groups(policies: Policies, layout: Layout) -> dict[str, list[Policy]]:
+    """The training runs under each label."""
+    if isinstance(policies, Mapping):
+        groups = {
+            it: [load_policy(run, layout) for run in _listed(runs)] for it, runs in policies.items()
+        }
+        if not all(groups.values()):
+            raise EcogymError("Each label needs at least one policy.")
+        return groups
+    groups = {}
+    for policy in (load_policy(source, layout) for source in _listed(policies)):
+        labels = itertools.chain([policy.name], (f"{policy.name}#{n}" for n in itertools.count(2)))
+        groups[next(label for label in labels if label not in groups)] = [policy]
+    return groups
+
+
+def _line_ups(deciders: Mapping[str, Any]) -> list[dict[str, Policy]]:
+    """Every way of taking one of the policies given for each other species."""
+    choices = [[load_policy(it) for it in _listed(sources)] for sources in deciders.values()]
+    return [dict(zip(deciders, line_up, strict=True)) for line_up in itertools.product(*choices)]
+
+
+def _id_among(place: ScenarioLike) -> str | None:
+    """The id that `place` names, or None if it is a scenario."""
+    if not isinstance(place, str) or "." in place or "/" in place:
+        return None
+    name = choose(
+        "scenario or environment", place.removeprefix("ecogym:"), Scenario.presets() + env_ids()
+    )
+    return name if name in env_ids() else None

@@ -1,0 +1,85 @@
+"""Where policies are compared: in an environment, or in an ecosystem."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from ecogym.arenas.herd import DURATION
+from ecogym.deciders.layouts import LAYOUTS, PRIORITY, interface_of
+from ecogym.deciders.policy import Layout, Policy
+from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT, make
+from ecogym.errors import EcogymError, choose
+from ecogym.evaluation.trials import ArenaTrial, EcosystemTrial, EpisodeTrial, InvasionTrial, Trial
+from ecogym.scenario.scenario import Scenario, ScenarioLike
+from ecogym.settings import parse_duration
+
+
+class Condition(NamedTuple):
+    title: str
+    layout: Layout  # for policies that have none of their own
+    usual_baseline: str
+    usual_worlds: int
+    worlds_per_trial: int
+    trial: Callable[[Policy, tuple[int, ...], Policy], Trial]  # of a policy, seeds and the baseline
+
+
+def in_env(env_id: str, options: Mapping[str, Any], others: Mapping[str, Policy]) -> Condition:
+    if env_id in MULTI_AGENT:
+        raise EcogymError(f"To evaluate in {env_id}'s world, name its scenario, such as meadow.")
+    given = {**options, **({"deciders": others} if others else {})}
+    with make(env_id, **given) as env:
+        layout: Layout = env.get_wrapper_attr("layout")
+    title = ", ".join([env_id, *(f"{key} {value}" for key, value in options.items())]) + _cast(
+        others
+    )
+
+    def episodes(policy: Policy, seeds: tuple[int, ...], baseline: Policy) -> Trial:
+        policy.require_layout(layout, env_id)
+        return EpisodeTrial(policy, seeds, env_id, given)
+
+    def arenas(policy: Policy, seeds: tuple[int, ...], baseline: Policy) -> Trial:
+        # Each policy observes in its own way. Its kind of action is the environment's.
+        if policy.layout not in LAYOUTS.values() or policy.layout.discrete != layout.discrete:
+            policy.require_layout(layout, env_id)
+        own = {"observation": policy.layout.name.split("-")[1]}
+        return ArenaTrial(policy, seeds, SINGLE_AGENT[env_id].options | given | own)
+
+    if layout not in LAYOUTS.values():
+        return Condition(title, layout, "random", 20, 5, episodes)
+    return Condition(title, layout, "fsm" if layout.discrete else "fsm-steering", 1000, 500, arenas)
+
+
+def in_ecosystem(
+    place: ScenarioLike,
+    species: str | None,
+    duration: float | str | None,
+    others: Mapping[str, Policy],
+    invasion: bool,
+) -> Condition:
+    scenario = Scenario.load(place)
+    name = choose(
+        "species",
+        next(iter(scenario.species), "") if species is None else species,
+        scenario.species,
+    )
+    others = {choose("species", other, scenario.species): it for other, it in others.items()}
+    if name in others:
+        raise EcogymError(
+            f"{name!r} is the species under evaluation, so it takes no other decider."
+        )
+    seconds = DURATION if duration is None else parse_duration(duration)
+
+    def trial(policy: Policy, seeds: tuple[int, ...], baseline: Policy) -> Trial:
+        interface_of(policy.layout, policy.name)
+        if invasion:
+            return InvasionTrial(policy, seeds, scenario, name, seconds, others, baseline)
+        return EcosystemTrial(policy, seeds, scenario, name, seconds, others)
+
+    where = "a custom scenario" if isinstance(place, Scenario) else place
+    role = f"Half of {name} against {{baseline}}" if invasion else f"Driving {name}"
+    return Condition(
+        f"{role} in {where}{_cast(others)}, {seconds / 60:g} min", PRIORITY, "fsm", 20, 1, trial
+    )
+
+
+def _cast(others: Mapping[str, Policy]) -> str:
+    return "".join(f", {species} under {policy.name}" for species, policy in others.items())

@@ -1,0 +1,189 @@
+"""One policy in some worlds. A trial holds all that it needs, so that any worker can run it."""
+
+import copy
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecogym.arenas.batch import Arenas
+from ecogym.deciders.policy import Policy
+from ecogym.deciders.seam import consult
+from ecogym.envs.registry import make
+from ecogym.evaluation.lifetimes import lifetime_means
+from ecogym.scenario.scenario import Scenario
+from ecogym.simulation.simulation import Simulation
+from ecogym.world.codes import CAUSES, Cause, Happening
+from ecogym.world.records import Table
+
+_NATURAL_CAUSES = CAUSES[: Cause.REMOVAL]
+
+
+class Result(NamedTuple):
+    """Of one world."""
+
+    scores: dict[str, float]
+    series: dict[str, list[float]]  # over time, which is the series named "time"
+
+
+@dataclass(frozen=True)
+class Trial:
+    policy: Policy
+    seeds: tuple[int, ...]
+
+    def run(self) -> list[Result]:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class ArenaTrial(Trial):
+    """One episode in each arena, all at once."""
+
+    options: Mapping[str, Any]
+
+    def run(self) -> list[Result]:
+        arenas = Arenas(len(self.seeds), **self.options)
+        running = arenas.worlds.everyone
+        arenas.seed(running, self.seeds)
+        arenas.reset(running)
+        returns = np.zeros(arenas.count)
+        actions = consult(arenas.worlds, arenas.agents, self.policy)
+        while len(running):
+            rewards, _, ended = arenas.step(running, actions)
+            returns += rewards
+            running = running[~ended[running]]
+            if len(running):
+                actions[running] = consult(arenas.worlds, arenas.agents[running], self.policy)
+        results = []
+        for episode, outcome, total in zip(arenas.episodes, arenas.outcomes, returns, strict=True):
+            seconds = float(episode["steps"] * arenas.worlds.scenario.tick)
+            scores = {"success": float(episode["mated"])}
+            if arenas.ends_at_mating:
+                scores["episode_length"] = seconds
+            else:
+                scores |= {"life_span": seconds, "lifetime_offspring": float(episode["children"])}
+            for code, cause in enumerate(_NATURAL_CAUSES):
+                scores[f"died_of_{cause}"] = float(outcome["cause"] == code)
+            results.append(Result(scores | {"return": float(total)}, {}))
+        return results
+
+
+@dataclass(frozen=True)
+class EpisodeTrial(Trial):
+    """One episode in each world of any Gymnasium id. Scores are the numbers in its last info."""
+
+    env_id: str
+    options: Mapping[str, Any]
+
+    def run(self) -> list[Result]:
+        with make(self.env_id, **self.options) as env:
+            return [self._episode(env, seed) for seed in self.seeds]
+
+    def _episode(self, env: Any, seed: int) -> Result:
+        policy, chance = self.policy, np.random.default_rng(seed)
+        (observation, info), total, over = env.reset(seed=seed), 0.0, False
+        while not over:
+            noise = chance.random((1, len(policy.layout.actions))) if policy.stochastic else None
+            masks = info["action_mask"][None] != 0 if "action_mask" in info else None
+            action = policy.checked_decision(observation[None], masks, noise)[0]
+            observation, reward, terminated, truncated, info = env.step(action)
+            total, over = total + reward, terminated or truncated
+        numbers = {key: float(it) for key, it in info.items() if isinstance(it, int | float)}
+        return Result(numbers | {"return": float(total)}, {})
+
+
+@dataclass(frozen=True)
+class EcosystemTrial(Trial):
+    """The policy drives every animal of one species."""
+
+    scenario: Scenario
+    species: str
+    duration: float
+    others: Mapping[str, Policy] = field(default_factory=dict)
+
+    def run(self) -> list[Result]:
+        return [self._in_world(seed) for seed in self.seeds]
+
+    def _in_world(self, seed: int) -> Result:
+        simulation = Simulation(self.scenario, seed, {**self.others, self.species: self.policy})
+        deaths: list[Table] = []
+
+        def note_deaths(simulation: Simulation) -> None:
+            events = simulation._worlds.latest_events(0)
+            if (dead := events["happening"] == Happening.DEATH.value).any():
+                deaths.append(events.compress(dead).view(np.uint8))
+
+        extinct_at = math.inf
+        kind = list(self.scenario.species).index(self.species)
+        for seconds in _stretches(self.duration, self.scenario.census_interval):
+            simulation.run(seconds, observer=note_deaths)
+            if not simulation.populations()[self.species]:
+                extinct_at = min(extinct_at, simulation.time)
+        dtype = simulation._worlds.tables.events.dtype
+        dead = np.concatenate([np.empty(0, np.uint8), *deaths]).view(dtype)
+        dead, living = dead[dead["species"] == kind], simulation._worlds.living_animals(0)
+        history = simulation.statistics()["history"]
+        counts = history["populations"]
+        scores = {
+            "population": float(np.mean(counts[self.species])),
+            "survived": float(extinct_at == math.inf),
+            "time_to_extinction": min(extinct_at, simulation.time),
+            **_life_scores(dead, living[living["species"] == kind]),
+        }
+        for name, species in self.scenario.species.items():
+            if name != self.species and species.count:
+                scores[f"{name}_population"] = float(np.mean(counts[name]))
+                scores[f"{name}_survived"] = float(simulation.populations()[name] > 0)
+        present = [name for name in counts if any(counts[name])]
+        return Result(scores, {"time": history["time"]} | {name: counts[name] for name in present})
+
+
+def _stretches(duration: float, longest: float) -> list[float]:
+    whole, rest = divmod(duration, longest)
+    return [longest] * int(whole) + ([rest] if rest > 1e-9 else [])
+
+
+def _life_scores(deaths: Table, living: Table) -> dict[str, float]:
+    """Founders arrive part-way through their lives, and so count only among the causes of death."""
+    shares = {
+        f"deaths_by_{cause}": float(np.mean(deaths["cause"] == code)) if len(deaths) else math.nan
+        for code, cause in enumerate(_NATURAL_CAUSES)
+    }
+    deaths, living = (lives[lives["generation"] > 0] for lives in (deaths, living))
+    ages, children = (np.concatenate([deaths[name], living[name]]) for name in ("age", "children"))
+    life_span, offspring = lifetime_means(ages, children, np.arange(len(ages)) < len(deaths))
+    return {"life_span": life_span, "lifetime_offspring": offspring} | shares
+
+
+@dataclass(frozen=True)
+class InvasionTrial(EcosystemTrial):
+    """The policy and a resident each start with half of one species, and breed."""
+
+    resident: Policy | None = None
+
+    def _in_world(self, seed: int) -> Result:
+        invader = copy.copy(self.policy)  # a decider of its own, even if it is the resident
+        invader.name = "invader"
+        mix = {invader: 0.5, self.resident: 0.5}
+        simulation = Simulation(self.scenario, seed, {**self.others, self.species: mix})
+        times, shares = [0.0], [self._share(simulation)]
+        for seconds in _stretches(self.duration, self.scenario.census_interval):
+            times.append(times[-1] + seconds)
+            if 0 < shares[-1] < 1:  # or else the matter is settled for ever
+                simulation.run(seconds)
+                shares.append(self._share(simulation))
+            else:
+                shares.append(shares[-1])
+        scores = {"final_share": shares[-1], "holds_majority": float(shares[-1] > 0.5)}
+        return Result(scores, {"time": times, f"share of {self.species}": shares})
+
+    def _share(self, simulation: Simulation) -> float:
+        animals = simulation.animals()
+        deciders = animals["decider"][animals["species"] == self.species]
+        return float(np.mean(deciders == "invader")) if len(deciders) else math.nan
+
+
+def run_trial(trial: Trial) -> list[Result]:
+    return trial.run()

@@ -1,0 +1,76 @@
+"""A recipe says what to train on, with which algorithm and for how long."""
+
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from ecogym.envs.registry import env_ids, known_id
+from ecogym.errors import EcogymError, choose
+from ecogym.files import PathLike
+from ecogym.seeds import MAX_RUN_SEED
+from ecogym.settings import Settings, fold, fold_keys, merge, read_extending
+
+FORMAT_VERSION = 1
+_Table = Annotated[dict[str, Any], BeforeValidator(fold_keys)]
+
+
+class Recipe(Settings):
+    format: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION, description="of this file")
+    name: str = Field("trained", min_length=1, description="of the policy")
+    description: str = Field("", description="free text, for the policy's card")
+    env: Annotated[str, AfterValidator(known_id)] = Field(description="the id to train on")
+    trainer: Annotated[Literal["sb3", "rllib"], BeforeValidator(fold)] = "sb3"
+    algorithm: Annotated[Literal["ppo", "maskable-ppo", "dqn", "sac"], BeforeValidator(fold)] = (
+        "ppo"
+    )
+    steps: int = Field(1_000_000, ge=1, description="decisions to learn from, over all agents")
+    seed: int = Field(0, ge=0, le=MAX_RUN_SEED)
+    envs: int = Field(256, ge=1, le=2**16, description="arenas, or seats in an ecosystem, at once")
+    hidden: list[Annotated[int, Field(ge=1, le=4096)]] = Field([32, 32], description="layer widths")
+    normalise: bool = Field(False, description="scale observations by their running moments")
+    anneal: bool = Field(False, description="let the learning rate fall to 0 by the last step")
+    checkpoint_steps: int = Field(250_000, ge=1, description="steps between checkpoints")
+    options: _Table = Field({}, description="the environment's arguments")
+    curriculum: _Table | None = Field(None, description="the arguments of an ecogym.Curriculum")
+    sb3: dict[str, _Table] = Field({}, description="by algorithm, its arguments in SB3")
+    rllib: dict[str, _Table] = Field({}, description="by algorithm, its settings in RLlib")
+
+    @staticmethod
+    def shipped() -> dict[str, Path]:
+        folder = Path(str(resources.files("ecogym.shipped_recipes")))
+        return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+    @classmethod
+    def load(cls, source: PathLike, **changes: Any) -> "Recipe":
+        """A TOML file, a shipped recipe by its name, or the default recipe of an id."""
+        table = {}
+        if isinstance(source, str) and (env := _id_spelt(source)):
+            table["env"] = env
+        table = merge(read_extending(_locate(source, Path()), _locate), table)
+        return cls.parse(merge(table, changes), source)
+
+
+def _id_spelt(name: str) -> str | None:
+    return {env.lower(): env for env in env_ids()}.get(name.strip().lower().removeprefix("ecogym:"))
+
+
+def _locate(source: PathLike, folder: Path) -> Path:
+    if not isinstance(source, str | Path):
+        raise EcogymError(f"A recipe is an id, a recipe's name or a path, not {source!r}.")
+    path, shipped = folder / source, Recipe.shipped()
+    if path.suffix or path.is_file():
+        return path
+    name = _id_spelt(str(source)) or choose("id or recipe", str(source), [*env_ids(), *shipped])
+    return shipped[name if name in shipped else _default_for(name)]
+
+
+def _default_for(env: str) -> str:
+    """The longest-named recipe `default-a-b` whose words are all in the id."""
+    fitting = [
+        name
+        for name in Recipe.shipped()
+        if name.split("-")[0] == "default" and all(w in env.lower() for w in name.split("-")[1:])
+    ]
+    return max(fitting, key=len)

@@ -1,0 +1,110 @@
+"""A training run and its folder, whichever trainer does the work.
+
+recipe.toml          every setting of the run
+checkpoint*          what `--resume` goes on from
+tensorboard/         the logs
+policy.safetensors   the latest policy; with one for each species, also policy-SPECIES.safetensors
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ecogym import __version__
+from ecogym.arenas.curriculum import Curriculum
+from ecogym.deciders.policy import Policy
+from ecogym.envs.registry import MULTI_AGENT
+from ecogym.errors import EcogymError, require_extra
+from ecogym.files import PathLike, claim_folder
+from ecogym.training.recipe import Recipe
+
+RECIPE_FILE = "recipe.toml"
+POLICY_FILE = "policy.safetensors"
+
+
+@dataclass(frozen=True)
+class Run:
+    recipe: Recipe
+    folder: Path
+    ray: str | None = None
+    progress: bool = True
+
+    @property
+    def logs(self) -> Path:
+        return self.folder / "tensorboard"
+
+    def curriculum(self) -> Curriculum | None:
+        if self.recipe.curriculum is None:
+            return None
+        if self.recipe.env in MULTI_AGENT or "arena" in self.recipe.options:
+            raise EcogymError("A curriculum sets the arena: it needs an arena id, and no `arena`.")
+        return Curriculum(**self.recipe.curriculum)
+
+    def begin(self) -> None:
+        """A trainer calls this once it has accepted the recipe, and before it writes anything."""
+        self.recipe.save(self.folder / RECIPE_FILE)
+
+    def publish(self, policies: Mapping[str, Policy], steps: int) -> None:
+        """Write the policies (by species, or under "") and their cards. The first is the main."""
+        for number, (species, policy) in enumerate(policies.items()):
+            policy.name = self.recipe.name + (f"-{species}" if len(policies) > 1 else "")
+            policy.card = {
+                "ecogym": __version__,
+                "steps": steps,
+                "recipe": self.recipe.model_dump(mode="json", exclude_none=True),
+            }
+            if number == 0:
+                policy.save(self.folder / POLICY_FILE)
+            if len(policies) > 1:
+                policy.save(self.folder / f"policy-{species}.safetensors")
+
+
+def train(
+    source: Recipe | PathLike,
+    out: PathLike,
+    *,
+    resume: bool = False,
+    ray: str | None = None,
+    progress: bool = True,
+    **changes: Any,
+) -> Path:
+    """Train by a recipe, with `changes` to it, and give the path of the policy.
+
+    `resume` goes on from the last checkpoint in `out`, by the recipe stored there. Of `changes`,
+    only `steps` may then differ from it.
+    """
+    recipe = (
+        source.changed(**changes) if isinstance(source, Recipe) else Recipe.load(source, **changes)
+    )
+    stored = Path(out) / RECIPE_FILE
+    if resume and stored.exists():
+        recipe = _resumed(Recipe.load(stored), recipe, changes, stored)
+    else:
+        claim_folder(
+            out, "It holds no run to resume." if resume else "Use --resume, or another folder."
+        )
+    run = Run(recipe, Path(out), ray, progress)
+    if recipe.trainer == "rllib":
+        require_extra("rllib", "ray", "torch", "tensorboard")
+        from ecogym.training.rllib import train_rllib
+
+        train_rllib(run)
+    else:
+        if ray is not None:
+            raise EcogymError("--ray is for --trainer rllib. SB3 trains in one process.")
+        require_extra("sb3", "stable_baselines3", "tensorboard")
+        from ecogym.training.sb3 import train_sb3
+
+        train_sb3(run)
+    return run.folder / POLICY_FILE
+
+
+def _resumed(stored: Recipe, asked: Recipe, changes: Mapping[str, Any], path: Path) -> Recipe:
+    for key in {"env", *changes} - {"steps"}:
+        if getattr(asked, key) != getattr(stored, key):
+            raise EcogymError(
+                f"{path} has {key} = {getattr(stored, key)!r}, so that run cannot go on with "
+                f"{getattr(asked, key)!r}."
+            )
+    return stored.changed(steps=asked.steps) if "steps" in changes else stored

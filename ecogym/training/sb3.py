@@ -1,0 +1,134 @@
+"""`ecogym train` with Stable-Baselines3."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+import stable_baselines3
+import torch
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import configure
+from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecEnv, VecNormalize
+
+from ecogym.arenas.curriculum import Curriculum
+from ecogym.errors import EcogymError, require_extra, unknown
+from ecogym.progress import Reporter, progress
+from ecogym.seeds import WORLDS_PER_RUN
+from ecogym.training import sb3_checkpoints
+from ecogym.training.export import as_policy
+from ecogym.training.making import make_sb3
+from ecogym.training.recipe import Recipe
+from ecogym.training.run import Run
+from ecogym.training.sb3_envs import HerdVecEnv
+
+_SET_BY_THE_RECIPE = {"self", "policy", "env", "seed", "tensorboard_log", "_init_setup_model"}
+
+
+class CurriculumCallback(BaseCallback):
+    """Widens the arenas of the model's env as `curriculum` says."""
+
+    def __init__(self, curriculum: Curriculum) -> None:
+        super().__init__()
+        self.curriculum = curriculum
+
+    def _on_training_start(self) -> None:
+        self.training_env.env_method("set_arena", self.curriculum.arena)
+
+    def _on_step(self) -> bool:
+        infos, ended = self.locals["infos"], np.flatnonzero(self.locals["dones"])
+        if self.curriculum.record(infos[env].get("is_success", False) for env in ended):
+            self._on_training_start()
+        self.logger.record("curriculum/stage", self.curriculum.stage)
+        return True
+
+
+def train_sb3(run: Run) -> None:
+    recipe, curriculum = run.recipe, run.curriculum()
+    options = recipe.options | ({"arena": curriculum.arena} if curriculum else {})
+    native = make_sb3(recipe.env, recipe.envs, **options)
+    model = _model(recipe, VecNormalize(native, norm_reward=False) if recipe.normalise else native)
+    if isinstance(native, HerdVecEnv):
+        native.share(model)
+    restarts = sb3_checkpoints.restore(run.folder, model, curriculum)
+    native.first_world = restarts * recipe.envs % (WORLDS_PER_RUN - recipe.envs)
+    if curriculum is not None:
+        native.env_method("set_arena", curriculum.arena)
+    run.begin()
+
+    def save() -> None:
+        sb3_checkpoints.save(run.folder, model, curriculum, restarts)
+        run.publish({"": as_policy(model)}, model.num_timesteps)
+
+    model.set_logger(configure(str(run.logs), ["tensorboard"]))
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1 if max(recipe.hidden, default=0) <= 128 else threads)  # as it is faster
+    try:
+        with progress("Training", recipe.steps, show=run.progress) as report:
+            callbacks: list[BaseCallback] = [_Housekeeping(recipe.checkpoint_steps, save, report)]
+            callbacks += [CurriculumCallback(curriculum)] if curriculum else []
+            if (left := recipe.steps - model.num_timesteps) > 0:
+                model.learn(left, callbacks, reset_num_timesteps=False)
+        save()
+    finally:
+        torch.set_num_threads(threads)
+        model.logger.close()
+        native.close()
+
+
+def _model(recipe: Recipe, env: VecEnv) -> Any:
+    algorithm = _algorithm(recipe.algorithm)
+    discrete = env.get_attr("layout")[0].discrete
+    if recipe.algorithm in (("sac",) if discrete else ("dqn", "maskable-ppo")):
+        kind = "discrete" if discrete else "continuous"
+        raise EcogymError(f"{recipe.algorithm} cannot take the {kind} actions of {recipe.env}.")
+    arguments = dict(recipe.sb3.get(recipe.algorithm, {}))
+    parameters = inspect.signature(algorithm.__init__).parameters
+    known = [name for name in parameters if name not in _SET_BY_THE_RECIPE]
+    for name in arguments.keys() - set(known):
+        raise unknown(f"argument of {algorithm.__name__}", name, known)
+    arguments["policy_kwargs"] = {"net_arch": recipe.hidden} | arguments.get("policy_kwargs", {})
+    try:
+        if recipe.anneal:
+            rate = arguments.get("learning_rate", parameters["learning_rate"].default)
+            arguments["learning_rate"] = LinearSchedule(rate, 0.0, 1.0)
+        return algorithm("MlpPolicy", env, seed=recipe.seed, **{"device": "cpu"} | arguments)
+    except (AssertionError, TypeError, ValueError) as error:
+        raise EcogymError(f"SB3 refuses [sb3.{recipe.algorithm}]: {error}") from error
+
+
+def _algorithm(name: str) -> Any:
+    if name != "maskable-ppo":
+        return getattr(stable_baselines3, name.upper())
+    require_extra("sb3", "sb3_contrib")
+    from sb3_contrib import MaskablePPO
+
+    return MaskablePPO
+
+
+class _Housekeeping(BaseCallback):
+    """Reports progress and saves checkpoints, between rollouts."""
+
+    def __init__(self, interval: int, save: Any, report: Reporter) -> None:
+        super().__init__()
+        self._interval, self._save, self._report = interval, save, report
+        self._saved_at = 0
+
+    def _on_training_start(self) -> None:
+        self._saved_at = self.model.num_timesteps
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_start(self) -> None:
+        if self.model.num_timesteps - self._saved_at >= self._interval:
+            self._saved_at = self.model.num_timesteps
+            self._save()
+
+    def _on_rollout_end(self) -> None:
+        note = ""
+        if episodes := self.model.ep_info_buffer:
+            note = f"return {sum(episode['r'] for episode in episodes) / len(episodes):.2f}"
+        if successes := self.model.ep_success_buffer:
+            note += f", success {sum(map(float, successes)) / len(successes):.0%}"
+        self._report(self.model.num_timesteps, note)

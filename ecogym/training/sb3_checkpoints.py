@@ -31,7 +31,7 @@ def save(folder: Path, model: Any, curriculum: Curriculum | None, restarts: int)
         "steps": model.num_timesteps,
         "restarts": restarts,
         "stage": curriculum.stage if curriculum else 0,
-        "state": _packed(state, arrays),
+        "state": packed(state, arrays),
     }
     write_arrays(folder / FILE_NAME, _KIND, FILE_VERSION, header, arrays)
 
@@ -43,7 +43,7 @@ def restore(folder: Path, model: Any, curriculum: Curriculum | None) -> int:
         return 0
     header, arrays = read_arrays(path, _KIND, FILE_VERSION)
     with damage_reported(path, _KIND):
-        state = _unpacked(header["state"], arrays)
+        state = unpacked(header["state"], arrays)
         try:
             model.set_parameters(state["parameters"])
         except RuntimeError as error:
@@ -58,23 +58,23 @@ def restore(folder: Path, model: Any, curriculum: Curriculum | None) -> int:
         return int(header["restarts"]) + 1
 
 
-def _packed(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
+def packed(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
     """`value` as JSON, with its tensors moved into `arrays`."""
     if isinstance(value, torch.Tensor):
         arrays[name := str(len(arrays))] = value.detach().cpu().numpy()
         return {"tensor": name}
     if isinstance(value, dict):
-        return {"items": [[key, _packed(item, arrays)] for key, item in value.items()]}
+        return {"items": [[key, packed(item, arrays)] for key, item in value.items()]}
     if isinstance(value, list | tuple):
-        return [_packed(item, arrays) for item in value]
+        return [packed(item, arrays) for item in value]
     return value
 
 
-def _unpacked(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
+def unpacked(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
     if isinstance(value, list):
-        return [_unpacked(item, arrays) for item in value]
+        return [unpacked(item, arrays) for item in value]
     if not isinstance(value, dict):
         return value
     if "tensor" in value:
         return torch.tensor(arrays[value["tensor"]])
-    return {key: _unpacked(item, arrays) for key, item in value["items"]}
+    return {key: unpacked(item, arrays) for key, item in value["items"]}

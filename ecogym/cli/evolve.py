@@ -7,14 +7,13 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
+from ecogym.cli.options import Json, Ray, Workers
 from ecogym.errors import EcogymError
 
 evolve = typer.Typer(help="Search by evolution.", no_args_is_help=True)
 
 Out = Annotated[Path, Option(help="The folder for the results.")]
 Resume = Annotated[bool, Option("--resume", help="Go on with the run in --out.")]
-Workers = Annotated[int, Option(help="Processes to share the work. They change no result.")]
-Ray = Annotated[str | None, Option(help="Use the Ray cluster at this address, or 'local'.")]
 
 
 def _option(help: str, default: str, *names: str) -> Any:
@@ -62,7 +61,7 @@ def creatures(
     resume: Resume = False,
     workers: Workers = 1,
     ray: Ray = None,
-    as_json: Annotated[bool, Option("--json", help="Print the summary as JSON.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Evolve bodies and brains, and leave the champions' DNA, a plot and an animation."""
     from ecogym.creatures.dna import parse_dna

@@ -1,0 +1,249 @@
+"""`ecogym train` with RLlib."""
+
+import logging
+import math
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from numbers import Real
+from typing import Any, Literal
+
+import ray
+import torch
+from pydantic import Field
+from ray.rllib.algorithms.ppo import PPOConfig
+from ray.rllib.core import DEFAULT_MODULE_ID
+from ray.rllib.core.rl_module.rl_module import RLModuleSpec
+from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, EPISODE_RETURN_MEAN
+from ray.util import log_once
+from torch.utils.tensorboard import SummaryWriter
+
+from ecogym.arenas.curriculum import Curriculum
+from ecogym.cluster import ray_running
+from ecogym.deciders.policy import Layout
+from ecogym.envs.registry import MULTI_AGENT, make
+from ecogym.errors import EcogymError, unknown
+from ecogym.progress import progress
+from ecogym.seeds import WORLDS_PER_RUN
+from ecogym.settings import Settings
+from ecogym.training import rllib_checkpoints
+from ecogym.training.export import layout_of
+from ecogym.training.recipe import Recipe
+from ecogym.training.rllib_checkpoints import Position
+from ecogym.training.rllib_curriculum import curriculum_callback
+from ecogym.training.rllib_envs import MultiAgentEcosystem, configure
+from ecogym.training.rllib_export import from_rllib
+from ecogym.training.rllib_modules import NormalisingPPOModule
+from ecogym.training.rllib_runners import DECISIONS, LIVES, SUCCESS
+from ecogym.training.run import Run
+
+MOST_RUNNERS_UNASKED = 8  # more would cut a batch into fragments of a few steps
+EMPTY_ITERATIONS = 3  # in a row, after which the runners are given up
+_LOGGED = (ENV_RUNNER_RESULTS, "learners", "curriculum", "fault_tolerance", "timers")
+
+
+class PPOSettings(Settings):
+    """The table `[rllib.ppo]`. The names are RLlib's, and so is the value of any left out."""
+
+    lr: float | None = Field(None, gt=0)
+    gamma: float | None = Field(None, ge=0, le=1)
+    lambda_: float | None = Field(None, ge=0, le=1)
+    train_batch_size_per_learner: int | None = Field(None, ge=2)
+    minibatch_size: int | None = Field(None, ge=2)
+    num_epochs: int | None = Field(None, ge=1)
+    clip_param: float | None = Field(None, gt=0)
+    vf_clip_param: float | None = Field(None, gt=0)
+    vf_loss_coeff: float | None = Field(None, ge=0)
+    entropy_coeff: float | None = Field(None, ge=0)
+    grad_clip: float | None = Field(None, gt=0)
+    use_kl_loss: bool | None = None
+    kl_coeff: float | None = Field(None, ge=0)
+    kl_target: float | None = Field(None, gt=0)
+    num_env_runners: int | None = Field(None, ge=0, le=1024)
+    num_envs_per_env_runner: int | None = Field(None, ge=1, le=2**16)
+    sample_timeout_s: float | None = Field(None, gt=0)
+    fcnet_activation: Literal["tanh", "relu"] = "tanh"
+    log_std_init: float = Field(0.0, ge=-10, le=2, description="of continuous actions")
+
+
+def train_rllib(run: Run) -> None:
+    recipe, curriculum = run.recipe, run.curriculum()
+    settings = _settings(recipe)
+    start = rllib_checkpoints.position_in(run.folder)
+    if curriculum is not None:
+        curriculum.stage = start.stage
+    with _hushed(), ExitStack() as stack:
+        config = _config(recipe, settings, curriculum)
+        stack.enter_context(ray_running(run.ray or "local"))
+        worlds = _spread(config, run, settings, start.worlds)
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        if max(recipe.hidden) <= 128:
+            torch.set_num_threads(1)  # as it is faster
+        algorithm = config.build_algo()
+        stack.callback(algorithm.stop)
+        _initialise(algorithm, run, settings, resuming=start.steps > 0)
+        run.begin()
+        _learn(algorithm, run, curriculum, start._replace(worlds=worlds))
+
+
+def _settings(recipe: Recipe) -> PPOSettings:
+    if recipe.algorithm != "ppo":
+        raise EcogymError(
+            f"The trainer rllib runs ppo, and not {recipe.algorithm}. Use --trainer sb3, or a "
+            "config of your own with ecogym.training.rllib_envs.configure."
+        )
+    for name in recipe.rllib.keys() - {"ppo"}:
+        raise unknown("table", f"rllib.{name}", ["rllib.ppo"])
+    if not recipe.hidden:
+        raise EcogymError("RLlib needs at least one layer in `hidden`.")
+    return PPOSettings.parse(recipe.rllib.get("ppo", {}), "[rllib.ppo]")
+
+
+def _config(recipe: Recipe, settings: PPOSettings, curriculum: Curriculum | None) -> Any:
+    options = recipe.options | ({"arena": curriculum.arena} if curriculum else {})
+    config = configure(PPOConfig(), recipe.env, **options)  # type: ignore[no-untyped-call]
+    own = {"fcnet_activation", "log_std_init"}
+    config.update_from_dict(settings.model_dump(exclude=own, exclude_none=True))
+    config.debugging(seed=recipe.seed, log_sys_usage=False)
+    config.rl_module(
+        rl_module_spec=RLModuleSpec(NormalisingPPOModule if recipe.normalise else None),
+        model_config={
+            "fcnet_hiddens": recipe.hidden,
+            "fcnet_activation": settings.fcnet_activation,
+            "free_log_std": not _layout(config).discrete,
+        },
+    )
+    if curriculum is not None:
+        config.callbacks(curriculum_callback(curriculum))
+    try:
+        config.validate()
+    except ValueError as error:
+        reason = str(error).split("\nTo suppress")[0]
+        raise EcogymError(f"RLlib refuses [rllib.ppo]: {reason}") from error
+    return config
+
+
+def _layout(config: Any) -> Layout:
+    if config.is_multi_agent:
+        return MultiAgentEcosystem(config.env_config).layout
+    with make(config.env, **config.env_config) as env:
+        return layout_of(env)
+
+
+def _spread(config: Any, run: Run, settings: PPOSettings, worlds_used: int) -> int:
+    """Share new worlds out among the runners, and give how many the run has then used."""
+    cpus, runners = int(ray.cluster_resources().get("CPU", 0)), settings.num_env_runners
+    if runners is None:
+        runners = 0 if run.ray is None else min(max(cpus - 1, 1), cpus, MOST_RUNNERS_UNASKED)
+    elif runners > cpus and run.ray in (None, "local"):  # another cluster may yet grow
+        raise EcogymError(f"num_env_runners is {runners}, but Ray has only {cpus} CPUs.")
+    each = settings.num_envs_per_env_runner
+    if each is None:
+        each = 1 if run.recipe.env in MULTI_AGENT else math.ceil(run.recipe.envs / max(runners, 1))
+    config.env_runners(num_env_runners=runners, num_envs_per_env_runner=each)
+    worlds = (runners + 1) * each
+    if worlds > WORLDS_PER_RUN:
+        raise EcogymError(f"A run has at most {WORLDS_PER_RUN:,} envs, and not {worlds:,}.")
+    config.first_world = worlds_used if worlds_used + worlds <= WORLDS_PER_RUN else 0
+    return int(config.first_world + worlds)
+
+
+def _learner(algorithm: Any) -> Any:
+    """It is in this process."""
+    return next(iter(algorithm.learner_group.foreach_learner(lambda learner: learner))).get()
+
+
+def _initialise(algorithm: Any, run: Run, settings: PPOSettings, *, resuming: bool) -> None:
+    learner = _learner(algorithm)
+    if resuming:
+        rllib_checkpoints.restore(run.folder, learner)
+    else:
+        for module in learner.module.values():
+            _first_weights(module, settings.log_std_init)
+    algorithm.env_runner_group.sync_weights(
+        from_worker_or_learner_group=algorithm.learner_group, inference_only=True
+    )
+
+
+def _first_weights(module: Any, log_std: float) -> None:
+    """Orthogonal, as in SB3, so that a recipe starts alike under both trainers."""
+    for part, gain in ((module.encoder, math.sqrt(2)), (module.pi, 0.01), (module.vf, 1.0)):
+        for layer in part.modules():
+            if isinstance(layer, torch.nn.Linear):
+                torch.nn.init.orthogonal_(layer.weight, gain)
+                torch.nn.init.zeros_(layer.bias)
+    if hasattr(module.pi, "log_std"):
+        module.pi.log_std.data.fill_(log_std)
+
+
+def _learn(algorithm: Any, run: Run, curriculum: Curriculum | None, start: Position) -> None:
+    recipe, config, learner = run.recipe, algorithm.config, _learner(algorithm)
+    layout, steps, saved_at, empty = _layout(config), start.steps, start.steps, 0
+    modules = {"": DEFAULT_MODULE_ID}
+    if config.is_multi_agent:
+        modules = {it: it for it in MultiAgentEcosystem(config.env_config).ecosystem.herd.species}
+
+    def save() -> None:
+        position = Position(steps, start.worlds, curriculum.stage if curriculum else 0)
+        policies = {name: from_rllib(learner.module[it], layout) for name, it in modules.items()}
+        rllib_checkpoints.save(run.folder, learner, position)
+        run.publish(policies, steps)
+
+    with (
+        SummaryWriter(str(run.logs)) as board,
+        progress("Training", recipe.steps, show=run.progress) as report,
+    ):
+        while steps < recipe.steps:
+            for module in modules.values():
+                for group in learner.get_optimizer(module).param_groups:
+                    group["lr"] = config.lr * (1 - recipe.anneal * steps / recipe.steps)
+            result = algorithm.train()
+            sampled = result.get(ENV_RUNNER_RESULTS, {})
+            decisions = dict(_numbers(sampled)).get(DECISIONS, 0)
+            steps, empty = steps + int(decisions), 0 if decisions else empty + 1
+            if empty == EMPTY_ITERATIONS:
+                save()
+                raise EcogymError(
+                    "The env runners give no steps. Every node needs ecogym and the files that "
+                    "the recipe names, and a slow one needs a longer rllib.ppo.sample_timeout_s."
+                )
+            for name, value in _numbers({key: result.get(key) for key in _LOGGED}):
+                board.add_scalar(name, value, steps)
+            report(steps, _note(sampled))
+            if steps - saved_at >= recipe.checkpoint_steps:
+                saved_at = steps
+                save()
+    save()
+
+
+def _numbers(results: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:
+    for key, value in results.items():
+        if isinstance(value, Mapping):
+            yield from _numbers(value, f"{prefix}{key}/")
+        elif isinstance(value, Real) and math.isfinite(value):
+            yield f"{prefix}{key}", float(value)
+
+
+def _note(sampled: Mapping[str, Any]) -> str:
+    numbers = dict(_numbers(sampled))
+    returns = {f"{it} return": f"{LIVES}/{it}/return_mean" for it in sorted(sampled.get(LIVES, {}))}
+    notes = [
+        f"{label} {numbers[key]:.2f}"
+        for label, key in (returns or {"return": EPISODE_RETURN_MEAN}).items()
+        if key in numbers
+    ]
+    return ", ".join(notes + ([f"success {numbers[SUCCESS]:.0%}"] if SUCCESS in numbers else []))
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """RLlib warns of its own use of what it has deprecated, which no user can act on."""
+    log_once("PPO_on_new_api_stack")  # and that its current API stack is in use
+    logger = logging.getLogger("ray._common.deprecation")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", category=DeprecationWarning)
+            yield
+    finally:
+        logger.disabled = was_disabled

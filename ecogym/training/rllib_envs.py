@@ -1,0 +1,107 @@
+"""Any id under RLlib: `configure` points a config at it."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import gymnasium
+from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
+from ray.rllib.env.multi_agent_env import MultiAgentEnv
+
+from ecogym.envs.ecosystem import EcosystemEnv
+from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT, known_id, make_parallel, make_vec
+from ecogym.errors import choose
+from ecogym.scenario.scenario import Scenario
+from ecogym.training.rllib_runners import ArenaRunner, EcosystemRunner
+
+Config = TypeVar("Config", bound=AlgorithmConfig)
+ByAgent = dict[Any, Any]
+
+
+def configure(config: Config, env_id: str, **options: Any) -> Config:
+    """Set `config` up for the environment `env_id` with `options`, on local or remote runners.
+
+    An ecosystem gets one module for each species of agents, named after it. Unless `species` says
+    otherwise, these are all the species that have no decider in `deciders`.
+    """
+    name = known_id(env_id)
+    # The envs clip actions themselves, and RLlib's way needs every agent's name in advance.
+    config.environment(normalize_actions=False, clip_actions=False)
+    config.env_config = {}
+    if name in SINGLE_AGENT:
+        make_vec(name, **options).close()  # refuse bad options here, and not in a remote runner
+        mode = "vector_entry_point" if SINGLE_AGENT[name].vector else "sync"
+        config.environment(f"ecogym:{name}", env_config=options)
+        config.env_runners(env_runner_cls=ArenaRunner, gym_env_vectorize_mode=mode)
+        return config
+    scenario = options["scenario"] = Scenario.load(options.get("scenario", "meadow"))
+    if options.get("species") is None:
+        driven = {choose("species", it, scenario.species) for it in options.get("deciders") or {}}
+        options["species"] = [it for it in scenario.species if it not in driven]
+    species = make_parallel(name, **options).herd.species
+    config.environment(MultiAgentEcosystem, env_config=MULTI_AGENT[name] | options)
+    config.env_runners(env_runner_cls=EcosystemRunner)
+    config.multi_agent(
+        policies=set(species), policy_mapping_fn=module_of, count_steps_by="agent_steps"
+    )
+    return config
+
+
+def module_of(agent: Any, *_: Any, **__: Any) -> str:
+    """The policy mapping: each animal goes to the module of its species."""
+    return EcosystemEnv.species_of(agent)
+
+
+class MultiAgentEcosystem(MultiAgentEnv):
+    """`EcosystemEnv`, whose arguments are in `config`, as RLlib wants it.
+
+    There is no limit to births and no name returns, so `possible_agents` and the dicts of spaces
+    hold the species, and not the agents. `agents` are those in the latest observations.
+    """
+
+    def __init__(self, config: Mapping[str, Any] | None = None) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.ecosystem = EcosystemEnv(**(config or {}))
+        self.layout, self.render_mode = self.ecosystem.layout, self.ecosystem.render_mode
+        self.metadata = dict(self.ecosystem.metadata)
+        species = self.ecosystem.herd.species
+        self.possible_agents = list(species)
+        self.observation_spaces = {name: self.get_observation_space(name) for name in species}
+        self.action_spaces = {name: self.get_action_space(name) for name in species}
+
+    def get_observation_space(self, agent_id: Any) -> gymnasium.Space[Any]:
+        return self.ecosystem.observation_space(agent_id)
+
+    def get_action_space(self, agent_id: Any) -> gymnasium.Space[Any]:
+        return self.ecosystem.action_space(agent_id)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[ByAgent, ByAgent]:
+        observations, infos = self.ecosystem.reset(seed, options)
+        self.agents = list(observations)
+        return observations, infos
+
+    def step(  # type: ignore[override]
+        self, action_dict: ByAgent
+    ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        observations, rewards, terminated, truncated, infos = self.ecosystem.step(action_dict)
+        newborns = observations.keys() - action_dict.keys()
+        for agent in newborns:
+            infos[agent]["newborn"] = True
+        # RLlib ends an episode once all the agents that it knows are dead, whoever has just been
+        # born. Those newborns never become agents.
+        extinct = all(terminated[agent] for agent in action_dict)
+        if extinct:
+            for agent in newborns:
+                del observations[agent], rewards[agent], terminated[agent], infos[agent]
+        # The time limit is given for all at once. Told of it agent by agent, RLlib marks the
+        # survivors as terminated if anyone has died in the same fragment.
+        out_of_time = {"__all__": any(truncated.values())}
+        self.agents = list(observations)
+        return observations, rewards, terminated | {"__all__": extinct}, out_of_time, infos
+
+    def render(self) -> Any:
+        return self.ecosystem.render()
+
+    def close(self) -> None:
+        self.ecosystem.close()

@@ -1,0 +1,94 @@
+"""RLlib's env runners, with worlds of their own and with statistics that do not grow with births.
+
+RLlib seeds runner r with `seed + r` and its env k with k more, so that runners, and runs with
+neighbouring seeds, would train on the same worlds.
+"""
+
+from collections import Counter
+from typing import Any
+
+from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
+from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
+from ray.rllib.utils import metrics as keys
+
+from ecogym.seeds import evaluation_seed, training_seed
+
+DECISIONS = "decisions"
+SUCCESS = "success_mean"
+LIVES = "lives"
+
+
+def first_seed(config: Any, runner: int) -> int:
+    """Of the worlds of runner number `runner`. `config.first_world` skips some, if it is set."""
+    world = runner * config.num_envs_per_env_runner
+    if config.in_evaluation:
+        return evaluation_seed(world)
+    return training_seed(config.seed, getattr(config, "first_world", 0) + world)
+
+
+class _OwnWorlds:
+    config: Any
+    worker_index: int
+
+    def _try_env_reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        seed = None if seed is None else first_seed(self.config, self.worker_index or 0)
+        return super()._try_env_reset(seed=seed, options=options)  # type: ignore[misc]
+
+
+class ArenaRunner(_OwnWorlds, SingleAgentEnvRunner):
+    def sample(self, **arguments: Any) -> Any:
+        episodes = super().sample(**arguments)
+        self.metrics.log_value(DECISIONS, sum(map(len, episodes)), reduce="sum")
+        window = self.config.metrics_num_episodes_for_smoothing
+        for episode in episodes:
+            if episode.is_done and "is_success" in (info := episode.get_infos(-1)):
+                self.metrics.log_value(SUCCESS, float(info["is_success"]), window=window)
+        return episodes
+
+
+class EcosystemRunner(_OwnWorlds, MultiAgentEnvRunner):
+    """Counts by species and by life.
+
+    RLlib's own runner keeps counters for every agent there has ever been, and every step of a
+    world until its episode ends.
+    """
+
+    def __init__(self, config: Any, **arguments: Any) -> None:
+        super().__init__(config, **arguments)
+        self._so_far: dict[tuple[str, Any], tuple[float, int]] = {}  # each life's return and steps
+
+    def sample(self, **arguments: Any) -> Any:
+        episodes = super().sample(**arguments)
+        self._ongoing_episodes_for_metrics.clear()
+        self._done_episodes_for_metrics.clear()
+        for episode in episodes:
+            for life in episode.agent_episodes.values():
+                # RLlib also marks as truncated those that die in an episode's last step.
+                life.is_truncated = life.is_truncated and not life.is_terminated
+                self._count(life)
+        self.metrics.log_value(DECISIONS, sum(it.agent_steps() for it in episodes), reduce="sum")
+        return episodes
+
+    def _count(self, life: Any) -> None:
+        key, log = (life.multi_agent_episode_id, life.agent_id), self.metrics.log_value
+        earned, steps = self._so_far.pop(key, (0.0, 0))
+        earned, steps = earned + life.get_return(), steps + len(life)
+        born = life.t_started == 0 and life.get_infos(0).get("newborn", False)
+        log((LIVES, life.module_id, "births"), int(born), reduce="sum")
+        if not life.is_done:
+            self._so_far[key] = earned, steps
+            return
+        window = self.config.metrics_num_episodes_for_smoothing
+        log((LIVES, life.module_id, "deaths"), int(life.is_terminated), reduce="sum")
+        log((LIVES, life.module_id, "return_mean"), earned, window=window)
+        log((LIVES, life.module_id, "steps_mean"), steps, window=window)
+        log(keys.EPISODE_RETURN_MEAN, earned, window=window)
+        log(keys.EPISODE_LEN_MEAN, steps, window=window)
+
+    def _increase_sampled_metrics(self, num_steps: int, next_obs: Any, episode: Any) -> int:
+        super()._increase_sampled_metrics(num_steps, {}, episode)  # type: ignore[no-untyped-call]
+        for module, count in Counter(map(episode.module_for, next_obs)).items():
+            for key in (keys.NUM_AGENT_STEPS_SAMPLED, keys.NUM_MODULE_STEPS_SAMPLED):
+                self.metrics.log_value((key, module), count, reduce="sum")
+                self.metrics.log_value((f"{key}_lifetime", module), count, reduce="lifetime_sum")
+        return num_steps

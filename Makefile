@@ -38,3 +38,17 @@ $(BIN)/python:
 	$(INSTALL) --editable ".[dev]"
 	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target $(NEWEST_GYMNASIUM) gymnasium
 	@touch $@
+
+benchmark: .venv/demo-installed .venv-peers/installed .venv-jax/installed
+	$(BIN)/python benchmarks/run.py
+
+# The peers pin other versions of what ecogym uses, and so get environments of their own.
+.venv-peers/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet gymnasium==1.4.0 mpe2==1.2.0 magent2==0.3.4 'mesa[network]==3.3.1'
+	@touch $@
+
+.venv-jax/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet jaxmarl==0.2.0 jax==0.10.2
+	@touch $@

@@ -1,8 +1,6 @@
 """The four ways in which a policy can meet an animal: two kinds of action, two of observation."""
 
-from enum import IntEnum
-
-from ecogym.deciders.policy import Layout
+from ecogym.deciders.policy import Layout, Policy
 from ecogym.errors import EcogymError, choose
 from ecogym.world.codes import GENE_NAMES, Gene
 
@@ -36,23 +34,7 @@ PRIORITY_RICH = Layout("priority-rich", _PRIORITY + _DISTANCES + _RICH, CHOICES,
 STEERING = Layout("steering-classic", _STEERING, CONTROLS, discrete=False)
 STEERING_RICH = Layout("steering-rich", _STEERING + _RICH, CONTROLS, discrete=False)
 
-
-class Interface(IntEnum):
-    """How compiled code names a layout."""
-
-    PRIORITY = 0
-    PRIORITY_RICH = 1
-    STEERING = 2
-    STEERING_RICH = 3
-
-
-_INTERFACES = {
-    PRIORITY: Interface.PRIORITY,
-    PRIORITY_RICH: Interface.PRIORITY_RICH,
-    STEERING: Interface.STEERING,
-    STEERING_RICH: Interface.STEERING_RICH,
-}
-LAYOUTS = {layout.name: layout for layout in _INTERFACES}
+LAYOUTS = {layout.name: layout for layout in (PRIORITY, PRIORITY_RICH, STEERING, STEERING_RICH)}
 
 
 def animal_layout(action: str, observation: str) -> Layout:
@@ -60,13 +42,16 @@ def animal_layout(action: str, observation: str) -> Layout:
     return LAYOUTS[f"{action}-{choose('observation', observation, ('classic', 'rich'))}"]
 
 
-def interface_of(layout: Layout, policy_name: str = "") -> int:
-    if layout not in _INTERFACES:
+def is_rich(layout: Layout) -> bool:
+    return layout.name.endswith("rich")
+
+
+def require_animal_layout(policy: Policy) -> None:
+    if policy.layout not in LAYOUTS.values():
         raise EcogymError(
-            f"Policy {policy_name!r} has the layout {layout}, but an animal needs one of "
-            f"{', '.join(map(str, _INTERFACES))}."
+            f"Policy {policy.name!r} has the layout {policy.layout}, but an animal needs one of "
+            f"{', '.join(map(str, LAYOUTS.values()))}."
         )
-    return _INTERFACES[layout].value
 
 
 def lower_bounds(layout: Layout) -> list[float]:

@@ -1,12 +1,12 @@
 """What a policy sees of an animal, in the order of `ecogym.deciders.layouts`.
 
-Each writer fills `out` from position `at` and gives the position after what it wrote.
+A writer fills `out` from position `at` and gives the position after what it wrote.
 """
 
 import math
 
-from ecogym.compiling import compiled, inlined, kernel
-from ecogym.deciders.layouts import Interface
+from ecogym.compiling import compiled, inlined, kernel, wide
+from ecogym.deciders.layouts import PRIORITY, STEERING
 from ecogym.world.codes import NOBODY, Gene, Intent
 from ecogym.world.ground import can_stand, cell_at, is_inside, length
 from ecogym.world.index import count_within
@@ -25,29 +25,36 @@ from ecogym.world.state import Animal, Index, Percept, Site, SpeciesRules, Table
 HALF_DISTANCE = 10.0  # m; a distance d is seen as d / (d + this), and nothing at all as 1
 HALF_CROWD = 3.0  # likewise for the neighbours of its own kind within earshot
 WHISKER_STEPS = 4  # cells along each of three rays that feel for obstacles
+_PRIORITY_COUNT, _STEERING_COUNT = len(PRIORITY.observations), len(STEERING.observations)
 _WHISKER = math.sqrt(0.5)  # the sine and cosine of the outer rays' angle, 45 degrees
 
 
 @kernel
-def observe_rows(tables: Tables, rows: Table, interface: int, out: Table, masks: Table) -> None:
-    """Observe the animals in `rows`, which count across all worlds."""
+def observe_classic(
+    species: Table, animals: Table, rows: Table, steering: bool, out: Table, masks: Table
+) -> None:
+    """Write the masks and the classic observations, with which the rich ones begin too."""
+    for slot in range(len(rows)):
+        animal = animals[rows[slot]]
+        _write_mask(masks[slot], animal, species[animal.species])
+        if steering:
+            _write_steering(out[slot], animal)
+        else:
+            _write_priorities(out[slot], animal, masks[slot])
+
+
+@kernel
+def observe_rich(tables: Tables, rows: Table, steering: bool, out: Table) -> None:
+    """Write what the rich observations add. `rows` count across all worlds."""
     capacity = tables.animals.shape[1]
     for slot in range(len(rows)):
         number = 0 if rows[slot] < capacity else rows[slot] // capacity
         world = select(tables, number)
-        animal = world.animals[rows[slot] - number * capacity]
-        species = world.species[animal.species]
-        _write_mask(masks[slot], animal, species)
-        if interface == Interface.PRIORITY or interface == Interface.PRIORITY_RICH:
-            at = _write_priorities(out[slot], animal, masks[slot])
-        else:
-            at = _write_steering(out[slot], animal)
-        if interface == Interface.PRIORITY_RICH:
-            at = _write_distances(out[slot], at, animal)
-        if interface == Interface.PRIORITY_RICH or interface == Interface.STEERING_RICH:
-            at = _write_company(out[slot], at, world.site, world.animal_index, animal)
-            at = _write_ground(out[slot], at, world.site, world.cells, animal)
-            _write_self(out[slot], at, world.site, animal, species)
+        animal, seen = world.animals[rows[slot] - number * capacity], out[slot]
+        at = _STEERING_COUNT if steering else _write_distances(seen, _PRIORITY_COUNT, animal)
+        at = _write_company(seen, at, world.site, world.animal_index, animal)
+        at = _write_ground(seen, at, world.site, world.cells, animal)
+        _write_self(seen, at, world.site, animal, world.species[animal.species])
 
 
 @inlined
@@ -60,20 +67,19 @@ def _write_mask(mask: Table, animal: Animal, species: SpeciesRules) -> None:
 
 
 @inlined
-def _write_priorities(out: Table, animal: Animal, mask: Table) -> int:
+def _write_priorities(out: Table, animal: Animal, mask: Table) -> None:
     out[0], out[1] = energy_share(animal), hydration_share(animal)
-    for intent in range(1, len(mask)):
-        out[1 + intent] = mask[intent]
-    return 1 + len(mask)
+    out[2], out[3] = mask[Intent.FOOD], mask[Intent.WATER]
+    out[4], out[5] = mask[Intent.MATE], mask[Intent.FLEE]
 
 
 @inlined
-def _write_steering(out: Table, animal: Animal) -> int:
+def _write_steering(out: Table, animal: Animal) -> None:
     out[0], out[1], out[2] = energy_share(animal), hydration_share(animal), animal.ready
-    at = _write_direction(out, 3, animal, animal.step_x * 1.0, animal.step_y * 1.0)
+    at = _write_direction(out, 3, animal, wide(animal.step_x), wide(animal.step_y))
     at = _write_bearing(out, at, animal, animal.food)
     at = _write_bearing(out, at, animal, animal.water)
-    return _write_bearing(out, at, animal, animal.mate)
+    _write_bearing(out, at, animal, animal.mate)
 
 
 @inlined
@@ -90,8 +96,8 @@ def _write_company(out: Table, at: int, site: Site, index: Index, animal: Animal
     closing = threat.step_x * (animal.x - threat.x) + threat.step_y * (animal.y - threat.y)
     sprint = animal.max_speed * site.tick_length
     out[at] = _clip(closing / (2 * sprint * max(threat.distance, 1e-3)))
-    at = _write_direction(out, at + 1, animal, food.step_x * 1.0, food.step_y * 1.0)
-    earshot = animal.genes[Gene.HEARING_RADIUS] * 1.0
+    at = _write_direction(out, at + 1, animal, wide(food.step_x), wide(food.step_y))
+    earshot = wide(animal.genes[Gene.HEARING_RADIUS])
     others = max(count_within(index, animal.x, animal.y, earshot, species_tag(animal)) - 1, 0)
     out[at] = others / (others + HALF_CROWD)
     return at + 1

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any, TypeAlias
 
-from ecogym.deciders.layouts import interface_of
+from ecogym.deciders.layouts import require_animal_layout
 from ecogym.deciders.loading import PolicyLike, load_policy
 from ecogym.deciders.policy import Policy
 from ecogym.errors import EcogymError
@@ -26,7 +26,7 @@ class Roster:
         if isinstance(source, str) and source in self.names:
             return self.names.index(source)
         policy = load_policy(source)
-        interface_of(policy.layout, policy.name)
+        require_animal_layout(policy)
         by_name = isinstance(source, str | os.PathLike)
         for index, known in enumerate(self.policies):
             same_function = getattr(known, "function", None) is source

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.compiling import compiled, kernel
+from ecogym.compiling import compiled, kernel, wide
 from ecogym.deciders.layouts import PRIORITY, PRIORITY_RICH, STEERING
 from ecogym.deciders.observing import HALF_DISTANCE
 from ecogym.deciders.policy import Actions, Layout, Masks, Noise, Observations, Policy
@@ -130,4 +130,4 @@ def _steer(batch: Table, controls: Table) -> None:
 
 @compiled
 def _angle_to(seen: Table, bearing: int) -> float:
-    return math.atan2(seen[bearing + _LEFT] * 1.0, seen[bearing] * 1.0)
+    return math.atan2(wide(seen[bearing + _LEFT]), wide(seen[bearing]))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ecogym.compiling import kernel
-from ecogym.deciders.layouts import CHOICES, Interface, interface_of
-from ecogym.deciders.observing import observe_rows
+from ecogym.deciders.layouts import CHOICES, is_rich
+from ecogym.deciders.observing import observe_classic, observe_rich
 from ecogym.deciders.policy import Actions, Layout, Masks, Observations, Policy
 from ecogym.world.batch import Worlds
 from ecogym.world.chance import Purpose, key_for, uniform
@@ -18,20 +18,21 @@ OUTSIDE = -1  # the decider of animals whose actions an environment's caller giv
 
 
 def observe(worlds: Worlds, rows: Table, layout: Layout) -> tuple[Observations, Masks]:
-    interface = interface_of(layout)
     observations = np.empty((len(rows), len(layout.observations)), np.float32)
     masks = np.empty((len(rows), len(CHOICES)), np.bool_)
-    parts = worlds.parts_for(len(rows))
-    if parts == 1:
-        observe_rows(worlds.tables, rows, interface, observations, masks)
-        return observations, masks
-
-    def observe_part(part: int) -> None:
-        own = share(len(rows), part, parts)
-        observe_rows(worlds.tables, rows[own], interface, observations[own], masks[own])
-
-    in_parallel(observe_part, parts)
+    if (parts := worlds.parts_for(len(rows))) == 1:
+        _observe_into(worlds, rows, layout, observations, masks)
+    else:
+        shares = [share(len(rows), part, parts) for part in range(parts)]
+        work = [(worlds, rows[own], layout, observations[own], masks[own]) for own in shares]
+        in_parallel(lambda part: _observe_into(*work[part]), parts)
     return observations, masks
+
+
+def _observe_into(worlds: Worlds, rows: Table, layout: Layout, out: Table, masks: Table) -> None:
+    observe_classic(worlds.tables.species, worlds.animals, rows, not layout.discrete, out, masks)
+    if is_rich(layout):
+        observe_rich(worlds.tables, rows, not layout.discrete, out)
 
 
 def intend(worlds: Worlds, rows: Table, layout: Layout, actions: Actions) -> None:
@@ -39,8 +40,7 @@ def intend(worlds: Worlds, rows: Table, layout: Layout, actions: Actions) -> Non
     if layout.discrete:
         _set_choices(worlds.animals, rows, actions)
     else:
-        own_flight = interface_of(layout) == Interface.STEERING_RICH
-        intent = Intent.STEER if own_flight else Intent.STEER_OR_FLEE
+        intent = Intent.STEER if is_rich(layout) else Intent.STEER_OR_FLEE
         _set_controls(worlds.animals, rows, actions, intent.value)
 
 

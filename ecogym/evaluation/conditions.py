@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from ecogym.arenas.herd import DURATION
-from ecogym.deciders.layouts import LAYOUTS, PRIORITY, interface_of
+from ecogym.deciders.layouts import LAYOUTS, PRIORITY, require_animal_layout
 from ecogym.deciders.policy import Layout, Policy
 from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT, make
 from ecogym.errors import EcogymError, choose
@@ -69,7 +69,7 @@ def in_ecosystem(
     seconds = DURATION if duration is None else parse_duration(duration)
 
     def trial(policy: Policy, seeds: tuple[int, ...], baseline: Policy) -> Trial:
-        interface_of(policy.layout, policy.name)
+        require_animal_layout(policy)
         if invasion:
             return InvasionTrial(policy, seeds, scenario, name, seconds, others, baseline)
         return EcosystemTrial(policy, seeds, scenario, name, seconds, others)

@@ -228,7 +228,7 @@ class Simulation:
             self._statistics.take_census(self.time)
         if tick % SORT_INTERVAL:
             return None
-        return sort_rows(tables.sites, self._worlds.animals, tables.animal_spots[0])
+        return sort_rows(tables.sites, self._worlds.animals, tables.animal_blocks[0])
 
     def _hand_to_agents(self, kind: int) -> None:
         self._mixes[kind] = {OUTSIDE: 1.0}

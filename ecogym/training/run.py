@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from ecogym import __version__
+from ecogym.arenas.arena import Arena
 from ecogym.arenas.curriculum import Curriculum
 from ecogym.deciders.policy import Policy
-from ecogym.envs.registry import MULTI_AGENT
+from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT
 from ecogym.errors import EcogymError, require_extra
 from ecogym.files import PathLike, claim_folder
 from ecogym.training.recipe import Recipe
@@ -37,9 +38,13 @@ class Run:
     def curriculum(self) -> Curriculum | None:
         if self.recipe.curriculum is None:
             return None
-        if self.recipe.env in MULTI_AGENT or "arena" in self.recipe.options:
-            raise EcogymError("A curriculum sets the arena: it needs an arena id, and no `arena`.")
-        return Curriculum(**self.recipe.curriculum)
+        if self.recipe.env in MULTI_AGENT:
+            raise EcogymError(f"A curriculum changes an arena, and {self.recipe.env} has none.")
+        if "start" in self.recipe.curriculum:
+            raise EcogymError("In a recipe, a curriculum starts from options.arena.")
+        action = SINGLE_AGENT[self.recipe.env].options.get("action", "priority")
+        start = Arena.load(self.recipe.options.get("arena", "classic"), action)
+        return Curriculum(start, **self.recipe.curriculum)
 
     def begin(self) -> None:
         """A trainer calls this once it has accepted the recipe, and before it writes anything."""

@@ -11,9 +11,11 @@ from ecogym.scenario.scenario import Scenario
 from ecogym.world import rules
 from ecogym.world.codes import NOBODY, State
 from ecogym.world.genesis import build_worlds
+from ecogym.world.index import SPOTS_PER_BUCKET
+from ecogym.world.lanes import LANES
 from ecogym.world.paths import QUEUE_LENGTH, WINDOW, Node
 from ecogym.world.records import Table, columns
-from ecogym.world.state import Animal, Cell, Event, Plant, Queued, Scratch, Spot, Tables
+from ecogym.world.state import Animal, Block, Cell, Event, Plant, Queued, Scratch, Spot, Tables
 from ecogym.world.threads import MAX_THREADS, in_parallel
 from ecogym.world.tick import Phase, run_phases
 
@@ -58,7 +60,9 @@ class Worlds:
         litter = max((species.litter for species in scenario.species.values()), default=0)
 
         def index(spots: int) -> tuple[Table, Table]:
-            return np.zeros((count, spots // 2 + 2), np.int32), Spot.table(count, spots)
+            return np.zeros((count, spots // SPOTS_PER_BUCKET + 2), np.int32), Block.table(
+                count, spots // LANES + 1
+            )
 
         self.capacity = capacity
         self.tables = Tables(
@@ -107,7 +111,7 @@ class Worlds:
         for kind in ("animal", "plant", "shore"):
             grid = sites[f"{kind}_grid"]
             used[f"{kind}_starts"] = grid["columns"] * grid["rows"] + 1
-            used[f"{kind}_spots"] = grid["count"]
+            used[f"{kind}_blocks"] = grid["count"] // LANES + 1
         return {name: getattr(self.tables, name)[:, : rows.max()] for name, rows in used.items()}
 
     def land(self, number: int) -> Table:

@@ -9,7 +9,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from ecogym.compiling import compiled
+from ecogym.compiling import compiled, inlined
 from ecogym.world.state import Site
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -33,7 +33,7 @@ class Purpose(IntEnum):
     ARENA = 11
 
 
-@compiled
+@inlined
 def branch(key: int, number: int) -> int:
     """A new key for each `number`: the SplitMix64 generator of Steele, Lea and Flood (2014)."""
     bits = np.uint64(key) + (np.uint64(number) + np.uint64(1)) * _GOLDEN
@@ -42,12 +42,12 @@ def branch(key: int, number: int) -> int:
     return np.int64(bits ^ (bits >> np.uint64(31)))  # type: ignore[return-value]
 
 
-@compiled
+@inlined
 def key_for(site: Site, subject: int, purpose: Purpose) -> int:
     return branch(branch(site.seed, site.tick * _PURPOSES + purpose.value), subject)
 
 
-@compiled
+@inlined
 def uniform(key: int, number: int) -> float:
     """In [0, 1)."""
     return (branch(key, number) & (2**53 - 1)) * 2.0**-53

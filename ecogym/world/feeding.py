@@ -2,7 +2,7 @@
 
 import math
 
-from ecogym.compiling import compiled
+from ecogym.compiling import compiled, wide
 from ecogym.world.chance import Purpose, key_for, uniform
 from ecogym.world.codes import NOBODY, Cause, Gene, Happening, State
 from ecogym.world.events import report
@@ -34,7 +34,7 @@ def occupy(site: Site, animal: Animal, state: State, seconds: float) -> None:
 def graze(world: World, row: int) -> None:
     site, animal = world.site, world.animals[row]
     species, plant = world.species[animal.species], world.plants[animal.food.row]
-    x, y = plant.x * 1.0, plant.y * 1.0
+    x, y = wide(plant.x), wide(plant.y)
     if is_standing(site, plant) and within_reach(site, world.cells, animal, x, y, species.reach):
         _eat(world, row, harvest(world, animal.food.row) * species.plant_yield[plant.kind], NOBODY)
 
@@ -83,7 +83,7 @@ def _eat(world: World, row: int, nutrition: float, prey_row: int) -> None:
 def drink(world: World, row: int) -> None:
     site, animal = world.site, world.animals[row]
     species, water = world.species[animal.species], animal.water
-    if within_reach(site, world.cells, animal, water.x * 1.0, water.y * 1.0, species.reach):
+    if within_reach(site, world.cells, animal, wide(water.x), wide(water.y), species.reach):
         report(
             world, Happening.DRINK, row, NOBODY, animal.genes[Gene.MAX_HYDRATION] - animal.hydration
         )

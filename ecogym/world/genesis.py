@@ -2,7 +2,7 @@
 
 import math
 
-from ecogym.compiling import allocating, allocating_kernel, compiled, kernel
+from ecogym.compiling import allocating, allocating_kernel, compiled, kernel, wide
 from ecogym.world.chance import Purpose, branch, key_for, uniform
 from ecogym.world.codes import NOBODY, Cause, Gene, Happening, State
 from ecogym.world.events import report
@@ -75,7 +75,7 @@ def _place(world: World, group: Group) -> None:
     points = scatter(site, world.cells, scattered, group.clustering, key)
     for member in range(group.count):
         if scattered:
-            x, y = points[member, 0] * 1.0, points[member, 1] * 1.0
+            x, y = wide(points[member, 0]), wide(points[member, 1])
         else:
             angle = group.first_angle + 2 * math.pi * member / group.count
             x, y = group.x + group.ring * math.cos(angle), group.y + group.ring * math.sin(angle)

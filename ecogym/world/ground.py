@@ -2,7 +2,7 @@
 
 import math
 
-from ecogym.compiling import compiled, inlined
+from ecogym.compiling import compiled, inlined, unsigned
 from ecogym.world.codes import Ground
 from ecogym.world.records import Table
 from ecogym.world.state import Cell, Site
@@ -18,7 +18,7 @@ def cell_at(site: Site, cells: Table, x: float, y: float) -> Cell:
     """The cell under a point of the world. One on the far edge counts as just inside."""
     column = min(int(x * site.cells_per_metre), site.columns - 1)
     row = min(int(y * site.cells_per_metre), site.rows - 1)
-    cell: Cell = cells[row * site.columns + column]
+    cell: Cell = cells[unsigned(row * site.columns + column)]
     return cell
 
 
@@ -52,15 +52,12 @@ def can_walk(site: Site, cells: Table, x: float, y: float, to_x: float, to_y: fl
     lead = to_next_column * rise - to_next_row * run  # negative if the next column comes first
     here = row * site.columns + column
     for _ in range(columns_left + rows_left - 1):
-        if rows_left == 0 or (columns_left > 0 and lead < 0):
-            here += sideways
-            lead += rise
-            columns_left -= 1
-        else:
-            here += upwards
-            lead -= run
-            rows_left -= 1
-        if cells[here].ground != Ground.LAND:
+        across = (rows_left == 0) | ((columns_left > 0) & (lead < 0))
+        here += upwards + across * (sideways - upwards)
+        lead += across * (rise + run) - run
+        columns_left -= across
+        rows_left -= 1 - across
+        if cells[unsigned(here)].ground != Ground.LAND:
             return False
     return True
 
@@ -93,11 +90,10 @@ def can_see(
         passed = int(step * drift)
         share = step * drift - passed
         here = start + step * along + passed * across
-        near, far = cells[here], cells[here + across if share > 0 else here]
+        near, far = cells[unsigned(here)], cells[unsigned(here + across * (share > 0))]
         top = near.height + share * (far.height - near.height)
-        if (near.ground if share < 0.5 else far.ground) == Ground.TREE:
-            top += site.tree_height
-        if top > line + step * climb:
+        in_tree = cells[unsigned(here + across * (share >= 0.5))].ground == Ground.TREE
+        if top + in_tree * site.tree_height > line + step * climb:
             return False
     return True
 

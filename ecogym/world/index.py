@@ -1,13 +1,18 @@
-"""A spatial index: spots sorted into the buckets of a grid, one row of buckets after another."""
+"""A spatial index: spots sorted into the buckets of a grid, one row of buckets after another.
+
+Spots are stored in blocks of eight. Slot n is lane n % 8 of block n // 8.
+"""
 
 import math
 
-from ecogym.compiling import compiled, inlined
+from ecogym.compiling import compiled, inlined, unsigned
+from ecogym.world.lanes import LANES
 from ecogym.world.records import Table
-from ecogym.world.state import Grid, Index, Site, Spot
+from ecogym.world.state import Block, Grid, Index, Site, Spot
 
 SPOTS_PER_BUCKET = 2
-FEW_SPOTS = 16  # up to this many, looking at all of them is faster than finding the buckets
+SLIMNESS = 4  # a row's buckets are read in one go, so tall and narrow ones are the cheapest
+FEW_SPOTS = 48  # up to this many, looking at all of them is faster than finding the buckets
 
 
 @inlined
@@ -15,16 +20,42 @@ def set_spot(spot: Spot, x: float, y: float, height: float, row: int, tags: int)
     spot.x, spot.y, spot.height, spot.row, spot.tags = x, y, height, row, tags
 
 
-@compiled
+@inlined
+def locate(slot: int) -> tuple[int, int]:
+    """The block and the lane of a slot."""
+    return unsigned(slot // LANES), unsigned(slot % LANES)
+
+
+@inlined
 def build_index(index: Index, site: Site, spots: Table, count: int) -> None:
-    """Fill `index` with the first `count` of `spots`, by a counting sort."""
-    grid, starts = index.grid, index.starts
-    _shape_grid(grid, site, count)
-    if count <= FEW_SPOTS:
-        starts[0], starts[1] = 0, count
-        for number in range(count):
-            index.spots[number] = spots[number]
+    """Fill `index` with the first `count` of `spots`."""
+    grid = index.grid
+    grid.count = count
+    last: Block = index.blocks[unsigned(count // LANES)]
+    for lane in range(LANES):
+        last.x[lane] = last.y[lane] = last.height[lane] = last.row[lane] = last.tags[lane] = 0
+    if count > FEW_SPOTS:
+        _sort_into_buckets(index, site, spots)
         return
+    grid.columns, grid.rows, grid.per_metre_x, grid.per_metre_y = 1, 1, 0.0, 0.0
+    index.starts[0], index.starts[1] = 0, count
+    for number in range(count):
+        _store(index.blocks, number, spots[number])
+
+
+@inlined
+def _store(blocks: Table, slot: int, spot: Spot) -> None:
+    number, lane = locate(slot)
+    block = blocks[number]
+    block.x[lane], block.y[lane], block.height[lane] = spot.x, spot.y, spot.height
+    block.row[lane], block.tags[lane] = spot.row, spot.tags
+
+
+@compiled
+def _sort_into_buckets(index: Index, site: Site, spots: Table) -> None:
+    """A counting sort."""
+    grid, starts, count = index.grid, index.starts, index.grid.count
+    _shape_grid(grid, site, count // SPOTS_PER_BUCKET)
     buckets = grid.columns * grid.rows
     for bucket in range(buckets + 1):
         starts[bucket] = 0
@@ -35,17 +66,13 @@ def build_index(index: Index, site: Site, spots: Table, count: int) -> None:
     for number in range(count - 1, -1, -1):
         bucket = _bucket_at(grid, spots[number].x, spots[number].y)
         starts[bucket] -= 1
-        index.spots[starts[bucket]] = spots[number]
+        _store(index.blocks, starts[bucket], spots[number])
 
 
 @inlined
-def _shape_grid(grid: Grid, site: Site, count: int) -> None:
-    grid.count = count
-    if count <= FEW_SPOTS:
-        grid.columns, grid.rows, grid.per_metre_x, grid.per_metre_y = 1, 1, 0.0, 0.0
-        return
-    buckets = count // SPOTS_PER_BUCKET
-    grid.columns = min(max(int(math.sqrt(buckets * site.columns / site.rows)), 1), buckets)
+def _shape_grid(grid: Grid, site: Site, buckets: int) -> None:
+    ideal = math.sqrt(SLIMNESS * buckets * site.columns / site.rows)
+    grid.columns = min(max(int(ideal), 1), buckets)
     grid.rows = buckets // grid.columns
     grid.per_metre_x = grid.columns * site.cells_per_metre / site.columns
     grid.per_metre_y = grid.rows * site.cells_per_metre / site.rows
@@ -54,12 +81,14 @@ def _shape_grid(grid: Grid, site: Site, count: int) -> None:
 @inlined
 def _bucket_at(grid: Grid, x: float, y: float) -> int:
     row = min(int(y * grid.per_metre_y), grid.rows - 1)
-    return row * grid.columns + min(int(x * grid.per_metre_x), grid.columns - 1)
+    return unsigned(row * grid.columns + min(int(x * grid.per_metre_x), grid.columns - 1))
 
 
 @inlined
 def buckets_around(grid: Grid, x: float, y: float, radius: float) -> tuple[int, int, int, int]:
     """The buckets that a circle may touch: its first and last row, and first and last column."""
+    if grid.count <= FEW_SPOTS:
+        return 0, 0, 0, 0
     return (
         max(int((y - radius) * grid.per_metre_y), 0),
         min(int((y + radius) * grid.per_metre_y), grid.rows - 1),
@@ -70,9 +99,12 @@ def buckets_around(grid: Grid, x: float, y: float, radius: float) -> tuple[int, 
 
 @inlined
 def slots_in(index: Index, row: int, first_column: int, last_column: int) -> tuple[int, int]:
-    """The range of `index.spots` that some neighbouring buckets of one row hold."""
+    """The range of slots that some neighbouring buckets of one row hold."""
+    if index.grid.count <= FEW_SPOTS:
+        return 0, index.grid.count
     first = row * index.grid.columns
-    return index.starts[first + first_column], index.starts[first + last_column + 1]
+    starts = index.starts
+    return starts[unsigned(first + first_column)], starts[unsigned(first + last_column + 1)]
 
 
 @compiled
@@ -83,9 +115,10 @@ def count_within(index: Index, x: float, y: float, radius: float, tags: int) -> 
     for row in range(first_row, last_row + 1):
         first, end = slots_in(index, row, west, east)
         for slot in range(first, end):
-            spot = index.spots[slot]
-            if spot.tags & tags and (spot.x - x) ** 2 + (spot.y - y) ** 2 <= radius * radius:
-                count += 1
+            number, lane = locate(slot)
+            block = index.blocks[number]
+            near = (block.x[lane] - x) ** 2 + (block.y[lane] - y) ** 2 <= radius * radius
+            count += near & (block.tags[lane] & tags != 0)
     return count
 
 
@@ -93,6 +126,7 @@ def count_within(index: Index, x: float, y: float, radius: float, tags: int) -> 
 def strike_out(index: Index, x: float, y: float, row: int) -> None:
     """Hide the spot of table row `row`, which lies at (x, y), until the index is next built."""
     bucket = _bucket_at(index.grid, x, y)
-    for slot in range(index.starts[bucket], index.starts[bucket + 1]):
-        if index.spots[slot].row == row:
-            index.spots[slot].tags = 0
+    for slot in range(index.starts[bucket], index.starts[bucket + unsigned(1)]):
+        number, lane = locate(slot)
+        if index.blocks[number].row[lane] == row:
+            index.blocks[number].tags[lane] = 0

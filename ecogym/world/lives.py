@@ -2,7 +2,7 @@
 
 import math
 
-from ecogym.compiling import compiled
+from ecogym.compiling import compiled, wide
 from ecogym.scenario.species import max_speed
 from ecogym.world.chance import Purpose, gaussian, key_for, uniform
 from ecogym.world.codes import GENE_COUNT, NOBODY, Cause, Claim, Gene, Happening, Intent, State
@@ -48,7 +48,7 @@ def express_genes(animal: Animal, species: SpeciesRules) -> None:
     for gene in range(GENE_COUNT):
         genes[gene] = min(max(genes[gene], species.gene_low[gene]), species.gene_high[gene])
     field = min(genes[Gene.VIEW_ANGLE] / 360, 1.0)
-    animal.max_speed = _max_speed(genes[Gene.ACCELERATION] * 1.0, genes[Gene.SIZE] * 1.0)
+    animal.max_speed = _max_speed(wide(genes[Gene.ACCELERATION]), wide(genes[Gene.SIZE]))
     animal.view_cosine = math.cos(math.pi * field)
     animal.upkeep = (
         species.resting_cost * genes[Gene.SIZE]

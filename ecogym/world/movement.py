@@ -2,7 +2,7 @@
 
 import math
 
-from ecogym.compiling import compiled, inlined
+from ecogym.compiling import compiled, inlined, wide
 from ecogym.world.chance import Purpose, key_for, uniform
 from ecogym.world.ground import can_walk, length
 from ecogym.world.paths import plan_waypoint
@@ -69,10 +69,10 @@ def travel(
     reach: float,
 ) -> bool:
     """Take a step on the way to `goal`. True if there is now a straight way, within `reach`."""
-    x, y = goal.x + goal.step_x * 1.0, goal.y + goal.step_y * 1.0  # where it will be, if it runs
+    x, y = goal.x + wide(goal.step_x), goal.y + wide(goal.step_y)  # where it will be, if it runs
     direct = can_walk(site, cells, animal.x, animal.y, x, y)
     if not direct and (goal.step_x or goal.step_y):
-        x, y = goal.x * 1.0, goal.y * 1.0
+        x, y = wide(goal.x), wide(goal.y)
         direct = can_walk(site, cells, animal.x, animal.y, x, y)
     if direct:
         animal.has_waypoint = False

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ecogym.compiling import compiled
+from ecogym.compiling import compiled, inlined
 from ecogym.world.chance import branch, uniform
 
 _DIRECTIONS = 16
@@ -41,12 +41,12 @@ def perlin(key: int, x: float, y: float) -> float:
     return low + north_share * (high - low)
 
 
-@compiled
+@inlined
 def _ramp(key: int, corner_x: int, corner_y: int, x: float, y: float) -> float:
     direction = branch(key, (corner_y << 32) + corner_x) & (_DIRECTIONS - 1)
     return float(_SLOPE_X[direction] * (x - corner_x) + _SLOPE_Y[direction] * (y - corner_y))
 
 
-@compiled
+@inlined
 def _fade(share: float) -> float:
     return share * share * share * (share * (share * 6 - 15) + 10)

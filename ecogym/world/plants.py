@@ -9,7 +9,7 @@ from ecogym.scenario.plants import PLOT_SIZE
 from ecogym.world.chance import Purpose, branch, key_for, point_in_disk, uniform
 from ecogym.world.codes import NOBODY
 from ecogym.world.ground import can_stand
-from ecogym.world.index import build_index, set_spot, strike_out
+from ecogym.world.index import build_index, locate, set_spot, strike_out
 from ecogym.world.records import Table
 from ecogym.world.state import Plant, PlantRules, Site, World
 
@@ -82,8 +82,9 @@ def spring_from_shores(world: World) -> None:
             int(world.plant_kinds[kind].spring_rate * shore_seconds + uniform(key, 0))
         ):
             seed_key = branch(key, seed + 1)
-            shore = world.shore_index.spots[int(uniform(seed_key, 2) * shores)]
-            _sow(world, kind, shore.x, shore.y, seed_key)
+            number, lane = locate(int(uniform(seed_key, 2) * shores))
+            block = world.shore_index.blocks[number]
+            _sow(world, kind, block.x[lane], block.y[lane], seed_key)
 
 
 @compiled

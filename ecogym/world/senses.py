@@ -6,12 +6,14 @@ except for threats.
 """
 
 import math
+from typing import TypeAlias
 
-from ecogym.compiling import compiled, inlined
+from ecogym.compiling import compiled, inlined, unsigned, wide
 from ecogym.scenario.scenario import MAX_KINDS
 from ecogym.world.codes import NOBODY, Gene, State
 from ecogym.world.ground import can_see, cell_at, length
 from ecogym.world.index import buckets_around, build_index, set_spot, slots_in
+from ecogym.world.lanes import LANES, NO_LANE, lanes, lowest_rank
 from ecogym.world.plants import is_standing
 from ecogym.world.records import Table
 from ecogym.world.state import Animal, Index, Percept, Site, SpeciesRules, World
@@ -19,7 +21,11 @@ from ecogym.world.terrain import WATER_TAG
 
 DEAF = -1.0  # a hearing radius
 ANY_REGION = 0
+_NOTHING_YET = -1
 _PROP_ALERTNESS = 3.0  # m beyond its reach at which an anchored predator notices prey
+
+Senses: TypeAlias = tuple[int, float, float]
+"""The row of the index that is the animal itself, its eye height and its hearing radius."""
 
 
 @inlined
@@ -57,18 +63,15 @@ def sense(world: World, first_row: int, end_row: int) -> None:
             _sense_as_prop(world, animal, species, row)
             continue
         region = cell_at(world.site, world.cells, animal.x, animal.y).region
-        _sense_food(world, animal, species, row, region)
-        _sense_water(world, animal, species, region)
-        hearing = animal.genes[Gene.HEARING_RADIUS] * 1.0
-        calls = _ready_tag(animal) if animal.ready else 0
+        ears = (row, species.eye_height, wide(animal.genes[Gene.HEARING_RADIUS]))
+        _sense_food(world, animal, species, ears, region)
+        _sense_water(world, animal, ears, region)
         _forget(animal.mate)
-        _look_for_animal(
-            world, animal, row, animal.mate, calls, hearing * species.call_range, region
-        )
+        if animal.ready:
+            listening = (row, species.eye_height, ears[2] * species.call_range)
+            _look_for_animal(world, animal, animal.mate, listening, _ready_tag(animal), region)
         _forget(animal.threat)
-        _look_for_animal(
-            world, animal, row, animal.threat, species.threat_tags, hearing, ANY_REGION
-        )
+        _look_for_animal(world, animal, animal.threat, ears, species.threat_tags, ANY_REGION)
 
 
 @inlined
@@ -77,11 +80,20 @@ def _sense_as_prop(world: World, animal: Animal, species: SpeciesRules, row: int
         near = species.reach + _PROP_ALERTNESS
         _forget(animal.food)
         animal.food.distance, animal.hunting = near, True
-        _look_for_animal(world, animal, row, animal.food, species.prey_tags, near, ANY_REGION)
+        _look_for_animal(
+            world,
+            animal,
+            animal.food,
+            (row, species.eye_height, near),
+            species.prey_tags,
+            ANY_REGION,
+        )
 
 
 @inlined
-def _sense_food(world: World, animal: Animal, species: SpeciesRules, row: int, region: int) -> None:
+def _sense_food(
+    world: World, animal: Animal, species: SpeciesRules, ears: Senses, region: int
+) -> None:
     food = animal.food
     if animal.state == State.GOING_TO_FOOD and food.row != NOBODY and not animal.hunting:
         # It keeps to the plant that it set out for, even if a detour takes that out of sight.
@@ -91,41 +103,38 @@ def _sense_food(world: World, animal: Animal, species: SpeciesRules, row: int, r
             return
     _forget(food)
     if species.plant_tags:
-        senses = (species.eye_height, DEAF)
-        query = (species.plant_tags, NOBODY, region)
-        look(world.site, world.cells, world.plant_index, animal, food, senses, query)
-    hearing = animal.genes[Gene.HEARING_RADIUS] * 1.0
-    animal.hunting = _look_for_animal(world, animal, row, food, species.prey_tags, hearing, region)
+        eyes = (NOBODY, species.eye_height, DEAF)
+        look(
+            world.site,
+            world.cells,
+            world.plant_index,
+            animal,
+            food,
+            eyes,
+            species.plant_tags,
+            region,
+        )
+    animal.hunting = _look_for_animal(world, animal, food, ears, species.prey_tags, region)
 
 
 @inlined
-def _sense_water(world: World, animal: Animal, species: SpeciesRules, region: int) -> None:
+def _sense_water(world: World, animal: Animal, ears: Senses, region: int) -> None:
     water = animal.water
     if animal.state == State.GOING_TO_WATER and water.row != NOBODY:
         water.distance = length(water.x - animal.x, water.y - animal.y)
         return
     _forget(water)
-    senses = (species.eye_height, animal.genes[Gene.HEARING_RADIUS] * 1.0)
-    look(
-        world.site,
-        world.cells,
-        world.shore_index,
-        animal,
-        water,
-        senses,
-        (WATER_TAG, NOBODY, region),
-    )
+    senses = (NOBODY, ears[1], ears[2])
+    look(world.site, world.cells, world.shore_index, animal, water, senses, WATER_TAG, region)
 
 
 @inlined
 def _look_for_animal(
-    world: World, animal: Animal, row: int, percept: Percept, tags: int, hearing: float, region: int
+    world: World, animal: Animal, percept: Percept, senses: Senses, tags: int, region: int
 ) -> bool:
     if not tags:
         return False
-    senses = (world.species[animal.species].eye_height, hearing)
-    query = (tags, row, region)
-    found = look(world.site, world.cells, world.animal_index, animal, percept, senses, query)
+    found = look(world.site, world.cells, world.animal_index, animal, percept, senses, tags, region)
     if found:
         other = world.animals[percept.row]
         percept.step_x, percept.step_y = other.step_x, other.step_y
@@ -144,44 +153,58 @@ def forget_everything(animal: Animal) -> None:
         _forget(percept)
 
 
-@compiled
+@inlined
 def look(
     site: Site,
     cells: Table,
     index: Index,
     animal: Animal,
     percept: Percept,
-    senses: tuple[float, float],
-    query: tuple[int, int, int],
+    senses: Senses,
+    tags: int,
+    region: int,
 ) -> bool:
-    """Put the nearest perceived spot into `percept`, if it is nearer than what is there.
+    """Put into `percept` the nearest perceived spot with one of `tags`, if it is nearer than what
+    is there. Only a spot in `region` counts."""
+    _, eye_height, hearing = senses
+    radius = min(max(wide(animal.genes[Gene.VIEW_RADIUS]), hearing), wide(percept.distance))
+    rank, number = _NOTHING_YET, 0
+    while True:
+        rank, number = _next_in_range(index, animal, senses, radius, tags, (rank, number))
+        if rank == NO_LANE:
+            return False
+        block, lane = index.blocks[unsigned(number)], unsigned(rank % LANES)
+        x, y = wide(block.x[lane]), wide(block.y[lane])
+        distance = length(x - animal.x, y - animal.y)
+        if region != ANY_REGION and cell_at(site, cells, x, y).region != region:
+            continue
+        eye, target = (animal.x, animal.y, eye_height), (x, y, wide(block.height[lane]))
+        if site.is_open or distance <= hearing or can_see(site, cells, eye, target):
+            percept.row, percept.distance, percept.x, percept.y = block.row[lane], distance, x, y
+            return True
 
-    `senses` is (eye height, hearing radius). `query` is (tags of which a spot must have one, a row
-    to pass over, the region in which it must lie).
-    """
-    (eye_height, hearing), (tags, own_row, region) = senses, query
-    x, y = animal.x, animal.y
-    radius = min(max(animal.genes[Gene.VIEW_RADIUS], hearing), percept.distance)
-    nearest, found = radius * radius, False
-    first_row, last_row, west, east = buckets_around(index.grid, x, y, radius)
+
+@inlined
+def _next_in_range(
+    index: Index, animal: Animal, senses: Senses, radius: float, tags: int, after: tuple[int, int]
+) -> tuple[int, int]:
+    """The nearest spot in earshot or in the view cone that comes `after` another, each as its
+    rank (see `lowest_rank`) and its block."""
+    own_row, _, hearing = senses
+    # Squares that keep their sign spare every spot a square root.
+    cone, earshot = animal.view_cosine * abs(animal.view_cosine), hearing * abs(hearing)
+    best = NO_LANE << 32
+    first_row, last_row, west, east = buckets_around(index.grid, animal.x, animal.y, radius)
     for bucket_row in range(first_row, last_row + 1):
         first, end = slots_in(index, bucket_row, west, east)
-        for slot in range(first, end):
-            spot = index.spots[slot]
-            east_of, north_of = spot.x - x, spot.y - y
+        for number in range(first // LANES, (end + LANES - 1) // LANES):
+            block = index.blocks[unsigned(number)]
+            east_of, north_of = lanes(block.x) - animal.x, lanes(block.y) - animal.y
             squared = east_of * east_of + north_of * north_of
-            if not (squared < nearest) & (spot.tags & tags != 0) or spot.row == own_row:
-                continue
-            distance = math.sqrt(squared)
-            if distance > hearing:
-                ahead = east_of * animal.heading_x + north_of * animal.heading_y
-                if ahead < animal.view_cosine * distance:
-                    continue
-                target = (spot.x * 1.0, spot.y * 1.0, spot.height * 1.0)
-                if not can_see(site, cells, (x, y, eye_height), target):
-                    continue
-            if region == ANY_REGION or cell_at(site, cells, spot.x, spot.y).region == region:
-                nearest, found = squared, True
-                percept.row, percept.distance = spot.row, distance
-                percept.x, percept.y = spot.x, spot.y
-    return found
+            ahead = east_of * animal.heading_x + north_of * animal.heading_y
+            noticed = (squared <= earshot) | (ahead * abs(ahead) >= squared * cone)
+            wanted = ((lanes(block.tags) & tags) != 0) & (lanes(block.row) != own_row)
+            counts = noticed & wanted & (squared <= radius * radius)
+            rank = lowest_rank(squared, counts, after[0] - (number > after[1]))
+            best = min(best, rank << 32 | number)
+    return best >> 32, best & (2**32 - 1)

@@ -8,12 +8,13 @@ import numpy as np
 
 from ecogym.compiling import allocating_kernel, compiled
 from ecogym.world.codes import NOBODY
+from ecogym.world.index import locate
 from ecogym.world.records import Table
 from ecogym.world.state import Animal, Site
 
 
 @allocating_kernel
-def sort_rows(sites: Table, animals: Table, spots: Table) -> Table:
+def sort_rows(sites: Table, animals: Table, blocks: Table) -> Table:
     """Put one world's living animals in the order of their index, which must be up to date.
 
     Gives the new row of each old one. Events keep their ids, but their rows mean nothing after it.
@@ -23,9 +24,10 @@ def sort_rows(sites: Table, animals: Table, spots: Table) -> Table:
     new_rows = np.full(site.animal_count, NOBODY, np.int32)
     ordered = np.empty(living, animals.dtype)
     for slot in range(living):
-        new_rows[spots[slot].row] = slot
-        ordered[slot] = animals[spots[slot].row]
-        spots[slot].row = slot
+        number, lane = locate(slot)
+        rows = blocks[number].row
+        new_rows[rows[lane]], ordered[slot] = slot, animals[rows[lane]]
+        rows[lane] = slot
     for row in range(living):
         _follow(ordered[row], new_rows)
         animals[row] = ordered[row]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ecogym.compiling import pasted
 from ecogym.scenario.scenario import MAX_KINDS
 from ecogym.world.codes import GENE_COUNT
+from ecogym.world.lanes import LANES
 from ecogym.world.records import Flag, Float32, Float64, Int8, Int16, Int32, Int64, Record, Table
 
 Genome = Annotated[NDArray[Any], (np.float32, (GENE_COUNT,))]
@@ -135,13 +136,23 @@ class Event(Record):
 
 
 class Spot(Record):
-    """An entry of a spatial index."""
+    """Something to put into a spatial index."""
 
     x: Float32
     y: Float32
     height: Float32  # above the ground
     row: Int32
     tags: Int64  # bits that say what it is
+
+
+class Block(Record):
+    """Eight spots of an index, field by field, so that a query can test them all at once."""
+
+    x: Annotated[NDArray[Any], (np.float32, (LANES,))]
+    y: Annotated[NDArray[Any], (np.float32, (LANES,))]
+    tags: Annotated[NDArray[Any], (np.int64, (LANES,))]  # 0 in a lane that holds nothing
+    row: Annotated[NDArray[Any], (np.int32, (LANES,))]
+    height: Annotated[NDArray[Any], (np.float32, (LANES,))]
 
 
 class Grid(Record):
@@ -184,6 +195,7 @@ class Site(Record):
     cells_per_metre: Float64
     tree_height: Float64
     plant_interval: Int64
+    is_open: Flag  # flat and treeless, so that nothing can block a view
     keeps_young: Flag  # in an arena the newborn leave at once
 
     animal_count: Int64  # rows in use, the dead included
@@ -270,18 +282,18 @@ class Tables(NamedTuple):
     plants: Table  # Plant
     plot_counts: Table  # int32, plants in each plot, kind by kind
     events: Table  # Event
-    animal_starts: Table  # int32, where each bucket of the index begins
-    animal_spots: Table  # Spot, bucket by bucket
+    animal_starts: Table  # int32, the slot at which each bucket of the index begins
+    animal_blocks: Table  # Block, bucket by bucket
     plant_starts: Table
-    plant_spots: Table
+    plant_blocks: Table
     shore_starts: Table
-    shore_spots: Table
+    shore_blocks: Table
 
 
 class Index(NamedTuple):
     grid: Grid
     starts: Table
-    spots: Table
+    blocks: Table
 
 
 class World(NamedTuple):
@@ -320,7 +332,7 @@ def select(tables: Tables, number: int) -> World:
         tables.plants[number],
         tables.plot_counts[number],
         tables.events[number],
-        Index(site.animal_grid, tables.animal_starts[number], tables.animal_spots[number]),
-        Index(site.plant_grid, tables.plant_starts[number], tables.plant_spots[number]),
-        Index(site.shore_grid, tables.shore_starts[number], tables.shore_spots[number]),
+        Index(site.animal_grid, tables.animal_starts[number], tables.animal_blocks[number]),
+        Index(site.plant_grid, tables.plant_starts[number], tables.plant_blocks[number]),
+        Index(site.shore_grid, tables.shore_starts[number], tables.shore_blocks[number]),
     )

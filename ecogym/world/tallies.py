@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.compiling import compiled, kernel
+from ecogym.compiling import compiled, kernel, wide
 from ecogym.scenario.scenario import MAX_KINDS
 from ecogym.world.codes import GENE_COUNT, NOBODY, TRAIT_NAMES, Cause, Happening
 from ecogym.world.records import Float64, Int64, Record, Table
@@ -69,8 +69,8 @@ def _count_newcomer(event: Event, animal: Animal, total: Totals, moments: Table)
         total.arrivals += 1
         total.energy_arrived += event.amount
     for gene in range(GENE_COUNT):
-        _add(moments[gene], animal.genes[gene] * 1.0)
-    _add(moments[_MAX_SPEED], animal.max_speed * 1.0)
+        _add(moments[gene], wide(animal.genes[gene]))
+    _add(moments[_MAX_SPEED], wide(animal.max_speed))
 
 
 @compiled
@@ -81,7 +81,7 @@ def _count_death(event: Event, animal: Animal, total: Totals, moments: Table) ->
     total.distance_of_the_dead += animal.distance_travelled
     _add(moments[_AGE], animal.age)
     _add(moments[_DISTANCE], animal.distance_travelled)
-    _add(moments[_CHILDREN], animal.children * 1.0)
+    _add(moments[_CHILDREN], wide(animal.children))
 
 
 @compiled

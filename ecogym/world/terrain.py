@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecogym.compiling import allocating, compiled
+from ecogym.compiling import allocating, compiled, unsigned
 from ecogym.scenario.terrain import SQUARE_METRES_PER_HECTARE
 from ecogym.world.chance import Purpose, branch, uniform
 from ecogym.world.codes import Ground
@@ -16,7 +16,8 @@ from ecogym.world.state import Index, Site
 WATER_TAG = 1
 POND_RADIUS = 4.5  # m
 _REGION_LABELS = 2**15 - 1  # labels come round again, but only ones in earshot are ever compared
-_TO_WATERS_EDGE = 0.4  # of a cell, from the centre of a shore cell
+_UNLABELLED = -1
+_TO_DRY_LAND = 0.6  # cells, from the centre of a cell of water to where one drinks from it
 
 
 @allocating
@@ -94,6 +95,11 @@ def _plant_trees(site: Site, cells: Table, key: int) -> None:
 @allocating
 def survey(site: Site, cells: Table, shore_index: Index, spots: Table) -> bool:
     """Work out what follows from the ground: regions and shores. False if there is no land."""
+    site.is_open = True
+    for number in range(unsigned(site.columns * site.rows)):
+        cell = cells[number]
+        cell.region = _UNLABELLED * (cell.ground == Ground.LAND)
+        site.is_open &= (cell.ground != Ground.TREE) & (cell.height == cells[0].height)
     has_land = _label_regions(site, cells)
     build_index(shore_index, site, spots, _find_shores(site, cells, spots))
     return has_land
@@ -102,57 +108,78 @@ def survey(site: Site, cells: Table, shore_index: Index, spots: Table) -> bool:
 @allocating
 def _label_regions(site: Site, cells: Table) -> bool:
     total = site.columns * site.rows
+    most_runs = (site.columns + 1) // 2 * site.rows
+    runs = np.empty((most_runs, 2), np.int32)  # stretches of land within a row, region by region
+    ends = np.empty(most_runs + 1, np.int32)  # where in `runs` each region ends
+    ends[0] = regions = largest = 0
     for number in range(total):
-        cells[number].region = 0
-    flooded = np.empty(total, np.int32)  # the cells of land, region by region
-    ends = np.zeros(total // 2 + 2, np.int32)
-    regions = largest = 0
-    for number in range(total):
-        if cells[number].ground == Ground.LAND and cells[number].region == 0:
+        if cells[unsigned(number)].region == _UNLABELLED:
             label = regions % _REGION_LABELS + 1
-            ends[regions + 1] = _flood(site, cells, flooded, ends[regions], number, label)
-            largest = max(largest, ends[regions + 1] - ends[regions])
+            ends[regions + 1] = _flood(site, cells, runs, ends[regions], number, label)
+            largest = max(largest, _cells_in(runs, ends[regions], ends[regions + 1]))
             regions += 1
     smallest = min(site.landscape.smallest_region / site.cell_size**2, largest)
     for region in range(regions):
-        if ends[region + 1] - ends[region] < smallest:
-            for slot in range(ends[region], ends[region + 1]):
-                cells[flooded[slot]].ground, cells[flooded[slot]].region = Ground.CUT_OFF, 0
+        if _cells_in(runs, ends[region], ends[region + 1]) < smallest:
+            for run in range(ends[region], ends[region + 1]):
+                for number in range(runs[run, 0], runs[run, 1]):
+                    cells[number].ground, cells[number].region = Ground.CUT_OFF, 0
     return regions > 0
 
 
 @compiled
-def _flood(site: Site, cells: Table, flooded: Table, start: int, first: int, label: int) -> int:
-    """Label the land joined to cell `first`, and list it in `flooded[start:end]`. Gives `end`."""
-    columns, total = site.columns, site.columns * site.rows
-    cells[first].region, flooded[start] = label, first
-    done, end = start, start + 1
+def _cells_in(runs: Table, first: int, end: int) -> int:
+    count = 0
+    for run in range(first, end):
+        count += runs[run, 1] - runs[run, 0]
+    return count
+
+
+@compiled
+def _flood(site: Site, cells: Table, runs: Table, start: int, first: int, label: int) -> int:
+    """Label the land joined to cell `first`, and list it in `runs[start:end]`. Gives `end`."""
+    done = end = np.int64(start)
+    _label_run(site, cells, runs[end], first, label)
+    end += 1
     while done < end:
-        here = np.int64(flooded[done])
+        for shift in (-site.columns, site.columns):
+            near, stop = runs[done, 0] + shift, runs[done, 1] + shift
+            while 0 <= near < stop <= site.columns * site.rows:
+                if cells[unsigned(near)].region == _UNLABELLED:
+                    _label_run(site, cells, runs[end], near, label)
+                    near = runs[end, 1]
+                    end += 1
+                else:
+                    near += 1
         done += 1
-        column = here % columns
-        west, east = (here - 1 if column > 0 else -1), (here + 1 if column + 1 < columns else -1)
-        for near in (west, east, here - columns, here + columns):
-            if 0 <= near < total and cells[near].region == 0 and cells[near].ground == Ground.LAND:
-                cells[near].region, flooded[end] = label, near
-                end += 1
-    return end
+    return int(end)
+
+
+@compiled
+def _label_run(site: Site, cells: Table, run: Table, inside: int, label: int) -> None:
+    row_start = inside - inside % site.columns
+    while inside > row_start and cells[unsigned(inside - 1)].region == _UNLABELLED:
+        inside -= 1
+    run[0], row_end = inside, row_start + site.columns
+    while inside < row_end and cells[unsigned(inside)].region == _UNLABELLED:
+        cells[unsigned(inside)].region = label
+        inside += 1
+    run[1] = inside
 
 
 @compiled
 def _find_shores(site: Site, cells: Table, spots: Table) -> int:
-    """List a drinking place at the water's edge in each cell of land beside water."""
-    count = 0
-    for row in range(site.rows):
-        for column in range(site.columns):
-            here = row * site.columns + column
-            if cells[here].ground != Ground.LAND:
+    """List a drinking place on the land beside each cell of water that has any."""
+    count, columns, rows = 0, site.columns, site.rows
+    for row in range(rows):
+        for column in range(columns):
+            if cells[unsigned(row * columns + column)].ground != Ground.WATER:
                 continue
             for right, up in ((1, 0), (-1, 0), (0, 1), (0, -1)):
-                inside = 0 <= column + right < site.columns and 0 <= row + up < site.rows
-                if inside and cells[here + up * site.columns + right].ground == Ground.WATER:
-                    x = (column + 0.5 + _TO_WATERS_EDGE * right) * site.cell_size
-                    y = (row + 0.5 + _TO_WATERS_EDGE * up) * site.cell_size
+                inside = 0 <= column + right < columns and 0 <= row + up < rows
+                if inside and cells[(row + up) * columns + column + right].ground == Ground.LAND:
+                    x = (column + 0.5 + _TO_DRY_LAND * right) * site.cell_size
+                    y = (row + 0.5 + _TO_DRY_LAND * up) * site.cell_size
                     set_spot(spots[count], x, y, 0.0, count, WATER_TAG)
                     count += 1
                     break

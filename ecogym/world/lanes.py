@@ -1,0 +1,125 @@
+"""Arithmetic on eight numbers at once, for compiled code.
+
+`lanes(array)` loads eight values. The usual operators then work on all of them in one machine
+instruction and without branches; a plain number beside them counts for every lane. LLVM does not
+find this by itself for the short loops of a spatial query, and it makes those several times faster.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+LANES = 8
+NO_LANE = 2**31 - 1
+
+
+def lanes(values: Any) -> Any:
+    """The first eight of an array."""
+    raise NotImplementedError("only compiled code can call this")
+
+
+def lowest_rank(values: Any, counts: Any, above: int) -> int:
+    """The lowest rank above `above` of the lanes that count, or NO_LANE.
+
+    `values` are float32 and not negative. A rank is a value's bits, which sort as it does, with the
+    lane's number in place of the last three.
+    """
+    raise NotImplementedError("only compiled code can call this")
+
+
+class _Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(name=f"Lanes({dtype})")
+
+
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: _Lanes) -> None:
+        lane = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(lane, LANES))
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    blank = ir.Constant(ir.VectorType(value.type, LANES), ir.Undefined)
+    first = builder.insert_element(blank, value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), LANES)([0] * LANES))
+
+
+def _define(symbol: Callable[..., Any], on_floats: Any, on_integers: Any, compares: bool) -> None:
+    def result(left: Any, right: Any) -> Any:
+        if isinstance(left, _Lanes) and (right == left or isinstance(right, types.Number)):
+            return _Lanes(types.boolean) if compares else left
+        return None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        (kind, other), (left, right) = signature.args, values
+        if other != kind:
+            right = _spread(builder, context.cast(builder, right, other, kind.dtype))
+        build = on_floats if isinstance(kind.dtype, types.Float) else on_integers
+        return build(builder, left, right)
+
+    type_callable(symbol)(lambda context: result)
+    lower_builtin(symbol, _Lanes, types.Any)(lower)
+
+
+def _define_comparison(symbol: Callable[..., Any], sign: str) -> None:
+    _define(
+        symbol,
+        lambda builder, left, right: builder.fcmp_ordered(sign, left, right),
+        lambda builder, left, right: builder.icmp_signed(sign, left, right),
+        compares=True,
+    )
+
+
+_define(operator.add, ir.IRBuilder.fadd, ir.IRBuilder.add, compares=False)
+_define(operator.sub, ir.IRBuilder.fsub, ir.IRBuilder.sub, compares=False)
+_define(operator.mul, ir.IRBuilder.fmul, ir.IRBuilder.mul, compares=False)
+_define(operator.and_, None, ir.IRBuilder.and_, compares=False)
+_define(operator.or_, None, ir.IRBuilder.or_, compares=False)
+_define_comparison(operator.le, "<=")
+_define_comparison(operator.ge, ">=")
+_define_comparison(operator.ne, "!=")
+
+
+def _call(builder: Any, name: str, result: Any, argument: Any) -> Any:
+    signature = ir.FunctionType(result, [argument.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [argument])
+
+
+def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    vector = context.get_value_type(signature.return_type)
+    return builder.load(builder.bitcast(array.data, vector.as_pointer()), align=4)
+
+
+def _magnitude(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return _call(builder, f"llvm.fabs.v{LANES}f32", values[0].type, values[0])
+
+
+def _lowest_rank(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    floats, counts, above = values
+    word = ir.IntType(32)
+    words = ir.VectorType(word, LANES)
+    bits = builder.and_(builder.bitcast(floats, words), words([-LANES] * LANES))
+    ranks = builder.or_(bits, words(list(range(LANES))))
+    above = _spread(builder, context.cast(builder, above, signature.args[2], types.int32))
+    counts = builder.and_(counts, builder.icmp_signed(">", ranks, above))
+    ranks = builder.select(counts, ranks, words([NO_LANE] * LANES))
+    return builder.sext(
+        _call(builder, f"llvm.vector.reduce.smin.v{LANES}i32", word, ranks), ir.IntType(64)
+    )
+
+
+_FLOATS = _Lanes(types.float32)
+type_callable(lanes)(lambda context: lambda values: _Lanes(values.dtype))
+lower_builtin(lanes, types.Array)(_load)
+type_callable(abs)(lambda context: lambda values: values if values == _FLOATS else None)
+lower_builtin(abs, _Lanes)(_magnitude)
+type_callable(lowest_rank)(lambda context: lambda values, counts, above: types.int64)
+lower_builtin(lowest_rank, _Lanes, _Lanes, types.Integer)(_lowest_rank)

@@ -16,7 +16,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.extending import lower_builtin, register_jitable, type_callable
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -51,29 +51,6 @@ def allocating(function: Function) -> Function:
 def pasted(function: Function) -> Function:
     """Paste a function's body into its callers: Numba cannot return a tuple that holds a record."""
     return cast(Function, numba.njit(inline="always")(function))
-
-
-def wide(value: float) -> float:
-    """A stored float32 as a float64. Mixing the two would compile each callee once for each mix."""
-    return float(value)
-
-
-def unsigned(index: int) -> int:
-    """An index that is known not to be negative, which spares Numba's check for that."""
-    return int(index)
-
-
-def _cast_to(function: Callable[..., Any], result: Any) -> None:
-    type_callable(function)(lambda context: lambda value: result)
-    lower_builtin(function, numba.types.Number)(
-        lambda context, builder, signature, values: context.cast(
-            builder, values[0], signature.args[0], result
-        )
-    )
-
-
-_cast_to(wide, numba.float64)
-_cast_to(unsigned, numba.uint64)
 
 
 def _cached(function: Function, **options: bool) -> Function:

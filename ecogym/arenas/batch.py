@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +11,13 @@ from ecogym.arenas.arena import Arena, ArenaLike
 from ecogym.arenas.casting import arena_scenario, cast_of
 from ecogym.arenas.rewards import Outcome, Reward, RewardFunction
 from ecogym.arenas.staging import AGENT, Episode, draw_stage, ready_cast
-from ecogym.arenas.stepping import after_tick, before_tick
-from ecogym.deciders.layouts import animal_layout
+from ecogym.arenas.stepping import step_arenas
+from ecogym.deciders.layouts import CHOICES, animal_layout, is_rich
 from ecogym.deciders.loading import PolicyLike
+from ecogym.deciders.observing import observe_rich
 from ecogym.deciders.policy import Actions, Masks, Observations
 from ecogym.deciders.roster import Roster
-from ecogym.deciders.seam import decide, intend, observe
+from ecogym.deciders.seam import as_intents, decide, observe
 from ecogym.errors import choose, whole_number
 from ecogym.scenario.plants import PLOT_SIZE
 from ecogym.scenario.scenario import ScenarioLike
@@ -28,12 +29,13 @@ from ecogym.world.threads import in_parallel, share
 MAX_ARENAS = 2**20
 
 
-class Step(NamedTuple):
-    """For every arena of the batch; zero for those that did not step."""
+Step: TypeAlias = tuple[
+    Observations, Masks, NDArray[np.float64], NDArray[np.float64], NDArray[np.bool_]
+]
+"""Observations, masks, rewards, their terms, and which episodes ended, with a row for each arena.
 
-    rewards: NDArray[np.float64]
-    terms: NDArray[np.float64]  # (arenas, terms of the reward)
-    ended: NDArray[np.bool_]
+For an arena that did not step the first two mean nothing, and the others are zero.
+"""
 
 
 class Arenas:
@@ -56,6 +58,7 @@ class Arenas:
         self.count = whole_number("num_envs", count, 1, MAX_ARENAS)
         self.action = action
         self.layout = animal_layout(action, observation)
+        self._is_rich = is_rich(self.layout)
         self.reward = Reward(reward, self.layout)
         if until is None:
             until = "mating" if self.reward.is_classic else "death"
@@ -110,27 +113,28 @@ class Arenas:
 
     def step(self, numbers: Table, actions: Actions) -> Step:
         """Advance the arenas `numbers`. `actions`, already checked, has a row for every arena."""
-        worlds, tables, reward = self.worlds, self.worlds.tables, self.reward
+        worlds, reward, count = self.worlds, self.reward, self.count
         if self._has_movers:
             decide(worlds, self._roster.policies, len(worlds.animals))
-        intend(worlds, self.agents, self.layout, actions)
-        rewards, ended = np.zeros(self.count), np.zeros(self.count, np.bool_)
-        terms = np.zeros((self.count, len(reward.terms)))
+        intents = as_intents(self.layout, actions)
+        task = (self.outcomes, self.episodes, reward.scheme, self.ends_at_mating)
+        observations, _, rewards, terms, _ = results = (
+            np.empty((count, len(self.layout.observations)), np.float32),
+            np.empty((count, len(CHOICES)), np.bool_),
+            np.zeros(count),
+            np.zeros((count, len(reward.terms))),
+            np.zeros(count, np.bool_),
+        )
 
         def advance(own: Table, thread: int) -> None:
-            before_tick(
-                tables.species, tables.sites, tables.cells, tables.animals, own, self.outcomes
-            )
-            worlds.tick(own, thread)
-            after_tick(
-                *(tables.sites, tables.animals, tables.events, own, self.outcomes, self.episodes),
-                *(reward.scheme, self.ends_at_mating, terms, rewards, ended),
-            )
+            step_arenas(worlds.tables, worlds.scratch[thread], own, intents, task, results)
 
         self._in_shares(advance, numbers)
+        if self._is_rich:
+            observe_rich(worlds.tables, self.agents, not self.layout.discrete, observations)
         if reward.function is not None and len(numbers):
             rewards[numbers] = terms[numbers, 0] = reward.custom(self.outcomes[numbers])
-        return Step(rewards, terms, ended)
+        return results
 
     def observe(self, numbers: Table | None = None) -> tuple[Observations, Masks]:
         rows = self.agents if numbers is None else self.agents[numbers]

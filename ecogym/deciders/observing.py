@@ -5,10 +5,11 @@ A writer fills `out` from position `at` and gives the position after what it wro
 
 import math
 
-from ecogym.compiling import compiled, inlined, kernel, wide
+from ecogym.compiling import compiled, inlined, kernel
 from ecogym.deciders.layouts import PRIORITY, STEERING
 from ecogym.world.codes import NOBODY, Gene, Intent
 from ecogym.world.ground import can_stand, cell_at, is_inside, length
+from ecogym.world.hints import wide
 from ecogym.world.index import count_within
 from ecogym.world.needs import (
     can_drink,
@@ -33,14 +34,21 @@ _WHISKER = math.sqrt(0.5)  # the sine and cosine of the outer rays' angle, 45 de
 def observe_classic(
     species: Table, animals: Table, rows: Table, steering: bool, out: Table, masks: Table
 ) -> None:
-    """Write the masks and the classic observations, with which the rich ones begin too."""
     for slot in range(len(rows)):
         animal = animals[rows[slot]]
-        _write_mask(masks[slot], animal, species[animal.species])
-        if steering:
-            _write_steering(out[slot], animal)
-        else:
-            _write_priorities(out[slot], animal, masks[slot])
+        write_classic(out[slot], masks[slot], animal, species[animal.species], steering)
+
+
+@inlined
+def write_classic(
+    out: Table, mask: Table, animal: Animal, species: SpeciesRules, steering: bool
+) -> None:
+    """The mask and the classic observation, with which the rich one begins too."""
+    _write_mask(mask, animal, species)
+    if steering:
+        _write_steering(out, animal)
+    else:
+        _write_priorities(out, animal, mask)
 
 
 @kernel

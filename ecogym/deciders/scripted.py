@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.compiling import compiled, kernel, wide
+from ecogym.compiling import compiled, kernel
 from ecogym.deciders.layouts import PRIORITY, PRIORITY_RICH, STEERING
 from ecogym.deciders.observing import HALF_DISTANCE
 from ecogym.deciders.policy import Actions, Layout, Masks, Noise, Observations, Policy
 from ecogym.world.codes import Intent
+from ecogym.world.hints import wide
 from ecogym.world.movement import MAX_TURN
 from ecogym.world.records import Table
 

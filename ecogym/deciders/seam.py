@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ecogym.compiling import kernel
+from ecogym.compiling import inlined, kernel
 from ecogym.deciders.layouts import CHOICES, is_rich
 from ecogym.deciders.observing import observe_classic, observe_rich
 from ecogym.deciders.policy import Actions, Layout, Masks, Observations, Policy
@@ -12,9 +12,13 @@ from ecogym.world.batch import Worlds
 from ecogym.world.chance import Purpose, key_for, uniform
 from ecogym.world.codes import Intent, State
 from ecogym.world.records import Table
+from ecogym.world.state import Animal
 from ecogym.world.threads import in_parallel, share
 
 OUTSIDE = -1  # the decider of animals whose actions an environment's caller gives
+NOT_STEERING = -1
+_STEER, _STEER_OR_FLEE = Intent.STEER.value, Intent.STEER_OR_FLEE.value
+_NO_CHOICES, _NO_CONTROLS = np.empty(0, np.int64), np.empty((0, 2), np.float32)
 
 
 def observe(worlds: Worlds, rows: Table, layout: Layout) -> tuple[Observations, Masks]:
@@ -37,11 +41,14 @@ def _observe_into(worlds: Worlds, rows: Table, layout: Layout, out: Table, masks
 
 def intend(worlds: Worlds, rows: Table, layout: Layout, actions: Actions) -> None:
     """Give the animals in `rows` actions that `layout` has already checked."""
+    set_intents(worlds.animals, rows, *as_intents(layout, actions))
+
+
+def as_intents(layout: Layout, actions: Actions) -> tuple[Table, Table, int]:
+    """Choices, controls, and how to steer by the latter: one form for every layout."""
     if layout.discrete:
-        _set_choices(worlds.animals, rows, actions)
-    else:
-        intent = Intent.STEER if is_rich(layout) else Intent.STEER_OR_FLEE
-        _set_controls(worlds.animals, rows, actions, intent.value)
+        return actions, _NO_CONTROLS, NOT_STEERING
+    return _NO_CHOICES, actions, _STEER if is_rich(layout) else _STEER_OR_FLEE
 
 
 def decide(worlds: Worlds, policies: Sequence[Policy], most_rows: int) -> None:
@@ -88,13 +95,16 @@ def _draw_noise(sites: Table, animals: Table, rows: Table, noise: Table) -> None
 
 
 @kernel
-def _set_choices(animals: Table, rows: Table, choices: Table) -> None:
+def set_intents(
+    animals: Table, rows: Table, choices: Table, controls: Table, steering: int
+) -> None:
     for slot in range(len(rows)):
-        animals[rows[slot]].intent = choices[slot]
+        set_intent(animals[rows[slot]], slot, choices, controls, steering)
 
 
-@kernel
-def _set_controls(animals: Table, rows: Table, controls: Table, intent: int) -> None:
-    for slot in range(len(rows)):
-        animal = animals[rows[slot]]
-        animal.intent, animal.throttle, animal.turn = intent, controls[slot, 0], controls[slot, 1]
+@inlined
+def set_intent(animal: Animal, slot: int, choices: Table, controls: Table, steering: int) -> None:
+    if steering == NOT_STEERING:
+        animal.intent = choices[slot]
+    else:
+        animal.intent, animal.throttle, animal.turn = steering, controls[slot, 0], controls[slot, 1]

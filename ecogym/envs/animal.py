@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ecogym.arenas.arena import COUNTS, FIELDS, ArenaLike
 from ecogym.arenas.batch import Arenas
-from ecogym.deciders.policy import Masks
+from ecogym.deciders.policy import Masks, Observations
 from ecogym.envs import spaces
 from ecogym.envs.display import RENDER_MODES, Display
 from ecogym.errors import EcogymError, require_known_options, whole_number
@@ -76,13 +76,14 @@ class AnimalEnv(gymnasium.Env[NDArray[np.float32], Any]):
         arenas.reset(arenas.worlds.everyone)
         self._running = True
         drawn = zip(FIELDS, arenas.episodes["drawn"][0].tolist(), strict=True)
-        return self._observe({"arena": {k: int(v) if k in COUNTS else v for k, v in drawn}})
+        info = {"arena": {name: int(value) if name in COUNTS else value for name, value in drawn}}
+        return self._hand_over(*arenas.observe(), info), info
 
     def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
         if not self._running:
             raise gymnasium.error.ResetNeeded("No episode is under way. Call reset().")
         arenas = self.arenas
-        rewards, terms, ended = arenas.step(
+        observations, masks, rewards, terms, ended = arenas.step(
             arenas.worlds.everyone, self.layout.checked_action(action)
         )
         info: dict[str, Any] = {
@@ -94,16 +95,14 @@ class AnimalEnv(gymnasium.Env[NDArray[np.float32], Any]):
             info["is_success"] = bool(arenas.episodes["mated"][0])
             info["children"] = int(arenas.episodes["children"][0])
             info["cause"] = CAUSES[cause] if cause >= 0 else ""
-        observation, info = self._observe(info)
-        return observation, rewards.item(), terminated, False, info
+        return self._hand_over(observations, masks, info), rewards.item(), terminated, False, info
 
-    def _observe(self, info: dict[str, Any]) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        observations, masks = self.arenas.observe()
+    def _hand_over(self, observations: Observations, masks: Masks, info: dict[str, Any]) -> Any:
         if self.layout.discrete:
             info["action_mask"] = masks.view(np.int8)[0]
         if self.render_mode == "human":
             self.render()
-        return observations[0], info
+        return observations[0]
 
     def action_masks(self) -> Masks:
         """Which choices have their requirement met, as MaskablePPO asks for it."""

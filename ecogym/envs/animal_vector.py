@@ -1,5 +1,6 @@
 """Many arenas stepped in one compiled call, as a Gymnasium vector environment."""
 
+import functools
 import secrets
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -18,8 +19,12 @@ from ecogym.envs.display import Display
 from ecogym.errors import EcogymError, choose, require_known_options, whole_number
 from ecogym.seeds import MAX_SEED
 from ecogym.world.codes import CAUSES
+from ecogym.world.records import Table
 
 _CAUSE_NAMES = np.array([*CAUSES, ""], object)
+_IS_COUNT = np.array([name in COUNTS for name in FIELDS])
+_COUNTS_FIRST = sorted(FIELDS, key=lambda name: name not in COUNTS)
+_NONE = np.empty(0, np.int64)
 
 
 class AnimalVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
@@ -62,7 +67,9 @@ class AnimalVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
         self.max_episode_steps = max_episode_steps
         self.render_mode = render_mode and choose("render_mode", render_mode, ["rgb_array"])
         self._display = Display(self.render_mode, self.metadata["render_fps"])
-        self._over: NDArray[np.bool_] | None = None  # which episodes have ended; None before reset
+        self._over: Table | None = None  # the arenas whose episodes have ended, once reset
+        self._all = np.ones(self.num_envs, np.bool_)
+        self._no_causes = np.full(self.num_envs, "", object)
 
     def set_arena(self, arena: ArenaLike) -> None:
         """Draw later episodes from `arena`."""
@@ -90,9 +97,10 @@ class AnimalVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
             super().reset(seed=seed)
         self.arenas.seed(np.flatnonzero(chosen & (seeds >= 0)), seeds[chosen & (seeds >= 0)])
         info: dict[str, Any] = {}
-        self._begin(chosen, info)
-        self._over = ~chosen if self._over is None else self._over & ~chosen
-        return self._observe(info), info
+        self._begin(np.flatnonzero(chosen), info)
+        self._over = _NONE if self._over is None else self._over[~chosen[self._over]]
+        observations, masks = self.arenas.observe()
+        return observations, self._with_masks(info, masks)
 
     def _seeds(self, seed: int | Sequence[int | None] | None) -> NDArray[np.int64]:
         """One for each arena, with -1 for none."""
@@ -111,55 +119,79 @@ class AnimalVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
     ) -> tuple[Observations, NDArray[Any], NDArray[Any], NDArray[Any], dict[str, Any]]:
         arenas, was_over = self.arenas, self._require_reset()
         checked = self.layout.checked_actions(actions, self.num_envs)
-        if self.autoreset_mode == AutoresetMode.DISABLED and was_over.any():
+        if len(was_over) and self.autoreset_mode == AutoresetMode.DISABLED:
             raise gymnasium.error.ResetNeeded(
                 'Some episodes have ended. Call reset(options={"reset_mask": ...}) for them.'
             )
-        stepping = ~was_over
-        rewards, terms, terminated = arenas.step(np.flatnonzero(stepping), checked)
+        stepping = ~self._marking(was_over)
+        observations, masks, rewards, terms, terminated = arenas.step(
+            stepping.nonzero()[0], checked
+        )
         truncated = np.zeros(self.num_envs, np.bool_)
         if self.max_episode_steps is not None:
-            truncated = (
-                (arenas.episodes["steps"] >= self.max_episode_steps) & stepping & ~terminated
-            )
-        self._over = over = terminated | truncated
+            out_of_time = arenas.episodes["steps"] >= self.max_episode_steps
+            truncated = out_of_time & stepping & ~terminated
+        self._over = over = (terminated | truncated).nonzero()[0]
         info: dict[str, Any] = {}
-        _add(info, "reward_terms", dict(zip(arenas.reward.terms, terms.T, strict=True)), stepping)
-        if over.any():
-            _add(info, "is_success", arenas.episodes["mated"] & over, over)
-            _add(info, "children", arenas.episodes["children"] * over, over)
-            _add(info, "cause", _CAUSE_NAMES[np.where(over, arenas.outcomes["cause"], -1)], over)
-            if self.autoreset_mode == AutoresetMode.SAME_STEP:
-                self._restart(over, info)
-        if was_over.any():
-            self._begin(was_over, info)
-        return self._observe(info), rewards, terminated, truncated, info
+        _add(info, {"reward_terms": dict(zip(arenas.reward.terms, terms.T, strict=True))}, stepping)
+        beginning = was_over
+        if len(over) and self.autoreset_mode == AutoresetMode.SAME_STEP:
+            self._set_aside(over, observations, terms, info)
+            beginning, self._over = over, _NONE
+        elif len(over):
+            _add(info, self._endings(over), self._marking(over))
+        if len(beginning):
+            self._begin(beginning, info)
+            observations[beginning], masks[beginning] = arenas.observe(beginning)
+        return observations, rewards, terminated, truncated, self._with_masks(info, masks)
 
-    def _restart(self, over: NDArray[np.bool_], info: dict[str, Any]) -> None:
-        """Begin anew within the step, and move what belongs to the old episodes aside."""
-        final_info = {key: info.pop(key) for key in list(info) if "reward_terms" not in key}
-        _add(final_info, "reward_terms", _only(info["reward_terms"], over), over)
-        final_observations, numbers = np.full(self.num_envs, None), np.flatnonzero(over)
-        for number, observation in zip(numbers, self.arenas.observe(numbers)[0], strict=True):
-            final_observations[number] = observation
-        _add(info, "final_obs", final_observations, over)
-        info["final_info"], info["_final_info"] = final_info, over.copy()
-        self._begin(over, info)
-        self._over = np.zeros(self.num_envs, np.bool_)
+    def _endings(self, over: Table) -> dict[str, Any]:
+        episodes = self.arenas.episodes
+        causes = self._no_causes.copy()
+        causes[over] = _CAUSE_NAMES[self.arenas.outcomes["cause"][over]]
+        return {
+            "is_success": self._spread(over, episodes["mated"][over]),
+            "children": self._spread(over, episodes["children"][over]),
+            "cause": causes,
+        }
 
-    def _begin(self, chosen: NDArray[np.bool_], info: dict[str, Any]) -> None:
-        numbers = np.flatnonzero(chosen)
+    def _set_aside(
+        self, over: Table, observations: Observations, terms: Table, info: dict[str, Any]
+    ) -> None:
+        """Keep what belongs to episodes that end, since their successors begin within the step."""
+        last_terms = dict(
+            zip(self.arenas.reward.terms, self._spread(over, terms[over].T), strict=True)
+        )
+        final_info: dict[str, Any] = {}
+        _add(final_info, self._endings(over) | {"reward_terms": last_terms}, self._marking(over))
+        final_observations = np.full(self.num_envs, None)
+        for number in over:
+            final_observations[number] = observations[number].copy()
+        _add(info, {"final_obs": final_observations}, self._marking(over))
+        info["final_info"], info["_final_info"] = final_info, self._marking(over)
+
+    def _begin(self, numbers: Table, info: dict[str, Any]) -> None:
         self.arenas.reset(numbers)
-        values = np.zeros((len(FIELDS), self.num_envs))
-        values[:, numbers] = self.arenas.episodes["drawn"][numbers].T
-        drawn = zip(FIELDS, values, strict=True)
-        _add(info, "arena", {k: v.astype(np.int64) if k in COUNTS else v for k, v in drawn}, chosen)
+        drawn = self.arenas.episodes["drawn"][numbers].T
+        counts = self._spread(numbers, drawn[_IS_COUNT].astype(np.int64))
+        values = [*counts, *self._spread(numbers, drawn[~_IS_COUNT])]
+        _add(info, {"arena": dict(zip(_COUNTS_FIRST, values, strict=True))}, self._marking(numbers))
 
-    def _observe(self, info: dict[str, Any]) -> Observations:
-        observations, masks = self.arenas.observe()
+    def _with_masks(self, info: dict[str, Any], masks: Masks) -> dict[str, Any]:
         if self.layout.discrete:
-            _add(info, "action_mask", masks.view(np.int8), np.ones(self.num_envs, np.bool_))
-        return observations
+            _add(info, {"action_mask": masks.view(np.int8)}, self._all.copy())
+        return info
+
+    def _spread(self, numbers: Table, values: Table) -> Table:
+        """The values of some arenas along the last axis, with zeros for the others."""
+        full = np.zeros((*values.shape[:-1], self.num_envs), values.dtype)
+        full[..., numbers] = values
+        return full
+
+    def _marking(self, numbers: Table) -> NDArray[np.bool_]:
+        marked = np.zeros(self.num_envs, np.bool_)
+        marked[numbers] = True
+        return marked
 
     def action_masks(self) -> Masks:
         self._require_reset()
@@ -172,19 +204,20 @@ class AnimalVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
         worlds = self.arenas.worlds
         return tuple(self._display.show(worlds, number, focus=0) for number in range(self.num_envs))
 
-    def _require_reset(self) -> NDArray[np.bool_]:
+    def _require_reset(self) -> Table:
         if self._over is None:
             raise gymnasium.error.ResetNeeded("Call reset() first.")
         return self._over
 
 
-def _add(info: dict[str, Any], key: str, values: Any, present: NDArray[np.bool_]) -> None:
+def _add(info: dict[str, Any], entries: dict[str, Any], present: NDArray[np.bool_]) -> None:
     """Gymnasium's convention: beside each key, `_key` says for which envs it holds."""
-    present = present.copy()
-    if isinstance(values, dict):
-        values |= {f"_{name}": present for name in values}
-    info[key], info[f"_{key}"] = values, present
+    for key, values in entries.items():
+        if isinstance(values, dict):
+            values |= dict.fromkeys(_marker_keys(tuple(values)), present)
+        info[key], info[f"_{key}"] = values, present
 
 
-def _only(arrays: dict[str, NDArray[Any]], chosen: NDArray[np.bool_]) -> dict[str, NDArray[Any]]:
-    return {name: array * chosen for name, array in arrays.items() if not name.startswith("_")}
+@functools.cache
+def _marker_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(f"_{key}" for key in keys)

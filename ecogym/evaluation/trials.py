@@ -51,7 +51,7 @@ class ArenaTrial(Trial):
         returns = np.zeros(arenas.count)
         actions = consult(arenas.worlds, arenas.agents, self.policy)
         while len(running):
-            rewards, _, ended = arenas.step(running, actions)
+            _, _, rewards, _, ended = arenas.step(running, actions)
             returns += rewards
             running = running[~ended[running]]
             if len(running):

@@ -217,7 +217,7 @@ class Simulation:
         worlds, rows = self._worlds, self._rows_used()
         decide(worlds, self._roster.policies, rows)
         self._make_room(rows + int(worlds.tables.sites["unborn"][0]))
-        worlds.tick_large(rows)
+        worlds.tick(rows)
         self._statistics.take_in_events()
 
     def _tidy(self) -> Table | None:

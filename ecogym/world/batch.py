@@ -17,12 +17,11 @@ from ecogym.world.paths import QUEUE_LENGTH, WINDOW, Node
 from ecogym.world.records import Table, columns
 from ecogym.world.state import Animal, Block, Cell, Event, Plant, Queued, Scratch, Spot, Tables
 from ecogym.world.threads import MAX_THREADS, in_parallel
-from ecogym.world.tick import Phase, run_phases
+from ecogym.world.tick import WHOLE_TICK, Phase, run_phases
 
 # Waking a thread costs about as much as this many animals' or small worlds' ticks.
 ROWS_PER_THREAD = 2000
 WORLDS_PER_THREAD = 512
-_WHOLE_TICK = int(sum(Phase))
 _REFRESH = int(Phase.INDEX + Phase.SENSE)
 
 
@@ -80,7 +79,7 @@ class Worlds:
         )
         self.animals = self.tables.animals.reshape(-1)
         """All animals on one axis. A row here is world * capacity.animals + its row there."""
-        self._scratch = [
+        self.scratch = [
             Scratch(
                 Spot.table(max(capacity)),
                 Queued.table(max(capacity.animals, QUEUE_LENGTH)),
@@ -161,7 +160,7 @@ class Worlds:
         self, numbers: Table, groups: Table, *, new_land: bool = True, thread: int = 0
     ) -> None:
         """Start the worlds `numbers` afresh, with `groups[number]` in each. Then `refresh` them."""
-        flooded = build_worlds(self.tables, self._scratch[thread], numbers, groups, new_land, True)
+        flooded = build_worlds(self.tables, self.scratch[thread], numbers, groups, new_land, True)
         if flooded != NOBODY:
             raise EcogymError(
                 "This world has no land to stand on. Lower the water level, the height multiplier "
@@ -170,29 +169,25 @@ class Worlds:
 
     def add(self, numbers: Table, groups: Table, thread: int = 0) -> None:
         """Place `groups[number]` in worlds that are running. Then `refresh` them."""
-        build_worlds(self.tables, self._scratch[thread], numbers, groups, False, False)
+        build_worlds(self.tables, self.scratch[thread], numbers, groups, False, False)
 
     def refresh(self, numbers: Table, thread: int = 0) -> None:
         """Let animals perceive what was changed from outside."""
-        run_phases(self.tables, self._scratch[thread], numbers, _REFRESH, 0, 1)
-
-    def tick(self, numbers: Table, thread: int = 0) -> None:
-        """Advance some worlds by one tick, on the calling thread."""
-        run_phases(self.tables, self._scratch[thread], numbers, _WHOLE_TICK, 0, 1)
+        run_phases(self.tables, self.scratch[thread], numbers, _REFRESH, 0, 1)
 
     def parts_for(self, rows: int) -> int:
         """Among how many threads work on so many animals is worth sharing."""
         return max(min(self.threads, rows // ROWS_PER_THREAD), 1)
 
-    def tick_large(self, rows: int) -> None:
+    def tick(self, rows: int) -> None:
         """Advance every world by one tick, sharing the work on its `rows` among the threads."""
         parts = self.parts_for(rows)
         if parts == 1:
-            self.tick(self.everyone)
+            run_phases(self.tables, self.scratch[0], self.everyone, WHOLE_TICK, 0, 1)
             return
 
         def run(phases: int, part: int = 0, of: int = 1) -> None:
-            run_phases(self.tables, self._scratch[part], self.everyone, int(phases), part, of)
+            run_phases(self.tables, self.scratch[part], self.everyone, int(phases), part, of)
 
         run(Phase.CLOCK)
         in_parallel(lambda part: run(Phase.ACT, part, parts), parts)

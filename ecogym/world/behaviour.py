@@ -2,10 +2,14 @@
 
 from ecogym.compiling import compiled, inlined
 from ecogym.world.codes import NOBODY, Claim, Intent, State
+from ecogym.world.ground import prefetch_ground
+from ecogym.world.hints import prefetch
 from ecogym.world.movement import contact_after, flee, push_ahead, set_off, travel, turn, wander
 from ecogym.world.needs import can_drink, can_eat, can_flee, can_mate, is_spent, metabolise
 from ecogym.world.records import Table
 from ecogym.world.state import Animal, Scratch, Site, SpeciesRules, World
+
+_LOOK_AHEAD = 6  # rows
 
 
 @inlined
@@ -14,6 +18,10 @@ def act(world: World, scratch: Scratch, first_row: int, end_row: int) -> None:
     site = world.site
     for row in range(first_row, end_row):
         animal = world.animals[row]
+        if row + _LOOK_AHEAD < end_row:
+            soon = world.animals[row + _LOOK_AHEAD]
+            prefetch(world.animals, row + 2 * _LOOK_AHEAD)
+            prefetch_ground(site, world.cells, soon.x, soon.y)
         if animal.state == State.DEAD:
             continue
         if animal.anchored:

@@ -2,11 +2,12 @@
 
 import math
 
-from ecogym.compiling import compiled, wide
+from ecogym.compiling import compiled
 from ecogym.world.chance import Purpose, key_for, uniform
 from ecogym.world.codes import NOBODY, Cause, Gene, Happening, State
 from ecogym.world.events import report
 from ecogym.world.ground import can_walk, length
+from ecogym.world.hints import wide
 from ecogym.world.lives import die
 from ecogym.world.needs import energy_share
 from ecogym.world.plants import harvest, is_standing

@@ -2,11 +2,12 @@
 
 import math
 
-from ecogym.compiling import allocating, allocating_kernel, compiled, kernel, wide
+from ecogym.compiling import allocating, allocating_kernel, compiled, kernel
 from ecogym.world.chance import Purpose, branch, key_for, uniform
 from ecogym.world.codes import NOBODY, Cause, Gene, Happening, State
 from ecogym.world.events import report
 from ecogym.world.ground import nearest_footing
+from ecogym.world.hints import wide
 from ecogym.world.lives import die, found
 from ecogym.world.placement import scatter
 from ecogym.world.plants import add_plant, index_plants

@@ -2,8 +2,9 @@
 
 import math
 
-from ecogym.compiling import compiled, inlined, unsigned
+from ecogym.compiling import compiled, inlined
 from ecogym.world.codes import Ground
+from ecogym.world.hints import prefetch, unsigned
 from ecogym.world.records import Table
 from ecogym.world.state import Cell, Site
 
@@ -20,6 +21,14 @@ def cell_at(site: Site, cells: Table, x: float, y: float) -> Cell:
     row = min(int(y * site.cells_per_metre), site.rows - 1)
     cell: Cell = cells[unsigned(row * site.columns + column)]
     return cell
+
+
+@inlined
+def prefetch_ground(site: Site, cells: Table, x: float, y: float) -> None:
+    """Start loading the cells round a point, for an animal whose turn comes soon."""
+    here = int(y * site.cells_per_metre) * site.columns + int(x * site.cells_per_metre)
+    for shift in (-site.columns, 0, site.columns):
+        prefetch(cells, here + shift)
 
 
 @inlined

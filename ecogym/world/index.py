@@ -5,7 +5,8 @@ Spots are stored in blocks of eight. Slot n is lane n % 8 of block n // 8.
 
 import math
 
-from ecogym.compiling import compiled, inlined, unsigned
+from ecogym.compiling import compiled, inlined
+from ecogym.world.hints import unsigned
 from ecogym.world.lanes import LANES
 from ecogym.world.records import Table
 from ecogym.world.state import Block, Grid, Index, Site, Spot

@@ -2,11 +2,12 @@
 
 import math
 
-from ecogym.compiling import compiled, wide
+from ecogym.compiling import compiled
 from ecogym.scenario.species import max_speed
 from ecogym.world.chance import Purpose, gaussian, key_for, uniform
 from ecogym.world.codes import GENE_COUNT, NOBODY, Cause, Claim, Gene, Happening, Intent, State
 from ecogym.world.events import report
+from ecogym.world.hints import wide
 from ecogym.world.senses import forget_everything
 from ecogym.world.state import Animal, Site, SpeciesRules, World
 

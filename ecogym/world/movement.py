@@ -2,9 +2,10 @@
 
 import math
 
-from ecogym.compiling import compiled, inlined, wide
+from ecogym.compiling import compiled, inlined
 from ecogym.world.chance import Purpose, key_for, uniform
 from ecogym.world.ground import can_walk, length
+from ecogym.world.hints import wide
 from ecogym.world.paths import plan_waypoint
 from ecogym.world.records import Table
 from ecogym.world.state import Animal, Percept, Site

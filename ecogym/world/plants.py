@@ -77,6 +77,8 @@ def spring_from_shores(world: World) -> None:
     shores = site.shore_grid.count
     shore_seconds = shores * site.cell_size * site.plant_interval * site.tick_length
     for kind in range(len(world.plant_kinds)):
+        if world.plant_kinds[kind].spring_rate == 0:
+            continue
         key = key_for(site, kind, Purpose.SPRINGING)
         for seed in range(
             int(world.plant_kinds[kind].spring_rate * shore_seconds + uniform(key, 0))

@@ -8,10 +8,11 @@ except for threats.
 import math
 from typing import TypeAlias
 
-from ecogym.compiling import compiled, inlined, unsigned, wide
+from ecogym.compiling import compiled, inlined
 from ecogym.scenario.scenario import MAX_KINDS
 from ecogym.world.codes import NOBODY, Gene, State
 from ecogym.world.ground import can_see, cell_at, length
+from ecogym.world.hints import unsigned, wide
 from ecogym.world.index import buckets_around, build_index, set_spot, slots_in
 from ecogym.world.lanes import LANES, NO_LANE, lanes, lowest_rank
 from ecogym.world.plants import is_standing
@@ -62,7 +63,9 @@ def sense(world: World, first_row: int, end_row: int) -> None:
         if animal.anchored:
             _sense_as_prop(world, animal, species, row)
             continue
-        region = cell_at(world.site, world.cells, animal.x, animal.y).region
+        region = ANY_REGION
+        if not world.site.is_whole:
+            region = cell_at(world.site, world.cells, animal.x, animal.y).region
         ears = (row, species.eye_height, wide(animal.genes[Gene.HEARING_RADIUS]))
         _sense_food(world, animal, species, ears, region)
         _sense_water(world, animal, ears, region)

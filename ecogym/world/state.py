@@ -196,6 +196,7 @@ class Site(Record):
     tree_height: Float64
     plant_interval: Int64
     is_open: Flag  # flat and treeless, so that nothing can block a view
+    is_whole: Flag  # all of its land is one region
     keeps_young: Flag  # in an arena the newborn leave at once
 
     animal_count: Int64  # rows in use, the dead included

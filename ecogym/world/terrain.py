@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ecogym.compiling import allocating, compiled, unsigned
+from ecogym.compiling import allocating, compiled
 from ecogym.scenario.terrain import SQUARE_METRES_PER_HECTARE
 from ecogym.world.chance import Purpose, branch, uniform
 from ecogym.world.codes import Ground
 from ecogym.world.ground import cell_at, length
+from ecogym.world.hints import unsigned
 from ecogym.world.index import build_index, set_spot
 from ecogym.world.noise import layered_noise
 from ecogym.world.placement import scatter
@@ -119,11 +120,14 @@ def _label_regions(site: Site, cells: Table) -> bool:
             largest = max(largest, _cells_in(runs, ends[regions], ends[regions + 1]))
             regions += 1
     smallest = min(site.landscape.smallest_region / site.cell_size**2, largest)
+    kept = regions
     for region in range(regions):
         if _cells_in(runs, ends[region], ends[region + 1]) < smallest:
+            kept -= 1
             for run in range(ends[region], ends[region + 1]):
                 for number in range(runs[run, 0], runs[run, 1]):
                     cells[number].ground, cells[number].region = Ground.CUT_OFF, 0
+    site.is_whole = kept == 1
     return regions > 0
 
 

@@ -27,6 +27,9 @@ class Phase(IntEnum):
     SENSE = 16
 
 
+WHOLE_TICK = int(sum(Phase))
+
+
 @kernel
 def run_phases(
     tables: Tables, scratch: Scratch, numbers: Table, phases: int, part: int, parts: int

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.arenas.arena import Arena, ArenaLike
+from ecogym.arenas.arena import FIELDS, Arena, ArenaLike
 from ecogym.arenas.casting import arena_scenario, cast_of
 from ecogym.arenas.rewards import Outcome, Reward, RewardFunction
 from ecogym.arenas.staging import AGENT, Episode, draw_stage, ready_cast
@@ -72,6 +72,8 @@ class Arenas:
         sites["keeps_young"], sites["columns"], sites["rows"] = False, 0, 0
         sites["landscape"]["smallest_region"] = math.inf  # so that everything can be reached
         self.episodes = Episode.table(self.count)
+        self.settings = np.zeros((len(FIELDS), self.count))
+        """What was drawn for each field of `Arena`, in each arena."""
         self.outcomes = Outcome.table(self.count)
         self._groups = Group.table(self.count, len(self._cast))
         self._has_movers = False
@@ -104,10 +106,18 @@ class Arenas:
 
     def _reset(self, numbers: Table, thread: int) -> None:
         worlds, tables = self.worlds, self.worlds.tables
-        draw_stage(tables.sites, self.episodes, numbers, self._ranges, self._cast, self._groups)
+        draw_stage(
+            tables.sites,
+            self.episodes,
+            self.settings,
+            numbers,
+            self._ranges,
+            self._cast,
+            self._groups,
+        )
         worlds.build(numbers, self._groups, thread=thread)
         ready_cast(
-            tables.species, tables.sites, tables.animals, self.episodes, numbers, self._ranges
+            tables.species, tables.sites, tables.animals, self.settings, numbers, self._ranges
         )
         worlds.refresh(numbers, thread)
 

@@ -2,10 +2,9 @@
 
 import math
 from enum import IntEnum
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ecogym.arenas.arena import COUNTS, FIELDS
 from ecogym.compiling import compiled, kernel
@@ -50,20 +49,25 @@ class Episode(Record):
     steps: Int64
     children: Int64
     mated: Flag
-    drawn: Annotated[NDArray[Any], (np.float64, (len(FIELDS),))]
 
 
 @kernel
 def draw_stage(
-    sites: Table, episodes: Table, numbers: Table, ranges: Table, cast: Table, groups: Table
+    sites: Table,
+    episodes: Table,
+    settings: Table,
+    numbers: Table,
+    ranges: Table,
+    cast: Table,
+    groups: Table,
 ) -> None:
-    """Begin the next episode of each world in `numbers`: settle its land and its `groups`."""
+    """Draw the next episode of each world in `numbers`: its `settings`, land and `groups`."""
     for number in numbers:
         site, episode = sites[number], episodes[number]
         episode.number += 1
         episode.steps, episode.children, episode.mated = 0, 0, False
         site.seed = site.landscape.seed = branch(episode.seed, episode.number)
-        drawn = episode.drawn
+        drawn = settings[:, number]
         _draw_settings(drawn, ranges, branch(site.seed, Purpose.ARENA.value))
         site.columns = site.rows = math.ceil(drawn[Setting.SIZE] * site.cells_per_metre)
         land = site.landscape
@@ -109,12 +113,12 @@ def _fill_group(group: Group, part: Part, drawn: Table) -> None:
 
 @kernel
 def ready_cast(
-    species: Table, sites: Table, animals: Table, episodes: Table, numbers: Table, ranges: Table
+    species: Table, sites: Table, animals: Table, settings: Table, numbers: Table, ranges: Table
 ) -> None:
     """Give each agent its drawn traits and needs, and its mates (the next rows) their urge."""
     least, most = ranges[Setting.TRAITS, 0], ranges[Setting.TRAITS, 1]
     for number in numbers:
-        agent, drawn = animals[number, AGENT], episodes[number].drawn
+        agent, drawn = animals[number, AGENT], settings[:, number]
         rules: SpeciesRules = species[agent.species]
         genes, key = agent.genes, key_for(sites[number], agent.id, Purpose.ARENA)
         drawn[Setting.TRAITS] = 0.0

@@ -52,6 +52,9 @@ class Layout:
             array = np.asarray(actions)
         except ValueError as error:
             raise EcogymError("The actions differ in shape.") from error
+        is_usual = self.discrete and array.dtype == np.int64 and array.shape == (count,) and count
+        if is_usual and array.view(np.uint64).max() < len(self.actions):  # negatives become huge
+            return array.copy()
         shape = (count,) if self.discrete else (count, len(self.actions))
         if array.shape != shape and (count or array.size):
             raise EcogymError(f"Expected actions of shape {shape}, got {array.shape}.")

@@ -75,7 +75,7 @@ class AnimalEnv(gymnasium.Env[NDArray[np.float32], Any]):
         self._seeded = True
         arenas.reset(arenas.worlds.everyone)
         self._running = True
-        drawn = zip(FIELDS, arenas.episodes["drawn"][0].tolist(), strict=True)
+        drawn = zip(FIELDS, arenas.settings[:, 0].tolist(), strict=True)
         info = {"arena": {name: int(value) if name in COUNTS else value for name, value in drawn}}
         return self._hand_over(*arenas.observe(), info), info
 

@@ -22,8 +22,7 @@ from ecogym.world.codes import CAUSES
 from ecogym.world.records import Table
 
 _CAUSE_NAMES = np.array([*CAUSES, ""], object)
-_IS_COUNT = np.array([name in COUNTS for name in FIELDS])
-_COUNTS_FIRST = sorted(FIELDS, key=lambda name: name not in COUNTS)
+_COUNT_ROWS = np.array([FIELDS.index(name) for name in COUNTS])
 _NONE = np.empty(0, np.int64)
 
 
@@ -159,9 +158,7 @@ class AnimalVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
         self, over: Table, observations: Observations, terms: Table, info: dict[str, Any]
     ) -> None:
         """Keep what belongs to episodes that end, since their successors begin within the step."""
-        last_terms = dict(
-            zip(self.arenas.reward.terms, self._spread(over, terms[over].T), strict=True)
-        )
+        last_terms = dict(zip(self.arenas.reward.terms, terms.T * self._marking(over), strict=True))
         final_info: dict[str, Any] = {}
         _add(final_info, self._endings(over) | {"reward_terms": last_terms}, self._marking(over))
         final_observations = np.full(self.num_envs, None)
@@ -172,10 +169,10 @@ class AnimalVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
 
     def _begin(self, numbers: Table, info: dict[str, Any]) -> None:
         self.arenas.reset(numbers)
-        drawn = self.arenas.episodes["drawn"][numbers].T
-        counts = self._spread(numbers, drawn[_IS_COUNT].astype(np.int64))
-        values = [*counts, *self._spread(numbers, drawn[~_IS_COUNT])]
-        _add(info, {"arena": dict(zip(_COUNTS_FIRST, values, strict=True))}, self._marking(numbers))
+        settings = self.arenas.settings
+        drawn = dict(zip(FIELDS, settings.copy(), strict=True))
+        drawn.update(zip(COUNTS, settings[_COUNT_ROWS].astype(np.int32), strict=True))
+        _add(info, {"arena": drawn}, self._marking(numbers))
 
     def _with_masks(self, info: dict[str, Any], masks: Masks) -> dict[str, Any]:
         if self.layout.discrete:
@@ -183,9 +180,9 @@ class AnimalVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
         return info
 
     def _spread(self, numbers: Table, values: Table) -> Table:
-        """The values of some arenas along the last axis, with zeros for the others."""
-        full = np.zeros((*values.shape[:-1], self.num_envs), values.dtype)
-        full[..., numbers] = values
+        """The values of some arenas, with zeros for the others."""
+        full = np.zeros(self.num_envs, values.dtype)
+        full[numbers] = values
         return full
 
     def _marking(self, numbers: Table) -> NDArray[np.bool_]:

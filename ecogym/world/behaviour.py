@@ -1,7 +1,7 @@
 """The state machine: an intent whose requirement is met becomes a state, which then acts."""
 
 from ecogym.compiling import compiled, inlined
-from ecogym.world.codes import NOBODY, Claim, Intent, State
+from ecogym.world.codes import Claim, Intent, State
 from ecogym.world.ground import prefetch_ground
 from ecogym.world.hints import prefetch
 from ecogym.world.movement import contact_after, flee, push_ahead, set_off, travel, turn, wander
@@ -22,10 +22,7 @@ def act(world: World, scratch: Scratch, first_row: int, end_row: int) -> None:
             soon = world.animals[row + _LOOK_AHEAD]
             prefetch(world.animals, row + 2 * _LOOK_AHEAD)
             prefetch_ground(site, world.cells, soon.x, soon.y)
-        if animal.state == State.DEAD:
-            continue
-        if animal.anchored:
-            _lie_in_wait(site, animal)
+        if animal.state == State.DEAD or animal.anchored:
             continue
         species = world.species[animal.species]
         animal.step_x = animal.step_y = 0.0
@@ -38,12 +35,6 @@ def act(world: World, scratch: Scratch, first_row: int, end_row: int) -> None:
         metabolise(site, animal, species)
         in_labour = animal.pregnant & (site.time >= animal.gives_birth_at)
         animal.due = (animal.claim != Claim.NOTHING) | in_labour | is_spent(animal)
-
-
-@inlined
-def _lie_in_wait(site: Site, animal: Animal) -> None:
-    if animal.food.row != NOBODY and site.time > animal.busy_until:
-        animal.claim, animal.due = Claim.PREY, True
 
 
 @inlined

@@ -26,9 +26,13 @@ def cell_at(site: Site, cells: Table, x: float, y: float) -> Cell:
 @inlined
 def prefetch_ground(site: Site, cells: Table, x: float, y: float) -> None:
     """Start loading the cells round a point, for an animal whose turn comes soon."""
-    here = int(y * site.cells_per_metre) * site.columns + int(x * site.cells_per_metre)
-    for shift in (-site.columns, 0, site.columns):
-        prefetch(cells, here + shift)
+    for north in (-site.cell_size, 0.0, site.cell_size):
+        prefetch_cell(site, cells, x, y + north)
+
+
+@inlined
+def prefetch_cell(site: Site, cells: Table, x: float, y: float) -> None:
+    prefetch(cells, int(y * site.cells_per_metre) * site.columns + int(x * site.cells_per_metre))
 
 
 @inlined

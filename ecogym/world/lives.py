@@ -33,6 +33,7 @@ def begin_life(site: Site, animal: Animal, species: int, x: float, y: float) -> 
     animal.busy_until = animal.baffled_until = animal.gives_birth_at = 0.0
     animal.waypoint_x = animal.waypoint_y = 0.0
     animal.born_at, animal.generation, animal.children = site.time, 0, 0
+    animal.dozes_until = 0
     animal.mother = animal.father = NOBODY
     sire = animal.sire
     sire.id, sire.row, sire.generation, sire.decider, sire.share = NOBODY, NOBODY, 0, 0, 0.0

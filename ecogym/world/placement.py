@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ecogym.compiling import allocating, compiled
 from ecogym.world.chance import branch, uniform
 from ecogym.world.codes import NOBODY
-from ecogym.world.ground import can_stand
+from ecogym.world.ground import can_stand, prefetch_cell
 from ecogym.world.noise import perlin
 from ecogym.world.records import Table
 from ecogym.world.state import Site
@@ -16,6 +16,7 @@ from ecogym.world.state import Site
 PATCH_SIZE = 60.0  # m between the patches that clustering makes
 _PACKING = 0.6  # the spacing first tried, against that of a square lattice over the whole world
 _PATIENCE = 30  # darts that land too near others, in a row, before the spacing shrinks
+_LOOK_AHEAD = 8  # darts
 _SHRINKING = 0.85
 _LEAST_WELCOME = 0.01  # so that a world that lies wholly between patches still fills
 
@@ -36,12 +37,13 @@ def scatter(
     placed = darts = misses = 0
     while placed < count:
         darts += 1
-        dart = branch(key, darts)
+        dart, soon = branch(key, darts), branch(key, darts + _LOOK_AHEAD)
+        prefetch_cell(site, cells, uniform(soon, 0) * width, uniform(soon, 1) * depth)
         points[placed, 0], points[placed, 1] = uniform(dart, 0) * width, uniform(dart, 1) * depth
         x, y = points[placed, 0], points[placed, 1]
-        if not can_stand(site, cells, x, y):
-            continue
         if clustering > 0 and uniform(dart, 2) > _welcome(key, x, y, clustering):
+            continue
+        if not can_stand(site, cells, x, y):
             continue
         row, column = int(y / bucket_size) + 1, int(x / bucket_size) + 1
         if _has_room(points, placed, newest_in, older, row, column, spacing):

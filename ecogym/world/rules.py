@@ -1,6 +1,10 @@
 """A scenario's settings, turned into the tables that compiled code reads."""
 
+import itertools
+import math
+
 from ecogym.scenario.scenario import Scenario
+from ecogym.scenario.species import Genes, max_speed
 from ecogym.world.codes import GENE_NAMES
 from ecogym.world.records import Table, fill
 from ecogym.world.state import PlantRules, Site, SpeciesRules
@@ -10,6 +14,7 @@ SMALLEST_REGION = 2000.0  # m²; nobody is placed on a smaller island or in a sm
 
 def species_rules(scenario: Scenario) -> Table:
     table = SpeciesRules.table(len(scenario.species))
+    top_speeds = [_top_speed(species.genes) for species in scenario.species.values()]
     for row, (name, species) in zip(table, scenario.species.items(), strict=True):
         genes = [getattr(species.genes, gene) for gene in GENE_NAMES]
         plant_yield = [species.eats.get(plant, 0.0) for plant in scenario.plants]
@@ -20,6 +25,7 @@ def species_rules(scenario: Scenario) -> Table:
             plant_tags=_bits(plant_yield),
             prey_tags=_bits(prey_yield),
             threat_tags=_bits([other.eats.get(name, 0.0) for other in scenario.species.values()]),
+            prey_speed=max(itertools.compress(top_speeds, prey_yield), default=0.0),
             gene_mean=[gene.mean for gene in genes],
             gene_deviation=[gene.deviation for gene in genes],
             gene_mutation=[gene.mutation for gene in genes],
@@ -29,6 +35,16 @@ def species_rules(scenario: Scenario) -> Table:
         row["plant_yield"][: len(plant_yield)] = plant_yield
         row["prey_yield"][: len(prey_yield)] = prey_yield
     return table
+
+
+def _top_speed(genes: Genes) -> float:
+    """A bound on equation 3.1: its gain at the largest size, less its loss at the smallest."""
+    size = genes.size.bounds[1]
+    return (
+        max_speed(genes.acceleration.bounds[1], size)
+        + math.pow(size, 1.34)
+        - math.pow(genes.size.bounds[0], 1.34)
+    )
 
 
 def _bits(shares: list[float]) -> int:

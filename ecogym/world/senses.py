@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from ecogym.compiling import compiled, inlined
 from ecogym.scenario.scenario import MAX_KINDS
-from ecogym.world.codes import NOBODY, Gene, State
+from ecogym.world.codes import NOBODY, Claim, Gene, State
 from ecogym.world.ground import can_see, cell_at, length
 from ecogym.world.hints import unsigned, wide
 from ecogym.world.index import buckets_around, build_index, set_spot, slots_in
@@ -23,7 +23,8 @@ from ecogym.world.terrain import WATER_TAG
 DEAF = -1.0  # a hearing radius
 ANY_REGION = 0
 _NOTHING_YET = -1
-_PROP_ALERTNESS = 3.0  # m beyond its reach at which an anchored predator notices prey
+_WATCH = 60.0  # m within which an anchored predator keeps track of its prey
+_LONGEST_DOZE = 10**6  # ticks
 
 Senses: TypeAlias = tuple[int, float, float]
 """The row of the index that is the animal itself, its eye height and its hearing radius."""
@@ -61,7 +62,8 @@ def sense(world: World, first_row: int, end_row: int) -> None:
             continue
         species = world.species[animal.species]
         if animal.anchored:
-            _sense_as_prop(world, animal, species, row)
+            if world.site.tick >= animal.dozes_until:
+                _lie_in_wait(world, animal, species, row)
             continue
         region = ANY_REGION
         if not world.site.is_whole:
@@ -78,19 +80,18 @@ def sense(world: World, first_row: int, end_row: int) -> None:
 
 
 @inlined
-def _sense_as_prop(world: World, animal: Animal, species: SpeciesRules, row: int) -> None:
-    if species.prey_tags:
-        near = species.reach + _PROP_ALERTNESS
-        _forget(animal.food)
-        animal.food.distance, animal.hunting = near, True
-        _look_for_animal(
-            world,
-            animal,
-            animal.food,
-            (row, species.eye_height, near),
-            species.prey_tags,
-            ANY_REGION,
-        )
+def _lie_in_wait(world: World, animal: Animal, species: SpeciesRules, row: int) -> None:
+    """An anchored predator strikes at prey that may be in reach after the next tick."""
+    site, food = world.site, animal.food
+    _forget(food)
+    food.distance, animal.hunting = _WATCH, True
+    listening = (row, species.eye_height, _WATCH)
+    _look_for_animal(world, animal, food, listening, species.prey_tags, ANY_REGION)
+    ticks_away = (food.distance - species.reach) / (species.prey_speed * site.tick_length)
+    if ticks_away > 1:
+        animal.dozes_until = site.tick + int(min(ticks_away, _LONGEST_DOZE))
+    elif food.row != NOBODY and site.time >= animal.busy_until:
+        animal.claim, animal.due = Claim.PREY, True
 
 
 @inlined

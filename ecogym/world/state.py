@@ -52,6 +52,7 @@ class Animal(Record):
     due: Flag  # has something to settle in this tick
     hunting: Flag  # whether `food` is an animal rather than a plant
     has_waypoint: Flag
+    dozes_until: Int32  # a tick; an anchored predator need not look before then
     throttle: Float32  # -1 to 1, under steering
     turn: Float32
     step_x: Float32  # how far it moved in the last tick
@@ -219,6 +220,7 @@ class SpeciesRules(Record):
     plant_tags: Int64  # a bit for each kind of plant that it eats
     prey_tags: Int64  # and for each species that it hunts
     threat_tags: Int64  # and for each that hunts it
+    prey_speed: Float64  # that none of its prey can exceed
     resting_cost: Float64
     moving_cost: Float64
     sight_cost: Float64

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from ecogym.cluster import ray_running
 from ecogym.errors import EcogymError, whole_number
@@ -43,7 +43,7 @@ def job_pool(workers: int = 1, ray: str | None = None) -> Iterator[Mapper]:
 def _map_on_ray(work: Callable[[Job], Result], jobs: Iterable[Job], /) -> Iterator[Result]:
     import ray
 
-    remote = ray.remote(lambda job: work(job))
+    remote: Any = ray.remote(lambda job: work(job))
     for future in [remote.remote(job) for job in jobs]:
         try:
             yield ray.get(future)

@@ -40,25 +40,37 @@ _Count = Annotated[tuple[int, int], _within(0, 1000, whole=True)]
 class Arena(Settings):
     """Where one animal learns. The defaults are the final arena of Atterfors et al. (2021)."""
 
-    size: Annotated[_Range, _within(16, 1000)] = Field((64, 64), description="m along each side")
-    hills: Annotated[_Range, _within(0, 60)] = Field((0, 0), description="height multiplier, m")
-    water_level: Annotated[_Range, _within(0, 0.5)] = Field((0, 0), description="as for terrain")
-    ponds: _Count = Field((3, 3), description="dug in addition, each 9 m across")
-    trees: Annotated[_Range, _within(0, 500)] = Field((0, 0), description="per hectare")
-    food: _Count = Field((8, 8), description="plants, which regrow where they were eaten")
-    prey: _Count = Field((12, 12), description="running animals, if the agent is a hunter")
-    mates: _Count = Field((2, 2), description="of its own kind, ready to mate")
-    competitors: _Count = Field((0, 0), description="of its own kind, going about their lives")
-    predators: _Count = Field((2, 2), description="if anything hunts the agent")
-    mates_move: _Share = Field((0, 0), description="the chance that they do; True is 1")
-    predators_move: _Share = Field((0, 0), description="the chance that they do; True is 1")
-    posts: _Share = Field((1, 1), description="the chance that the still stand at fixed posts")
-    traits: Annotated[_Range, _within(0.1, 10)] = Field(
-        (1, 1), description="factor on each of the agent's genes, drawn gene by gene"
+    size: Annotated[_Range, _within(16, 1000)] = Field(
+        default=(64, 64), description="m along each side"
     )
-    energy: _Store = Field((0.5, 0.5), description="the agent's at the start, as a share")
-    hydration: _Store = Field((0.5, 0.5), description="the agent's at the start, as a share")
-    urge: _Share = Field((0, 0), description="the agent's at the start, as a share")
+    hills: Annotated[_Range, _within(0, 60)] = Field(
+        default=(0, 0), description="height multiplier, m"
+    )
+    water_level: Annotated[_Range, _within(0, 0.5)] = Field(
+        default=(0, 0), description="as for terrain"
+    )
+    ponds: _Count = Field(default=(3, 3), description="dug in addition, each 9 m across")
+    trees: Annotated[_Range, _within(0, 500)] = Field(default=(0, 0), description="per hectare")
+    food: _Count = Field(default=(8, 8), description="plants, which regrow where they were eaten")
+    prey: _Count = Field(default=(12, 12), description="running animals, if the agent is a hunter")
+    mates: _Count = Field(default=(2, 2), description="of its own kind, ready to mate")
+    competitors: _Count = Field(
+        default=(0, 0), description="of its own kind, going about their lives"
+    )
+    predators: _Count = Field(default=(2, 2), description="if anything hunts the agent")
+    mates_move: _Share = Field(default=(0, 0), description="the chance that they do; True is 1")
+    predators_move: _Share = Field(default=(0, 0), description="the chance that they do; True is 1")
+    posts: _Share = Field(
+        default=(1, 1), description="the chance that the still stand at fixed posts"
+    )
+    traits: Annotated[_Range, _within(0.1, 10)] = Field(
+        default=(1, 1), description="factor on each of the agent's genes, drawn gene by gene"
+    )
+    energy: _Store = Field(default=(0.5, 0.5), description="the agent's at the start, as a share")
+    hydration: _Store = Field(
+        default=(0.5, 0.5), description="the agent's at the start, as a share"
+    )
+    urge: _Share = Field(default=(0, 0), description="the agent's at the start, as a share")
 
     def __init__(self, **fields: Any) -> None:
         try:

@@ -9,9 +9,13 @@ from ecogym.settings import Settings
 
 
 class Pace(Settings):
-    stages: int = Field(5, ge=1, le=1000, description="steps from the first arena to the last")
-    success: float = Field(0.7, ge=0, le=1, description="share of episodes with a mating to go on")
-    episodes: int = Field(200, ge=1, description="over which that share is taken")
+    stages: int = Field(
+        default=5, ge=1, le=1000, description="steps from the first arena to the last"
+    )
+    success: float = Field(
+        default=0.7, ge=0, le=1, description="share of episodes with a mating to go on"
+    )
+    episodes: int = Field(default=200, ge=1, description="over which that share is taken")
 
 
 class Curriculum:

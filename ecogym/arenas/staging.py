@@ -2,7 +2,6 @@
 
 import math
 from enum import IntEnum
-from typing import Any
 
 import numpy as np
 
@@ -20,8 +19,29 @@ AGENT = 0  # its row
 POST_RADIUS = 0.62  # of the arena's size: how far from the centre those that never move stand
 _PREDATOR_POST, _MATE_POST = math.pi / 4, 3 * math.pi / 4
 
-Setting: Any = IntEnum("Setting", [name.upper() for name in FIELDS], start=0)  # type: ignore[misc]
 _IS_COUNT = np.array([name in COUNTS for name in FIELDS])
+
+
+class Setting(IntEnum):
+    """The fields of `Arena`, in its order."""
+
+    SIZE = 0
+    HILLS = 1
+    WATER_LEVEL = 2
+    PONDS = 3
+    TREES = 4
+    FOOD = 5
+    PREY = 6
+    MATES = 7
+    COMPETITORS = 8
+    PREDATORS = 9
+    MATES_MOVE = 10
+    PREDATORS_MOVE = 11
+    POSTS = 12
+    TRAITS = 13
+    ENERGY = 14
+    HYDRATION = 15
+    URGE = 16
 
 
 class Role(IntEnum):

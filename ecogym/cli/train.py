@@ -1,7 +1,7 @@
 """`ecogym train`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -31,5 +31,7 @@ def train(
     from ecogym.training.run import train
 
     named = {"trainer": trainer, "algorithm": algorithm, "steps": steps, "seed": seed}
-    given = settings(changes) | {key: value for key, value in named.items() if value is not None}
+    given: dict[str, Any] = settings(changes) | {
+        key: value for key, value in named.items() if value is not None
+    }
     print(train(what, out, resume=resume, ray=ray, **given))

@@ -34,7 +34,9 @@ SINGLE_AGENT |= {
     f"Creature{task}-v0": Entry(f"ecogym.envs.creature:Creature{task}", None, {})
     for task in ("Run", "Jump", "Reach")
 }
-MULTI_AGENT = {f"Ecosystem{action.title()}-v0": {"action": action} for action in _ACTIONS}
+MULTI_AGENT: dict[str, dict[str, Any]] = {
+    f"Ecosystem{action.title()}-v0": {"action": action} for action in _ACTIONS
+}
 
 
 def register() -> None:

@@ -1,6 +1,7 @@
 """The land from above: tinted by height, shaded from the north-west, with water and trees."""
 
 import functools
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -44,8 +45,8 @@ def _draw(
     return image
 
 
-def _blend(start: object, end: object, share: Table) -> Table:
-    return np.asarray(start) + (np.asarray(end) - np.asarray(start)) * share[..., None]
+def _blend(start: Any, end: Any, share: Table) -> Table:
+    return np.asarray(start + np.subtract(end, start) * share[..., None])
 
 
 def _enlarged(values: Table, pixels: tuple[int, int]) -> Image.Image:

@@ -21,17 +21,21 @@ _PRESETS = Path(__file__).parent / "presets"
 class Scenario(Settings):
     """Immutable. `changed` and `scaled` give altered copies."""
 
-    format: int = Field(FORMAT_VERSION, ge=1, description="the version of this file format")
-    description: str = Field("", description="free text")
-    tick: Duration = Field(0.5, ge=0.01, description="s between decisions")
-    plant_interval: int = Field(10, ge=1, le=10**6, description="ticks between plants' updates")
-    census_interval: Duration = Field(60.0, gt=0, description="s between counts of populations")
+    format: int = Field(default=FORMAT_VERSION, ge=1, description="the version of this file format")
+    description: str = Field(default="", description="free text")
+    tick: Duration = Field(default=0.5, ge=0.01, description="s between decisions")
+    plant_interval: int = Field(
+        default=10, ge=1, le=10**6, description="ticks between plants' updates"
+    )
+    census_interval: Duration = Field(
+        default=60.0, gt=0, description="s between counts of populations"
+    )
     terrain: Terrain = Terrain()
     plants: Annotated[dict[str, PlantKind], BeforeValidator(fold_keys)] = Field(
-        {}, max_length=MAX_KINDS
+        default={}, max_length=MAX_KINDS
     )
     species: Annotated[dict[str, Species], BeforeValidator(fold_keys)] = Field(
-        {}, max_length=MAX_KINDS
+        default={}, max_length=MAX_KINDS
     )
 
     @model_validator(mode="before")

@@ -23,11 +23,17 @@ class GeneSettings(Settings):
     """A gene may be written as a plain number, its mean. The rest then follows from that."""
 
     mean: float = Field(ge=0, le=LARGEST_GENE, description="among the founders")
-    deviation: float = Field(0.05, ge=0, le=1, description="among the founders, share of the mean")
-    mutation: float = Field(0.05, ge=0, le=1, description="deviation of a mutation, as a share")
-    low: float | None = Field(None, ge=0, description="lower bound; by default half the mean")
+    deviation: float = Field(
+        default=0.05, ge=0, le=1, description="among the founders, share of the mean"
+    )
+    mutation: float = Field(
+        default=0.05, ge=0, le=1, description="deviation of a mutation, as a share"
+    )
+    low: float | None = Field(
+        default=None, ge=0, description="lower bound; by default half the mean"
+    )
     high: float | None = Field(
-        None, ge=0, le=LARGEST_GENE, description="upper bound; by default twice the mean"
+        default=None, ge=0, le=LARGEST_GENE, description="upper bound; by default twice the mean"
     )
 
     @model_validator(mode="after")
@@ -66,16 +72,24 @@ class Genes(Settings):
 
     model_config = Settings.model_config | {"validate_default": True}
 
-    max_energy: _Gene = Field(GeneSettings(mean=100), description="energy when full")
-    max_hydration: _Gene = Field(GeneSettings(mean=100), description="hydration when full")
-    max_urge: _TimeGene = Field(GeneSettings(mean=60), description="s of thriving before mating")
-    age_limit: _TimeGene = Field(GeneSettings(mean=600), description="s")
-    acceleration: _Gene = Field(GeneSettings(mean=6), description="the factor of equation 3.1")
-    size: _Gene = Field(GeneSettings(mean=1), description="a rabbit is 1")
-    view_angle: _Gene = Field(GeneSettings(mean=180), description="degrees; 360 sees all round")
-    view_radius: _Gene = Field(GeneSettings(mean=20), description="m")
-    hearing_radius: _Gene = Field(GeneSettings(mean=10), description="m")
-    neutral: _Gene = Field(GeneSettings(mean=1), description="has no effect, and so shows drift")
+    max_energy: _Gene = Field(default=GeneSettings(mean=100), description="energy when full")
+    max_hydration: _Gene = Field(default=GeneSettings(mean=100), description="hydration when full")
+    max_urge: _TimeGene = Field(
+        default=GeneSettings(mean=60), description="s of thriving before mating"
+    )
+    age_limit: _TimeGene = Field(default=GeneSettings(mean=600), description="s")
+    acceleration: _Gene = Field(
+        default=GeneSettings(mean=6), description="the factor of equation 3.1"
+    )
+    size: _Gene = Field(default=GeneSettings(mean=1), description="a rabbit is 1")
+    view_angle: _Gene = Field(
+        default=GeneSettings(mean=180), description="degrees; 360 sees all round"
+    )
+    view_radius: _Gene = Field(default=GeneSettings(mean=20), description="m")
+    hearing_radius: _Gene = Field(default=GeneSettings(mean=10), description="m")
+    neutral: _Gene = Field(
+        default=GeneSettings(mean=1), description="has no effect, and so shows drift"
+    )
 
     @model_validator(mode="after")
     def _viable(self) -> Self:
@@ -96,37 +110,65 @@ _Diet = Annotated[dict[str, Annotated[float, Field(ge=0, le=100)]], BeforeValida
 
 
 class Species(Settings):
-    count: int = Field(0, ge=0, le=MAX_ANIMALS, description="animals at the start")
-    clustering: float = Field(0.0, ge=0, le=1, description="0 is even, 1 is all in patches")
-    eats: _Diet = Field({}, description="plants and prey, each with the share of its energy gained")
+    count: int = Field(default=0, ge=0, le=MAX_ANIMALS, description="animals at the start")
+    clustering: float = Field(default=0.0, ge=0, le=1, description="0 is even, 1 is all in patches")
+    eats: _Diet = Field(
+        default={}, description="plants and prey, each with the share of its energy gained"
+    )
     genes: Genes = Genes()
 
-    resting_cost: float = Field(0.2, ge=0, le=1e3, description="energy per s per unit of size")
-    moving_cost: float = Field(0.08, ge=0, le=1e3, description="energy per m per unit of size")
-    sight_cost: float = Field(0.004, ge=0, le=1e3, description="energy per s per m, seen all round")
-    hearing_cost: float = Field(0.003, ge=0, le=1e3, description="energy per s per m of hearing")
-    resting_thirst: float = Field(0.2, ge=0, le=1e3, description="hydration per s per unit of size")
-    moving_thirst: float = Field(0.05, ge=0, le=1e3, description="hydration per m per unit of size")
-    full_at: float = Field(0.9, gt=0, le=1, description="no eating or drinking above this share")
-    thrives_at: float = Field(0.5, ge=0, le=1, description="urge grows while both needs are above")
+    resting_cost: float = Field(
+        default=0.2, ge=0, le=1e3, description="energy per s per unit of size"
+    )
+    moving_cost: float = Field(
+        default=0.08, ge=0, le=1e3, description="energy per m per unit of size"
+    )
+    sight_cost: float = Field(
+        default=0.004, ge=0, le=1e3, description="energy per s per m, seen all round"
+    )
+    hearing_cost: float = Field(
+        default=0.003, ge=0, le=1e3, description="energy per s per m of hearing"
+    )
+    resting_thirst: float = Field(
+        default=0.2, ge=0, le=1e3, description="hydration per s per unit of size"
+    )
+    moving_thirst: float = Field(
+        default=0.05, ge=0, le=1e3, description="hydration per m per unit of size"
+    )
+    full_at: float = Field(
+        default=0.9, gt=0, le=1, description="no eating or drinking above this share"
+    )
+    thrives_at: float = Field(
+        default=0.5, ge=0, le=1, description="urge grows while both needs are above"
+    )
 
-    eye_height: float = Field(0.5, ge=0, le=100, description="m, for seeing and being seen")
-    reach: float = Field(1.0, gt=0, le=100, description="m within which it eats, drinks and mates")
+    eye_height: float = Field(default=0.5, ge=0, le=100, description="m, for seeing and being seen")
+    reach: float = Field(
+        default=1.0, gt=0, le=100, description="m within which it eats, drinks and mates"
+    )
     pace: float = Field(
-        0.5, gt=0, le=1, description="share of top speed, unless chasing or fleeing"
+        default=0.5, gt=0, le=1, description="share of top speed, unless chasing or fleeing"
     )
-    call_range: float = Field(2.0, ge=1, le=100, description="a mate is heard so many times as far")
+    call_range: float = Field(
+        default=2.0, ge=1, le=100, description="a mate is heard so many times as far"
+    )
 
-    meat: float = Field(60.0, ge=0, le=1e6, description="energy for a predator, per unit of size")
-    agility: float = Field(2.0, ge=0, le=100, description="how well it dodges a strike on the run")
-    eating_time: Duration = Field(2.0, description="s spent on a meal")
-    drinking_time: Duration = Field(2.0, description="s")
-    mating_time: Duration = Field(3.0, description="s")
-    recovery_time: Duration = Field(5.0, description="s of standing after a missed strike")
+    meat: float = Field(
+        default=60.0, ge=0, le=1e6, description="energy for a predator, per unit of size"
+    )
+    agility: float = Field(
+        default=2.0, ge=0, le=100, description="how well it dodges a strike on the run"
+    )
+    eating_time: Duration = Field(default=2.0, description="s spent on a meal")
+    drinking_time: Duration = Field(default=2.0, description="s")
+    mating_time: Duration = Field(default=3.0, description="s")
+    recovery_time: Duration = Field(default=5.0, description="s of standing after a missed strike")
 
-    gestation: Duration = Field(30.0, description="s")
-    litter: int = Field(2, ge=1, le=20, description="young at a birth")
+    gestation: Duration = Field(default=30.0, description="s")
+    litter: int = Field(default=2, ge=1, le=20, description="young at a birth")
     birth_energy: float = Field(
-        0.25, gt=0, le=1, description="share of its store that a newborn gets"
+        default=0.25, gt=0, le=1, description="share of its store that a newborn gets"
     )
-    mutation_chance: float = Field(0.2, ge=0, le=1, description="for each gene at each birth")
+    mutation_chance: float = Field(
+        default=0.2, ge=0, le=1, description="for each gene at each birth"
+    )

@@ -13,22 +13,39 @@ SQUARE_METRES_PER_HECTARE = 10_000
 
 
 class Terrain(Settings):
-    width: float = Field(600.0, ge=4, le=50_000, description="m, from west to east")
-    depth: float = Field(600.0, ge=4, le=50_000, description="m, from south to north")
-    cell_size: float = Field(2.0, ge=0.25, le=50, description="m; a tree fills one cell")
-    scale: float = Field(70.0, ge=1, le=1e6, description="m across the largest hills")
-    octaves: int = Field(3, ge=1, le=10, description="layers of Perlin noise")
-    persistence: float = Field(0.45, ge=0, le=1, description="height of a layer against the last")
-    lacunarity: float = Field(2.0, ge=1, le=8, description="fineness of a layer against the last")
-    seed: int | None = Field(
-        None, ge=0, le=2**62, description="fixes the land; otherwise it follows the world's seed"
+    width: float = Field(default=600.0, ge=4, le=50_000, description="m, from west to east")
+    depth: float = Field(default=600.0, ge=4, le=50_000, description="m, from south to north")
+    cell_size: float = Field(default=2.0, ge=0.25, le=50, description="m; a tree fills one cell")
+    scale: float = Field(default=70.0, ge=1, le=1e6, description="m across the largest hills")
+    octaves: int = Field(default=3, ge=1, le=10, description="layers of Perlin noise")
+    persistence: float = Field(
+        default=0.45, ge=0, le=1, description="height of a layer against the last"
     )
-    height_multiplier: float = Field(10.85, ge=0, le=5000, description="m, lowest to highest")
-    water_level: float = Field(0.32, ge=0, le=1, description="share of that height under water")
-    max_slope: float = Field(0.9, gt=0, le=100, description="rise over run that can be walked")
-    tree_density: float = Field(40.0, ge=0, le=1000, description="trees per hectare of land")
-    tree_height: float = Field(6.0, ge=0, le=200, description="m")
-    tree_clustering: float = Field(0.7, ge=0, le=1, description="0 is even, 1 is all in groves")
+    lacunarity: float = Field(
+        default=2.0, ge=1, le=8, description="fineness of a layer against the last"
+    )
+    seed: int | None = Field(
+        default=None,
+        ge=0,
+        le=2**62,
+        description="fixes the land; otherwise it follows the world's seed",
+    )
+    height_multiplier: float = Field(
+        default=10.85, ge=0, le=5000, description="m, lowest to highest"
+    )
+    water_level: float = Field(
+        default=0.32, ge=0, le=1, description="share of that height under water"
+    )
+    max_slope: float = Field(
+        default=0.9, gt=0, le=100, description="rise over run that can be walked"
+    )
+    tree_density: float = Field(
+        default=40.0, ge=0, le=1000, description="trees per hectare of land"
+    )
+    tree_height: float = Field(default=6.0, ge=0, le=200, description="m")
+    tree_clustering: float = Field(
+        default=0.7, ge=0, le=1, description="0 is even, 1 is all in groves"
+    )
 
     @model_validator(mode="after")
     def _fits(self) -> Self:

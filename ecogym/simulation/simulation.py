@@ -66,7 +66,7 @@ class Simulation:
         sites, terrain_seed = worlds.tables.sites, scenario.terrain.seed
         sites["seed"] = self.seed
         sites["landscape"]["seed"] = self.seed if terrain_seed is None else terrain_seed
-        kinds = [*scenario.species.values(), *scenario.plants.values()]
+        kinds: list[Any] = [*scenario.species.values(), *scenario.plants.values()]
         groups = Group.table(1, len(kinds))
         groups["kind"] = [*range(len(scenario.species)), *range(len(scenario.plants))]
         groups["is_plant"][0, len(scenario.species) :] = True

@@ -19,7 +19,7 @@ _PLAIN_EVENT_FIELDS = ("subject", "other", "second", "amount", "x", "y", "age", 
 
 
 def _named(codes: NDArray[Any], choices: Sequence[str], negative: str = "") -> NDArray[np.str_]:
-    return np.array([*choices, negative])[codes]
+    return np.array([*choices, negative]).take(codes)
 
 
 def animal_columns(worlds: Worlds, decider_names: Sequence[str]) -> Columns:

@@ -17,25 +17,37 @@ _Table = Annotated[dict[str, Any], BeforeValidator(fold_keys)]
 
 
 class Recipe(Settings):
-    format: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION, description="of this file")
-    name: str = Field("trained", min_length=1, description="of the policy")
-    description: str = Field("", description="free text, for the policy's card")
+    format: int = Field(default=FORMAT_VERSION, ge=1, le=FORMAT_VERSION, description="of this file")
+    name: str = Field(default="trained", min_length=1, description="of the policy")
+    description: str = Field(default="", description="free text, for the policy's card")
     env: Annotated[str, AfterValidator(known_id)] = Field(description="the id to train on")
     trainer: Annotated[Literal["sb3", "rllib"], BeforeValidator(fold)] = "sb3"
     algorithm: Annotated[Literal["ppo", "maskable-ppo", "dqn", "sac"], BeforeValidator(fold)] = (
         "ppo"
     )
-    steps: int = Field(1_000_000, ge=1, description="decisions to learn from, over all agents")
-    seed: int = Field(0, ge=0, le=MAX_RUN_SEED)
-    envs: int = Field(256, ge=1, le=2**16, description="arenas, or seats in an ecosystem, at once")
-    hidden: list[Annotated[int, Field(ge=1, le=4096)]] = Field([32, 32], description="layer widths")
-    normalise: bool = Field(False, description="scale observations by their running moments")
-    anneal: bool = Field(False, description="let the learning rate fall to 0 by the last step")
-    checkpoint_steps: int = Field(250_000, ge=1, description="steps between checkpoints")
-    options: _Table = Field({}, description="the environment's arguments")
-    curriculum: _Table | None = Field(None, description="the arguments of an ecogym.Curriculum")
-    sb3: dict[str, _Table] = Field({}, description="by algorithm, its arguments in SB3")
-    rllib: dict[str, _Table] = Field({}, description="by algorithm, its settings in RLlib")
+    steps: int = Field(
+        default=1_000_000, ge=1, description="decisions to learn from, over all agents"
+    )
+    seed: int = Field(default=0, ge=0, le=MAX_RUN_SEED)
+    envs: int = Field(
+        default=256, ge=1, le=2**16, description="arenas, or seats in an ecosystem, at once"
+    )
+    hidden: list[Annotated[int, Field(ge=1, le=4096)]] = Field(
+        default=[32, 32], description="layer widths"
+    )
+    normalise: bool = Field(
+        default=False, description="scale observations by their running moments"
+    )
+    anneal: bool = Field(
+        default=False, description="let the learning rate fall to 0 by the last step"
+    )
+    checkpoint_steps: int = Field(default=250_000, ge=1, description="steps between checkpoints")
+    options: _Table = Field(default={}, description="the environment's arguments")
+    curriculum: _Table | None = Field(
+        default=None, description="the arguments of an ecogym.Curriculum"
+    )
+    sb3: dict[str, _Table] = Field(default={}, description="by algorithm, its arguments in SB3")
+    rllib: dict[str, _Table] = Field(default={}, description="by algorithm, its settings in RLlib")
 
     @staticmethod
     def shipped() -> dict[str, Path]:

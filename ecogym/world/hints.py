@@ -1,7 +1,7 @@
 """Hints that make compiled code faster without changing what it does."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numba
 from llvmlite import ir
@@ -11,7 +11,7 @@ from numba.extending import lower_builtin, type_callable
 _CACHE_LINE = 64  # bytes
 
 
-def wide(value: float) -> float:
+def wide(value: SupportsFloat) -> float:
     """A stored float32 as a float64. Mixing the two would compile each callee once for each mix."""
     return float(value)
 

@@ -9,6 +9,7 @@ from ecogym.scenario.plants import PLOT_SIZE
 from ecogym.world.chance import Purpose, branch, key_for, point_in_disk, uniform
 from ecogym.world.codes import NOBODY
 from ecogym.world.ground import can_stand
+from ecogym.world.hints import wide
 from ecogym.world.index import build_index, locate, set_spot, strike_out
 from ecogym.world.records import Table
 from ecogym.world.state import Plant, PlantRules, Site, World
@@ -68,7 +69,7 @@ def spread_plants(world: World) -> None:
         if kind.spread_rate > 0 and is_standing(site, plant) and ripeness(site, plant, kind) >= 1:
             key = key_for(site, plant.id, Purpose.SPREADING)
             for seed in range(int(kind.spread_rate * elapsed + uniform(key, 0))):
-                _sow(world, plant.kind, plant.x, plant.y, branch(key, seed + 1))
+                _sow(world, plant.kind, wide(plant.x), wide(plant.y), branch(key, seed + 1))
 
 
 @compiled
@@ -86,7 +87,7 @@ def spring_from_shores(world: World) -> None:
             seed_key = branch(key, seed + 1)
             number, lane = locate(int(uniform(seed_key, 2) * shores))
             block = world.shore_index.blocks[number]
-            _sow(world, kind, block.x[lane], block.y[lane], seed_key)
+            _sow(world, kind, wide(block.x[lane]), wide(block.y[lane]), seed_key)
 
 
 @compiled
@@ -94,7 +95,10 @@ def _sow(world: World, kind: int, from_x: float, from_y: float, key: int) -> Non
     """Drop a seed near a point. It takes if it falls on land in a plot that has room."""
     site, rules = world.site, world.plant_kinds[kind]
     off_x, off_y = point_in_disk(key, rules.seed_range)
-    x, y = np.float32(from_x + off_x), np.float32(from_y + off_y)  # as a plant stores them
+    x, y = (
+        wide(np.float32(from_x + off_x)),
+        wide(np.float32(from_y + off_y)),
+    )  # as a plant stores them
     if (
         can_stand(site, world.cells, x, y)
         and world.plot_counts[_plot_of(site, kind, x, y)] < rules.plot_limit

@@ -1,0 +1,132 @@
+import math
+
+import numpy as np
+import pytest
+from scenes import Scene
+
+import ecogym
+from ecogym.world.codes import Gene
+
+
+@pytest.mark.parametrize(
+    ("hill", "distance", "noticed"),
+    [(0, 16, True), (3, 16, False), (3, 9, True), (0, 21, False)],
+    ids=["seen", "hidden by the hill", "heard through the hill", "out of range"],
+)
+def test_a_hill_hides_a_wolf_from_sight_but_not_from_hearing(hill, distance, noticed):
+    scene = Scene()
+    scene.shape((34, 38), (20, 60), height=hill)
+    rabbit = scene.put("rabbit", 31, 41)
+    scene.put("wolf", 31 + distance, 41)
+    assert scene.perceives(rabbit, "threat") == noticed
+
+
+@pytest.mark.parametrize(("tree_y", "noticed"), [(40, False), (44, True)])
+def test_a_tree_blocks_only_the_line_that_crosses_it(tree_y, noticed):
+    scene = Scene()
+    scene.shape((38, 40), (tree_y, tree_y + 2), ground="tree")
+    rabbit = scene.put("rabbit", 31, 41)
+    scene.put("wolf", 47, 41)
+    assert scene.perceives(rabbit, "threat") == noticed
+
+
+def test_an_even_slope_hides_nothing():
+    scene = Scene()
+    scene.shape((0, 80), (0, 80), height=np.add.outer(np.arange(40) * 1.2, np.arange(40) * 0.5))
+    rabbit = scene.put("rabbit", 41, 41)
+    wolf = scene.put("wolf", 0, 0)
+    for angle in np.radians(np.arange(-95, 96, 5)):
+        scene.set(wolf, x=41 + 18 * math.cos(angle), y=41 + 18 * math.sin(angle))
+        assert scene.perceives(rabbit, "threat")
+
+
+@pytest.mark.parametrize(("facing", "noticed"), [(0, True), (95, True), (105, False), (180, False)])
+def test_sight_is_a_cone(facing, noticed):
+    scene = Scene()  # a rabbit sees 200 degrees
+    rabbit = scene.put("rabbit", 40, 40, facing)
+    scene.put("wolf", 55, 40)
+    assert scene.perceives(rabbit, "threat") == noticed
+
+
+def test_hearing_finds_animals_and_water_behind_but_not_plants():
+    scene = Scene()
+    scene.shape((30, 34), (38, 42), ground="water")
+    rabbit = scene.put("rabbit", 40, 40)
+    scene.put("wolf", 36, 42)
+    scene.plant("mushroom", 37, 40)
+    assert [scene.perceives(rabbit, it) for it in ("threat", "water", "food")] == [
+        True,
+        True,
+        False,
+    ]
+
+
+def test_the_nearest_visible_food_is_chosen_over_a_nearer_hidden_one():
+    scene = Scene()
+    scene.shape((44, 46), (40, 42), ground="tree")
+    rabbit = scene.put("rabbit", 41, 41)
+    for x, y in ((49, 41), (41, 56), (41, 52)):
+        scene.plant("mushroom", x, y)
+    assert (scene[rabbit].food["x"], scene[rabbit].food["y"]) == (41, 52)
+
+
+def test_food_across_a_river_is_ignored_but_a_wolf_there_is_not():
+    scene = Scene()
+    scene.shape((44, 48), (0, 80), ground="water")
+    rabbit = scene.put("rabbit", 40, 40)
+    scene.plant("mushroom", 52, 40)
+    scene.put("wolf", 52, 42)
+    assert not scene.perceives(rabbit, "food")
+    assert scene.perceives(rabbit, "threat")
+
+
+@pytest.mark.parametrize("species", ["rabbit", "deer", "wolf", "bear"])
+@pytest.mark.parametrize("other", ["rabbit", "deer", "wolf", "bear"])
+def test_all_prey_flee_all_predators_and_bears_hunt_wolves(species, other):
+    scene = Scene()
+    animal = scene.put(species, 40, 40)
+    scene.put(other, 45, 40)
+    hunts = {("bear", "wolf")} | {(a, b) for a in ("wolf", "bear") for b in ("rabbit", "deer")}
+    assert scene.perceives(animal, "food") == ((species, other) in hunts)
+    assert scene.perceives(animal, "threat") == ((other, species) in hunts)
+
+
+def nearest_by_brute_force(animal, xs, ys, hearing):
+    east, north = xs - animal.x, ys - animal.y
+    distance = np.hypot(east, north)
+    cosine = (east * animal.heading_x + north * animal.heading_y) / np.maximum(distance, 1e-12)
+    seen = (distance <= animal.genes[Gene.VIEW_RADIUS]) & (cosine >= animal.view_cosine)
+    return distance[seen | (distance <= hearing)].min(initial=math.inf)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_spatial_index_matches_brute_force(seed):
+    chance = np.random.default_rng(seed)
+    width, depth = chance.uniform(10, 400, 2)
+    counts = np.rint(np.exp(chance.uniform(0, 7, 3))).astype(int).tolist()
+    scenario = ecogym.Scenario.load("meadow").changed(
+        terrain=dict(width=width, depth=depth, height_multiplier=0, water_level=0, tree_density=0),
+        plants={
+            "mushroom": {"count": counts[0], "clustering": chance.random()},
+            "grass": {"count": 0},
+        },
+        species={
+            "rabbit": {"count": counts[1] + 1, "genes": {"view_angle": {"deviation": 0.4}}},
+            "wolf": {"count": counts[2], "genes": {"view_radius": {"deviation": 0.4}}},
+        },
+    )
+    worlds = ecogym.Simulation(scenario, seed)._worlds
+    worlds.animals["ready"] = chance.random(len(worlds.animals)) < 0.5
+    worlds.refresh(worlds.everyone)
+    animals, plants = worlds.living_animals(0), worlds.standing_plants(0)
+    kinds = [animals[animals["species"] == kind] for kind in (0, 1)]
+    for animal in animals:
+        hearing = animal.genes[Gene.HEARING_RADIUS]
+        own, others = kinds[animal.species], kinds[1 - animal.species]
+        mates = own[own["ready"] & animal.ready & (own["id"] != animal.id)]
+        call = hearing * worlds.tables.species["call_range"][animal.species]
+        expected = {"mate": nearest_by_brute_force(animal, mates["x"], mates["y"], call)}
+        rival = nearest_by_brute_force(animal, others["x"], others["y"], hearing)
+        plant = nearest_by_brute_force(animal, plants["x"], plants["y"], -1)
+        expected |= {"food": rival} if animal.species else {"threat": rival, "food": plant}
+        assert {it: animal[it]["distance"] for it in expected} == pytest.approx(expected, abs=1e-3)

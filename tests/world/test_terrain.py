@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from scenes import SMALL_MEADOW
+from scipy import ndimage, spatial
+
+import ecogym
+from ecogym.world.codes import Ground
+
+
+def land(seed=0, **terrain):
+    scenario = SMALL_MEADOW.changed(terrain={"width": 300, "depth": 200} | terrain)
+    return ecogym.Simulation(scenario, seed)._worlds.land(0)
+
+
+def roughness(**terrain):
+    return np.abs(np.diff(land(**terrain)["height"], n=2)).mean()
+
+
+def test_the_terrain_seed_fixes_the_land_and_otherwise_the_world_seed_does():
+    def fixed(seed):
+        return ecogym.Simulation(SMALL_MEADOW.changed(terrain={"seed": 7}), seed)
+
+    assert (fixed(1)._worlds.land(0) == fixed(2)._worlds.land(0)).all()
+    assert fixed(1).animals()["x"][0] != fixed(2).animals()["x"][0]
+    assert np.abs(np.corrcoef(land(1)["height"].ravel(), land(2)["height"].ravel())[0, 1]) < 0.4
+
+
+@pytest.mark.parametrize(
+    "rougher", [{"scale": 30}, {"octaves": 5}, {"persistence": 0.9}, {"lacunarity": 3}]
+)
+def test_each_noise_setting_roughens_the_land(rougher):
+    assert roughness(**rougher) > 1.4 * roughness()
+
+
+def test_height_water_and_steep_ground():
+    low, high = land(), land(height_multiplier=35)
+    assert high["height"] == pytest.approx(low["height"] * 35 / 10.85, rel=1e-5)
+    assert ((low["ground"] == Ground.WATER) == (low["height"] < 0.32 * 10.85)).all()
+    steep = (np.hypot(*np.gradient(high["height"], 2)) > 0.9) & (high["ground"] != Ground.WATER)
+    assert steep.any()
+    assert ((high["ground"] == Ground.STEEP) == steep).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_regions_match_scipy(seed):
+    cells = land(seed, water_level=0.5, scale=35, tree_density=400)
+    labels, count = ndimage.label(np.isin(cells["ground"], (Ground.LAND, Ground.CUT_OFF)))
+    assert count > 3
+    for label in range(1, count + 1):
+        own = cells[labels == label]
+        assert set(own["ground"]) == {Ground.LAND if len(own) * 4 >= 2000 else Ground.CUT_OFF}
+        if own["region"][0]:
+            assert ((cells["region"] == own["region"][0]) == (labels == label)).all()
+
+
+def test_the_number_of_trees_is_exact():
+    ground = land(tree_density=200)["ground"]
+    assert (ground == Ground.TREE).sum() == round((ground != Ground.WATER).sum() * 4 / 10_000 * 200)
+
+
+def mushrooms(count, clustering):
+    scenario = SMALL_MEADOW.changed(
+        terrain={"width": 400, "depth": 400, "water_level": 0},
+        plants={"mushroom": {"count": count, "clustering": clustering}, "grass": {"count": 0}},
+    )
+    plants = ecogym.Simulation(scenario).plants()
+    return np.stack([plants["x"], plants["y"]], axis=1)
+
+
+@pytest.mark.parametrize("count", [2, 37, 5000])
+def test_placement_is_exact_and_keeps_points_apart(count):
+    points = mushrooms(count, clustering=0)
+    assert len(points) == count
+    assert spatial.KDTree(points).query(points, k=2)[0][:, 1].min() > 0.45 * 400 / count**0.5
+
+
+def test_clustering_leaves_bare_patches():
+    def bare(clustering):
+        points = mushrooms(4000, clustering)
+        return (np.histogram2d(*points.T, bins=20)[0] <= 2).mean()
+
+    assert bare(0) < 0.01
+    assert bare(1) > 0.15
+
+
+def test_a_flooded_world_is_refused():
+    with pytest.raises(ecogym.EcogymError, match="no land"):
+        land(water_level=1, width=20, depth=20)

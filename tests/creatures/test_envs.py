@@ -117,3 +117,15 @@ def test_a_copy_goes_on_identically_while_the_original_moves(clone):
 def test_bad_options(options, message):
     with pytest.raises(ecogym.EcogymError, match=message):
         CreatureRun(**options)
+
+
+def test_the_shipped_policy_outruns_random_actions():
+    distances = []
+    for name in ("quadruped", "random"):
+        env = ecogym.make("CreatureRun-v0", seconds=5)
+        policy, (observation, _) = ecogym.load_policy(name, env.layout), env.reset(seed=0)
+        for noise in np.random.default_rng(0).random((150, 1, 8)):
+            action = policy.checked_decision(observation[None], None, noise)[0]
+            observation, *_, info = env.step(action)
+        distances.append(info["distance"])
+    assert distances[0] > 5 * distances[1] > 0

@@ -97,6 +97,7 @@ def _private_environment(home: str) -> AbstractContextManager[Any]:
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"),
         "PYTHONUSERBASE": site.getuserbase(),
         "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "",  # or a cluster of several nodes reports that they are off
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     }
     # This process keeps Ray's access token for good, so that has to outlast the scratch home.

@@ -3,7 +3,7 @@
 import logging
 import math
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from numbers import Real
 from typing import Any, Literal
@@ -155,6 +155,8 @@ def _learner(algorithm: Any) -> Any:
 
 def _initialise(algorithm: Any, run: Run, settings: PPOSettings, *, resuming: bool) -> None:
     learner = _learner(algorithm)
+    # RLlib would anneal by steps of the world, and not by decisions. `_learn` sets the rate.
+    learner._optimizer_lr_schedules.clear()
     if resuming:
         rllib_checkpoints.restore(run.folder, learner)
     else:
@@ -179,6 +181,7 @@ def _first_weights(module: Any, log_std: float) -> None:
 def _learn(algorithm: Any, run: Run, curriculum: Curriculum | None, start: Position) -> None:
     recipe, config, learner = run.recipe, algorithm.config, _learner(algorithm)
     layout, steps, saved_at, empty = _layout(config), start.steps, start.steps, 0
+    latest: dict[str, float] = {}  # a mean is missing from an iteration in which no life ended
     modules = {"": DEFAULT_MODULE_ID}
     if config.is_multi_agent:
         modules = {it: it for it in MultiAgentEcosystem(config.env_config).ecosystem.herd.species}
@@ -198,8 +201,8 @@ def _learn(algorithm: Any, run: Run, curriculum: Curriculum | None, start: Posit
                 for group in learner.get_optimizer(module).param_groups:
                     group["lr"] = config.lr * (1 - recipe.anneal * steps / recipe.steps)
             result = algorithm.train()
-            sampled = result.get(ENV_RUNNER_RESULTS, {})
-            decisions = dict(_numbers(sampled)).get(DECISIONS, 0)
+            latest |= {DECISIONS: 0} | dict(_numbers(result.get(ENV_RUNNER_RESULTS, {})))
+            decisions = latest[DECISIONS]
             steps, empty = steps + int(decisions), 0 if decisions else empty + 1
             if empty == EMPTY_ITERATIONS:
                 save()
@@ -209,7 +212,7 @@ def _learn(algorithm: Any, run: Run, curriculum: Curriculum | None, start: Posit
                 )
             for name, value in _numbers({key: result.get(key) for key in _LOGGED}):
                 board.add_scalar(name, value, steps)
-            report(steps, _note(sampled))
+            report(steps, _note(latest, modules))
             if steps - saved_at >= recipe.checkpoint_steps:
                 saved_at = steps
                 save()
@@ -224,15 +227,13 @@ def _numbers(results: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
             yield f"{prefix}{key}", float(value)
 
 
-def _note(sampled: Mapping[str, Any]) -> str:
-    numbers = dict(_numbers(sampled))
-    returns = {f"{it} return": f"{LIVES}/{it}/return_mean" for it in sorted(sampled.get(LIVES, {}))}
+def _note(latest: Mapping[str, float], species: Iterable[str]) -> str:
     notes = [
-        f"{label} {numbers[key]:.2f}"
-        for label, key in (returns or {"return": EPISODE_RETURN_MEAN}).items()
-        if key in numbers
+        f"{name} return {latest[key]:.2f}".lstrip()
+        for name in species
+        if (key := f"{LIVES}/{name}/return_mean" if name else EPISODE_RETURN_MEAN) in latest
     ]
-    return ", ".join(notes + ([f"success {numbers[SUCCESS]:.0%}"] if SUCCESS in numbers else []))
+    return ", ".join(notes + ([f"success {latest[SUCCESS]:.0%}"] if SUCCESS in latest else []))
 
 
 @contextmanager

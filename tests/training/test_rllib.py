@@ -1,0 +1,239 @@
+"""Training on Ray. All but one of these tests share a cluster of two nodes on loopback."""
+
+import os
+import socket
+from pathlib import Path
+
+import numpy as np
+import pytest
+import ray
+import torch
+from ray.rllib.algorithms.ppo import PPOConfig
+from ray.rllib.connectors.env_to_module import MeanStdFilter
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import ecogym
+from ecogym.cluster import local_cluster, ray_running
+from ecogym.envs.registry import env_ids
+from ecogym.seeds import training_seed
+from ecogym.training import rllib, rllib_checkpoints
+from ecogym.training.rllib_curriculum import curriculum_callback
+from ecogym.training.rllib_envs import configure
+from ecogym.training.run import train
+
+SMALL = {
+    "train_batch_size_per_learner": 128,
+    "minibatch_size": 64,
+    "num_epochs": 1,
+}
+SHORT_LIVES = {
+    "count": 30,
+    "gestation": 1,
+    "genes": {"age_limit": {"mean": 30}, "max_urge": {"mean": 1}},
+}
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory):
+    path = tmp_path_factory.mktemp("world") / "small.toml"
+    small = ecogym.Scenario.load("meadow").scaled(area=0.02)
+    small.changed(species={"rabbit": SHORT_LIVES}).save(path)
+    return str(path)
+
+
+def run(env_id, out, ppo=None, **changes):
+    usual = {"trainer": "rllib", "steps": 256, "envs": 4, "rllib": {"ppo": SMALL | (ppo or {})}}
+    return train(env_id, out, progress=False, **usual | changes)
+
+
+def logged(folder):
+    events = EventAccumulator(str(folder / "tensorboard")).Reload()
+    return {tag: [it.value for it in events.Scalars(tag)] for tag in events.Tags()["scalars"]}
+
+
+def weights(path):
+    return np.concatenate([layer.weights.ravel() for layer in ecogym.load_policy(path).layers])
+
+
+def spy_on_training(monkeypatch, look):
+    """Gather `look(algorithm)` as each run begins to learn."""
+    seen, learn = [], rllib._learn
+
+    def spy(algorithm, *others):
+        seen.append(look(algorithm))
+        learn(algorithm, *others)
+
+    monkeypatch.setattr(rllib, "_learn", spy)
+    return seen
+
+
+@pytest.fixture(scope="class")
+def address():
+    with local_cluster([0, 1]) as address:  # the head has no CPU for a runner
+        yield address
+
+
+@pytest.mark.ray
+@pytest.mark.usefixtures("address")
+class TestOnTwoNodes:
+    @pytest.fixture
+    def joined(self, address):
+        with ray_running(address):
+            yield
+
+    @pytest.mark.usefixtures("joined")
+    def test_every_id_trains_and_its_policy_fits(self, tmp_path, world):
+        for env_id in env_ids():
+            many = env_id.startswith("Ecosystem")
+            options = {"scenario": world} if many else {}
+            policy = ecogym.load_policy(run(env_id, tmp_path / env_id, options=options, steps=128))
+            env = ecogym.make_parallel(env_id) if many else ecogym.make(env_id)
+            assert policy.layout == env.layout
+            assert 128 <= policy.card["steps"] <= 256
+            env.close()
+
+    def test_a_runner_on_the_second_node_meets_births_and_deaths(
+        self, address, tmp_path, world, monkeypatch
+    ):
+        def runner_is_on_the_head(algorithm):
+            (node,) = algorithm.env_runner_group.foreach_env_runner(
+                lambda _: ray.get_runtime_context().get_node_id(), local_env_runner=False
+            )
+            (resources,) = (it["Resources"] for it in ray.nodes() if it["NodeID"] == node)
+            return len(ray.nodes()), "node:__internal_head__" in resources
+
+        seen = spy_on_training(monkeypatch, runner_is_on_the_head)
+        ppo = {"train_batch_size_per_learner": 1000}
+        changes = {"options": {"scenario": world}, "normalise": True, "steps": 4000}
+        run("EcosystemPriority-v0", tmp_path, ppo, ray=address, **changes)
+
+        logs = logged(tmp_path)
+        assert seen == [(2, False)]
+        assert sum(logs["env_runners/lives/rabbit/births"]) > 0
+        assert sum(logs["env_runners/lives/rabbit/deaths"]) > 0
+        assert set(logs["fault_tolerance/num_remote_worker_restarts"]) == {0}
+        assert {"learners/rabbit/policy_loss", "learners/wolf/policy_loss"} <= logs.keys()
+        deciders = {it: tmp_path / f"policy-{it}.safetensors" for it in ("rabbit", "wolf")}
+        assert ecogym.load_policy(deciders["wolf"]).card["steps"] == sum(
+            logs["env_runners/decisions"]
+        )
+        simulation = ecogym.Simulation(world, deciders=deciders)
+        simulation.run(seconds=2)
+        assert set(simulation.animals()["decider"]) == {"trained-rabbit", "trained-wolf"}
+        assert not ray.is_initialized()
+
+    @pytest.mark.usefixtures("joined")
+    def test_a_users_config_on_a_remote_runner_keeps_its_curriculum_and_filter(self):
+        curriculum = ecogym.Curriculum(stages=2, success=0, episodes=1)
+        config = configure(PPOConfig(), "RabbitPriority-v0", max_episode_steps=10)
+        config.training(train_batch_size_per_learner=256, num_epochs=1).debugging(seed=1)
+        config.env_runners(num_env_runners=1, num_envs_per_env_runner=4)
+        config.env_runners(env_to_module_connector=lambda env, spaces, device: MeanStdFilter())
+        algorithm = config.callbacks(curriculum_callback(curriculum)).build_algo()
+        stages = [algorithm.train()["curriculum"]["stage"] for _ in range(3)]
+        arenas = algorithm.env_runner_group.foreach_env_runner(
+            lambda runner: runner.env.unwrapped.arenas.arena, local_env_runner=False
+        )
+        assert stages == [1, 2, 2]
+        assert arenas == [ecogym.Arena.load(curriculum.arena, "priority")]
+
+        observations = np.random.default_rng(0).random((1000, 6), np.float32)
+        scaler = algorithm.env_runner._env_to_module.connectors[0]._filters[None]
+        scaled = np.stack([scaler(row, update=False) for row in observations])
+        expected = algorithm.get_module().forward_inference({"obs": torch.as_tensor(scaled)})
+        policy = ecogym.as_policy(algorithm, ecogym.make("RabbitPriority-v0"))
+        algorithm.stop()
+        assert policy.centre[0] > 0
+        np.testing.assert_allclose(
+            policy.outputs(observations), expected["action_dist_inputs"], 0, 1e-5
+        )
+
+    @pytest.mark.usefixtures("joined")
+    def test_a_resumed_run_goes_on_where_it_stopped_in_new_worlds(self, tmp_path, monkeypatch):
+        def state(algorithm):
+            runner, learner = algorithm.env_runner, rllib._learner(algorithm)
+            runner.sample(num_timesteps=1)
+            policy = ecogym.as_policy(algorithm, runner.env)
+            updates = [int(it["step"]) for it in learner.get_optimizer().state.values()]
+            return policy, set(updates), runner.env.unwrapped.arenas
+
+        seen = spy_on_training(monkeypatch, state)
+        changes = {
+            "normalise": True,
+            "curriculum": {"stages": 9, "success": 0, "episodes": 1},
+            "options": {"max_episode_steps": 10},
+            "hidden": [7],
+        }
+        stopped = ecogym.load_policy(run("RabbitSteering-v0", tmp_path, **changes))
+        assert rllib_checkpoints.position_in(tmp_path).stage == 2
+        path = train("RabbitSteering-v0", tmp_path, resume=True, steps=512, progress=False)
+
+        (_, _, first_arenas), (resumed, updates, arenas) = seen
+        observations = np.random.default_rng(0).random((50, 14), np.float32)
+        np.testing.assert_array_equal(resumed.outputs(observations), stopped.outputs(observations))
+        assert stopped.layers[0].weights.shape == (14, 7)
+        assert stopped.centre.any()
+        assert min(updates) > 0
+        assert first_arenas.episodes["seed"].tolist() == [training_seed(0, k) for k in range(4)]
+        assert arenas.episodes["seed"].tolist() == [training_seed(0, k) for k in range(4, 8)]
+        logs = logged(tmp_path)
+        assert logs["curriculum/stage"] == [1, 2, 3, 4]
+        rates = logs["learners/default_policy/default_optimizer_learning_rate"]
+        assert rates == pytest.approx([0.003, 0.0015, 0.0015, 0.00075], rel=0.2)
+        assert 512 <= ecogym.load_policy(path).card["steps"] < 640
+
+    @pytest.mark.usefixtures("joined")
+    def test_a_seed_gives_one_policy_and_nothing_is_left_at_home(self, tmp_path):
+        results = Path.home() / "ray_results"
+        before = results.exists() and set(results.iterdir())
+        first, again, other = (
+            weights(run("WolfPriority-v0", tmp_path / name, seed=seed))
+            for name, seed in {"first": 3, "again": 3, "other": 4}.items()
+        )
+        np.testing.assert_array_equal(first, again)
+        assert not np.array_equal(first, other)
+        assert (results.exists() and set(results.iterdir())) == before
+
+
+@pytest.mark.ray
+def test_a_private_ray_evaluates_as_one_worker_does(monkeypatch):
+    home, shut_down, seen = os.environ.get("HOME"), ray.shutdown, []
+
+    def look_and_shut_down():
+        seen.append(([it["NodeManagerAddress"] for it in ray.nodes()], os.environ.get("HOME")))
+        shut_down()
+
+    monkeypatch.setattr(ray, "shutdown", look_and_shut_down)
+    on_ray, alone = (
+        ecogym.evaluate("fsm", "random", on="RabbitPriority-v0", seeds=8, ray=address).as_dict()
+        for address in ("local", None)
+    )
+    assert on_ray == alone
+    assert seen == [(["127.0.0.1"], home)]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"ppo": {"gama": 0.9}}, "Did you mean 'gamma'"),
+        ({"ppo": {"lr": "fast"}}, "lr"),
+        ({"ppo": {"minibatch_size": 4096}}, "minibatch_size"),
+        ({"rllib": {"impala": {}}}, "rllib.impala"),
+        ({"algorithm": "dqn"}, "runs ppo, and not dqn"),
+        ({"hidden": []}, "at least one layer"),
+        ({"options": {"arena": "moon"}}, "moon"),
+        ({"ray": "nowhere"}, "HOST:PORT"),
+    ],
+)
+def test_a_bad_recipe_is_refused_before_ray_starts(tmp_path, changes, message):
+    with pytest.raises(ecogym.EcogymError, match=message):
+        run("RabbitPriority-v0", tmp_path, **changes)
+    assert not any(tmp_path.iterdir())
+
+
+def test_an_address_that_does_not_answer_is_refused():
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(ecogym.EcogymError, match="Cannot reach Ray"), ray_running(address):
+            pass

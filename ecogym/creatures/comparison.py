@@ -35,7 +35,7 @@ FILE_VERSION = 1
 
 
 class Size(NamedTuple):
-    """The defaults are the paper's."""
+    """The defaults are those of the paper's timing test, with its 40 generations and 3 runs."""
 
     population: int = 300
     generations: int = 40

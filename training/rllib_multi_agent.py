@@ -32,7 +32,8 @@ def main() -> None:
         while steps < arguments.steps:
             sampled = algorithm.train()["env_runners"]
             steps += int(sampled["decisions"])
-            print(f"{steps:,} steps:", sampled["lives"])
+            births = {name: int(lives["births"]) for name, lives in sampled["lives"].items()}
+            print(f"{steps:,} steps: births {births}")
         env = ecogym.make_parallel(ID)
         policies = {name: ecogym.as_policy(algorithm.get_module(name), env) for name in SPECIES}
         algorithm.stop()

@@ -160,7 +160,7 @@ def test_returns_and_last_steps_match_the_event_table(env_id):
         ):
             if event == "birth":
                 born_at[subject] = clock
-                children.update(it for it in parents if died_at.get(it, clock) == clock)
+                children.update(it for it in parents if it not in died_at)
             elif event == "death":
                 died_at[subject] = clock
 

@@ -50,7 +50,7 @@ class Scene:
         self.worlds.build(self.worlds.everyone, Group.table(1, 0), new_land=False)
 
     def put(self, species, x, y, facing=0, decider=None, **fields):
-        """A young animal, half fed and watered, facing so many degrees from the east. Gives its id."""
+        """A young animal, half fed and watered, facing degrees from the east. Gives its id."""
         (animal,) = self.sim.spawn(species, at=(x, y), decider=decider)
         row = self[animal]
         angle = math.radians(facing)

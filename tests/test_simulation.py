@@ -133,7 +133,8 @@ def test_damaged_saves_are_refused_by_name(tmp_path):
 def test_the_same_seed_gives_the_same_digest_in_another_process():
     code = (
         "import ecogym; scenario = ecogym.Scenario.load('meadow').scaled(area=0.06);"
-        "sim = ecogym.Simulation(scenario, 5, {'wolf': 'random'}); sim.run(200); print(sim.digest())"
+        "sim = ecogym.Simulation(scenario, 5, {'wolf': 'random'});"
+        "sim.run(200); print(sim.digest())"
     )
     there = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     sims = [Simulation(SMALL_MEADOW, seed, {"wolf": "random"}) for seed in (5, 6)]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ecogym.arenas.arena import FIELDS, Arena, ArenaLike
 from ecogym.arenas.casting import arena_scenario, cast_of
-from ecogym.arenas.rewards import Outcome, Reward, RewardFunction
+from ecogym.arenas.rewards import Outcome, Reward, RewardLike
 from ecogym.arenas.staging import AGENT, Episode, draw_stage, ready_cast
 from ecogym.arenas.stepping import step_arenas
 from ecogym.deciders.layouts import CHOICES, animal_layout, is_rich
@@ -48,7 +48,7 @@ class Arenas:
         action: str,
         *,
         observation: str = "classic",
-        reward: str | RewardFunction = "classic",
+        reward: RewardLike = "classic",
         arena: ArenaLike = "classic",
         until: str | None = None,
         scenario: ScenarioLike | None = None,
@@ -142,8 +142,9 @@ class Arenas:
         self._in_shares(advance, numbers)
         if self._is_rich:
             observe_rich(worlds.tables, self.agents, not self.layout.discrete, observations)
-        if reward.function is not None and len(numbers):
-            rewards[numbers] = terms[numbers, 0] = reward.custom(self.outcomes[numbers])
+        if reward.is_custom and len(numbers):
+            terms[numbers] = reward.custom_terms(self.outcomes[numbers])
+            terms.sum(axis=1, out=rewards)
         return results
 
     def observe(self, numbers: Table | None = None) -> tuple[Observations, Masks]:

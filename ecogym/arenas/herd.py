@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ecogym.arenas.rewards import (
     Outcome,
     Reward,
-    RewardFunction,
+    RewardLike,
     close_outcome,
     credit,
     open_outcome,
@@ -71,7 +71,7 @@ class Herd:
         *,
         action: str = "priority",
         observation: str = "classic",
-        reward: str | RewardFunction = "classic",
+        reward: RewardLike = "classic",
         deciders: Mapping[str, Deciders] | None = None,
         duration: float | str = DURATION,
         threads: int = 1,
@@ -169,8 +169,9 @@ class Herd:
         if out_of_time:
             batch.truncated[:] = ~batch.terminated
         self._rows, self._rows_seen = rows[batch.living], used
-        if self.reward.function is not None and acted:
-            batch.rewards[:acted] = batch.terms[:acted, 0] = self.reward.custom(outcomes)
+        if self.reward.is_custom and acted:
+            batch.terms[:acted] = self.reward.custom_terms(outcomes)
+            batch.terms.sum(axis=1, out=batch.rewards)
         return batch
 
 

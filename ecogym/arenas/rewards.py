@@ -1,7 +1,9 @@
 """What one step meant for an animal, and the rewards that are made of that."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from enum import IntEnum
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -26,13 +28,14 @@ EFFORT = -0.0025  # for standing still, and for the sharpest turn
 
 class Outcome(Record):
     threatened: Flag  # it perceived a predator when it chose its action
-    chose_to_flee: Flag
+    not_fleeing: Flag  # it was threatened, and chose one of the other four priorities
     mated: Flag
     died: Flag
     cause: Int8  # of death: an index into `ecogym.CAUSES`, or -1
     species: Int8  # an index into the scenario's species
     children: Int16  # born to it in this step, as mother or father
     eaten: Float32  # as a share of a full store
+    wasted: Float32  # food that it took and had no room for
     drunk: Float32
     energy: Float32  # shares of a full store, after the step
     hydration: Float32
@@ -60,26 +63,36 @@ RewardFunction: TypeAlias = Callable[[Any], ArrayLike]
 """From a NumPy record array of `Outcome`, a row per animal, to a reward for each."""
 
 
-class Reward:
-    """One of the built-in schemes, or a user's function."""
+RewardLike: TypeAlias = str | Mapping[str, float] | RewardFunction
 
-    def __init__(self, reward: str | RewardFunction, layout: Layout) -> None:
-        self.function = reward if callable(reward) else None
-        if callable(reward):
+
+class Reward:
+    """One of the built-in schemes, a weight for each of some fields of `Outcome`, or a function."""
+
+    def __init__(self, reward: RewardLike, layout: Layout) -> None:
+        self._function = reward if callable(reward) else None
+        self._weights = _checked_weights(reward) if isinstance(reward, Mapping) else {}
+        if callable(reward) or self._weights:
             scheme = Scheme.CUSTOM
         elif choose("reward", reward, ("classic", "offspring")) == "offspring":
             scheme = Scheme.OFFSPRING
         else:
             scheme = Scheme.PRIORITY if layout.discrete else Scheme.STEERING
         self.scheme = scheme.value
-        self.terms = TERMS[scheme]
+        self.terms = tuple(self._weights) or TERMS[scheme]
         self.is_classic = scheme in (Scheme.PRIORITY, Scheme.STEERING)
+        self.is_custom = scheme == Scheme.CUSTOM
 
-    def custom(self, outcomes: Table) -> NDArray[np.float64]:
-        """Call the user's function on a copy of `outcomes`, and check what it gives."""
-        assert self.function is not None
-        rewards = np.array(self.function(outcomes.copy().view(np.recarray)), np.float64)
-        name = getattr(self.function, "__name__", repr(self.function))
+    def custom_terms(self, outcomes: Table) -> NDArray[np.float64]:
+        """(animals, terms), for a reward that `score` does not know."""
+        if self._function is None:
+            return np.stack(
+                [outcomes[name] * weight for name, weight in self._weights.items()],
+                1,
+                dtype=np.float64,
+            )
+        rewards = np.array(self._function(outcomes.copy().view(np.recarray)), np.float64)
+        name = getattr(self._function, "__name__", repr(self._function))
         if rewards.shape != outcomes.shape:
             raise EcogymError(
                 f"The reward function {name} must give an array of shape {outcomes.shape}, "
@@ -87,16 +100,25 @@ class Reward:
             )
         if not np.isfinite(rewards).all():
             raise EcogymError(f"The reward function {name} gave NaN or infinity.")
-        return rewards
+        return rewards[:, None]
+
+
+def _checked_weights(weights: Mapping[str, float]) -> dict[str, float]:
+    fields = [name for name in Outcome.dtype.names or () if name not in ("cause", "species")]
+    for name, weight in weights.items():
+        if not (isinstance(weight, Real) and math.isfinite(weight)):
+            raise EcogymError(f"The reward's weight for {name} must be a number, not {weight!r}.")
+    return {choose("reward term", name, fields): float(weight) for name, weight in weights.items()}
 
 
 @inlined
 def open_outcome(outcome: Outcome, animal: Animal) -> None:
     """Before the tick, once the animal has its intent."""
-    outcome.threatened, outcome.chose_to_flee = can_flee(animal), animal.intent == Intent.FLEE
+    outcome.threatened = can_flee(animal)
+    outcome.not_fleeing = outcome.threatened & (animal.intent < Intent.FLEE)
     outcome.mated = outcome.died = False
     outcome.cause, outcome.species, outcome.children = NOBODY, animal.species, 0
-    outcome.eaten = outcome.drunk = 0.0
+    outcome.eaten = outcome.wasted = outcome.drunk = 0.0
     outcome.throttle, outcome.turn = animal.throttle, animal.turn
 
 
@@ -112,6 +134,7 @@ def credit(outcome: Outcome, animal: Animal, event: Event) -> None:
         return
     elif event.happening == Happening.MEAL:
         outcome.eaten += event.amount / animal.genes[Gene.MAX_ENERGY]
+        outcome.wasted += event.waste / animal.genes[Gene.MAX_ENERGY]
     elif event.happening == Happening.DRINK:
         outcome.drunk += event.amount / animal.genes[Gene.MAX_HYDRATION]
     elif event.happening == Happening.DEATH:
@@ -131,7 +154,7 @@ def score(outcome: Outcome, scheme: int, terms: Table) -> float:
     """Write each term of the reward, in the order of `TERMS`, and give their sum."""
     if scheme == Scheme.PRIORITY:
         hunger, thirst = 1.0 - outcome.energy, 1.0 - outcome.hydration
-        terms[0] = NOT_FLEEING if outcome.threatened and not outcome.chose_to_flee else 0.0
+        terms[0] = NOT_FLEEING if outcome.not_fleeing else 0.0
         terms[1] = -(hunger + thirst) / outcome.age_limit
         terms[2] = MATING * outcome.mated
     elif scheme == Scheme.STEERING:

@@ -37,7 +37,7 @@ class AnimalEnv(gymnasium.Env[NDArray[np.float32], Any]):
 
     ## Arguments
     - `observation`: "classic" or "rich".
-    - `reward`: "classic", "offspring", or a function of a batch of outcomes.
+    - `reward`: "classic", "offspring", a dict of weights, or a function of a batch of outcomes.
     - `until`: "mating" (the default under the classic reward) or "death".
     - `arena`: "classic", "wild", an `ecogym.Arena` or a dict of its fields.
     - `deciders`: policies for the other animals, by species.

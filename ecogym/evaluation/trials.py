@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -26,6 +26,7 @@ class Result(NamedTuple):
 
     scores: dict[str, float]
     series: dict[str, list[float]]  # over time, which is the series named "time"
+    generations: Sequence[dict[str, Any]] = ()  # of the species, as in `Simulation.statistics`
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,8 @@ class EcosystemTrial(Trial):
         dtype = simulation._worlds.tables.events.dtype
         dead = np.concatenate([np.empty(0, np.uint8), *deaths]).view(dtype)
         dead, living = dead[dead["species"] == kind], simulation._worlds.living_animals(0)
-        history = simulation.statistics()["history"]
+        statistics = simulation.statistics()
+        history = statistics["history"]
         counts = history["populations"]
         scores = {
             "population": float(np.mean(counts[self.species])),
@@ -137,7 +139,8 @@ class EcosystemTrial(Trial):
                 scores[f"{name}_population"] = float(np.mean(counts[name]))
                 scores[f"{name}_survived"] = float(simulation.populations()[name] > 0)
         present = [name for name in counts if any(counts[name])]
-        return Result(scores, {"time": history["time"]} | {name: counts[name] for name in present})
+        series = {"time": history["time"]} | {name: counts[name] for name in present}
+        return Result(scores, series, statistics["species"][self.species]["generations"])
 
 
 def _stretches(duration: float, longest: float) -> list[float]:

@@ -15,7 +15,17 @@ _PLAIN_FIELDS = (
     *("x", "y", "energy", "hydration", "urge", "age", "pregnant", "distance_travelled"),
     *("born_at", "generation", "mother", "father", "children"),
 )
-_PLAIN_EVENT_FIELDS = ("subject", "other", "second", "amount", "x", "y", "age", "generation")
+_PLAIN_EVENT_FIELDS = (
+    "subject",
+    "other",
+    "second",
+    "amount",
+    "waste",
+    "x",
+    "y",
+    "age",
+    "generation",
+)
 
 
 def _named(codes: NDArray[Any], choices: Sequence[str], negative: str = "") -> NDArray[np.str_]:

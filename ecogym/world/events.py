@@ -11,7 +11,7 @@ def report(world: World, happening: Happening, row: int, other_row: int, amount:
     """Add an event for the animal in `row`. The caller may fill in more."""
     event: Event = world.events[world.site.event_count]
     _describe(world.site, event, world.animals, happening, row, other_row)
-    event.amount = amount
+    event.amount, event.waste = amount, 0.0
     return event
 
 

@@ -77,7 +77,7 @@ def _eat(world: World, row: int, nutrition: float, prey_row: int) -> None:
     gained = min(nutrition, room)
     animal.energy += gained
     occupy(world.site, animal, State.EATING, world.species[animal.species].eating_time)
-    report(world, Happening.MEAL, row, prey_row, gained)
+    report(world, Happening.MEAL, row, prey_row, gained).waste = nutrition - gained
 
 
 @compiled

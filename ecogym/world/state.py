@@ -134,6 +134,7 @@ class Event(Record):
     other: Int64
     second: Int64
     amount: Float64
+    waste: Float64  # of a meal, the energy for which there was no room
 
 
 class Spot(Record):

@@ -105,7 +105,13 @@ def test_the_spatial_index_matches_brute_force(seed):
     width, depth = chance.uniform(10, 400, 2)
     counts = np.rint(np.exp(chance.uniform(0, 7, 3))).astype(int).tolist()
     scenario = ecogym.Scenario.load("meadow").changed(
-        terrain=dict(width=width, depth=depth, height_multiplier=0, water_level=0, tree_density=0),
+        terrain={
+            "width": width,
+            "depth": depth,
+            "height_multiplier": 0,
+            "water_level": 0,
+            "tree_density": 0,
+        },
         plants={
             "mushroom": {"count": counts[0], "clustering": chance.random()},
             "grass": {"count": 0},

@@ -1,0 +1,161 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from ids import ANIMALS, DOOMED, ECOSYSTEMS, HECTIC, SINGLE, brief, draw_actions, scripted_for
+from sb3_contrib import MaskablePPO
+from scenes import events_of
+from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
+from stable_baselines3.common.vec_env import VecNormalize
+
+import ecogym
+from ecogym.seeds import evaluation_seed, training_seed
+
+ON_POLICY, OFF_POLICY = {"n_steps": 16, "batch_size": 32}, {"learning_starts": 32, "batch_size": 16}
+
+
+def options_for(env_id):
+    return {"scenario": HECTIC, "duration": 30} if env_id in ECOSYSTEMS else brief(env_id)
+
+
+@pytest.mark.parametrize("env_id", SINGLE + ECOSYSTEMS)
+def test_stock_algorithms_train_and_export_on_every_id(env_id):
+    envs = ecogym.make_sb3(env_id, 4, **options_for(env_id))
+    kinds = {PPO: ON_POLICY} | (
+        {MaskablePPO: ON_POLICY, DQN: OFF_POLICY} if envs.layout.discrete else {SAC: OFF_POLICY}
+    )
+    for algorithm, settings in kinds.items():
+        model = algorithm("MlpPolicy", envs, seed=0, policy_kwargs={"net_arch": [8]}, **settings)
+        if env_id in ECOSYSTEMS:
+            envs.share(model)
+        before = model.policy.parameters_to_vector()
+        model.learn(64)
+        assert (model.policy.parameters_to_vector() != before).any()
+        observations = envs.reset()
+        expected = model.predict(observations, deterministic=True)[0]
+        assert ecogym.as_policy(model, envs).act(observations) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("env_id", SINGLE)
+def test_the_vec_env_resets_within_the_step_as_the_single_env_would(env_id):
+    options = brief(env_id) | {"max_episode_steps": 18}
+    envs, single = ecogym.make_sb3(env_id, 2, **options), ecogym.make(env_id, **options)
+    envs.seed(7)
+    assert envs.reset()[1].tolist() == single.reset(seed=training_seed(7, 1))[0].tolist()
+    rewards, episodes = [], 0
+    for action in draw_actions(single.action_space, 60):
+        observations, _, done, infos = envs.step(np.array([action, action]))
+        observation, reward, terminated, truncated, _ = single.step(action)
+        rewards.append(reward)
+        assert done[1] == (terminated or truncated)
+        if done[1]:
+            assert infos[1]["terminal_observation"].tolist() == observation.tolist()
+            assert infos[1]["TimeLimit.truncated"] == (not terminated)
+            assert infos[1]["episode"] == {"r": pytest.approx(sum(rewards)), "l": len(rewards)}
+            observation, rewards, episodes = single.reset()[0], [], episodes + 1
+        assert observations[1].tolist() == observation.tolist()
+    assert episodes >= 3
+
+
+@pytest.mark.parametrize("env_id", ECOSYSTEMS)
+@pytest.mark.parametrize("scenario", [HECTIC, DOOMED], ids=["breeding", "all die at once"])
+def test_every_seat_holds_a_living_animal_and_no_return_spans_two_lives(env_id, scenario):
+    envs = ecogym.make_sb3(env_id, 8, scenario=scenario, reward="offspring", duration=30)
+    envs.seed(0)
+    observations, seats, ends = envs.reset(), envs.source, []
+    for _ in range(150):
+        sim, seated = seats.herd.simulation, seats.ids.tolist()
+        assert len(set(seated) & set(sim.animals()["id"].tolist())) == 8
+        observations, rewards, done, infos = envs.step(scripted_for(envs)(observations))
+        dead, young = set(), dict.fromkeys(seated, 0)
+        for event in events_of(sim):
+            dead |= {event["subject"]} if event["event"] == "death" else set()
+            for parent in {event["other"], event["second"]} & young.keys() - dead:
+                young[parent] += event["event"] == "birth"
+        assert rewards.tolist() == list(young.values())
+        for seat, animal in enumerate(seated):
+            same_life = sim is seats.herd.simulation and seats.ids[seat] == animal
+            assert done[seat] != same_life
+            if done[seat]:
+                assert infos[seat]["TimeLimit.truncated"] == (animal not in dead)
+                ends.append(animal in dead)
+    assert set(ends) == ({True} if scenario is DOOMED else {True, False})
+
+
+def test_neighbouring_training_seeds_share_no_world_with_each_other_or_with_evaluation():
+    def worlds(seed):
+        envs = ecogym.make_sb3(ANIMALS[0], 64, max_episode_steps=1)
+        PPO("MlpPolicy", envs, seed=seed)
+        envs.reset()
+        found = set()
+        for _ in range(5):
+            found |= set(envs.source.arenas.worlds.tables.sites["seed"].tolist())
+            envs.step(np.zeros(64, int))
+        return found
+
+    judged = ecogym.make_vec(ANIMALS[0], 1000)
+    judged.reset(seed=evaluation_seed(0))
+    every = [worlds(0), worlds(1), set(judged.arenas.worlds.tables.sites["seed"].tolist())]
+    assert len(set.union(*every)) == 320 + 320 + 1000
+
+
+def test_a_masked_export_respects_masks_in_every_place_where_it_acts(tmp_path):
+    env = ecogym.make(ANIMALS[0])
+    model = MaskablePPO("MlpPolicy", env, seed=0, **ON_POLICY).learn(32)
+    with torch.no_grad():
+        model.policy.action_net.bias[:] = torch.tensor([0.0, 20, 30, 40, 50])
+    ecogym.as_policy(model, env).save(tmp_path / "masked.safetensors")
+    policy = ecogym.load_policy(tmp_path / "masked.safetensors")
+    masks = np.random.default_rng(0).random((200, 5)) < 0.4
+    masks[:, 0] = True
+    assert policy.act(np.zeros((200, 6)), masks).tolist() == [
+        np.flatnonzero(it)[-1] for it in masks
+    ]
+    # Unmasked, it would always ask to flee, and never eat.
+    assert (
+        ecogym.evaluate(policy, [], on=ANIMALS[0], seeds=30).scores["maskableppo"]["success"].mean
+        > 0.5
+    )
+    sim = ecogym.Simulation(HECTIC, deciders={"rabbit": policy})
+    sim.run(20)
+    assert sim.statistics()["species"]["rabbit"]["energy"]["eaten"] > 0
+
+
+def test_exports_match_within_1e_5_with_normalisation_in_a_process_without_torch(tmp_path):
+    cases = [(PPO, 0), (A2C, 0), (DQN, 0), (PPO, 1), (SAC, 1), (TD3, 1)]
+    for number, (algorithm, steers) in enumerate(cases):
+        native = ecogym.make_sb3(ANIMALS[steers], 8, observation="rich", **brief(ANIMALS[0]))
+        envs = VecNormalize(native, clip_obs=3)
+        settings = ON_POLICY if algorithm is PPO else {} if algorithm is A2C else OFF_POLICY
+        model = algorithm("MlpPolicy", envs, seed=0, **settings).learn(128)
+        raw = np.concatenate(
+            [native.step(actions)[0] for actions in draw_actions(native.source.action_space, 125)]
+        )
+        scaled = envs.normalize_obs(raw)
+        with torch.no_grad():
+            if steers:
+                expected = model.predict(scaled, deterministic=True)[0]
+            elif algorithm is DQN:
+                expected = model.q_net(torch.tensor(scaled))
+            else:
+                expected = model.policy.action_net(
+                    model.policy.mlp_extractor(torch.tensor(scaled))[0]
+                )
+        ecogym.as_policy(model, envs).save(tmp_path / f"{number}.safetensors")
+        np.savez(tmp_path / f"{number}.npz", raw=raw, expected=expected)
+    code = f"""
+import sys, numpy as np, ecogym
+for number in range({len(cases)}):
+    policy, data = ecogym.load_policy(f"{{number}}.safetensors"), np.load(f"{{number}}.npz")
+    found = policy.outputs(data["raw"]) if policy.layout.discrete else policy.act(data["raw"])
+    print(len(found), np.abs(found - data["expected"]).max())
+assert "torch" not in sys.modules
+"""
+    lines = subprocess.check_output(
+        [sys.executable, "-c", code], cwd=tmp_path, text=True
+    ).splitlines()
+    assert [(int(line.split()[0]), float(line.split()[1]) < 1e-5) for line in lines] == [
+        (1000, True)
+    ] * 6

@@ -133,6 +133,11 @@ def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]
     merged: Any = fold_keys(base)
     folded: Any = fold_keys(changes)
     for key, value in folded.items():
-        both_tables = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
-        merged[key] = merge(merged[key], value) if both_tables else value
+        old = merged.get(key)
+        if isinstance(old, Mapping) and isinstance(value, Mapping):
+            merged[key] = merge(old, value)
+        elif isinstance(old, Mapping) and "mean" in old:  # a gene's number leaves its bounds alone
+            merged[key] = {**old, "mean": value}
+        else:
+            merged[key] = value
     return dict(merged)

@@ -1,4 +1,4 @@
-"""Copy a trained policy into policies/, with its scores from `ecogym evaluate --out` on its card."""
+"""Copy a trained policy into policies/, with scores from `ecogym evaluate --out` on its card."""
 
 import argparse
 import json

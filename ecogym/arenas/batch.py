@@ -27,6 +27,7 @@ from ecogym.world.records import Table
 from ecogym.world.threads import in_parallel, share
 
 MAX_ARENAS = 2**20
+NO_ARENAS = np.empty(0, np.int64)
 
 
 Step: TypeAlias = tuple[
@@ -34,7 +35,7 @@ Step: TypeAlias = tuple[
 ]
 """Observations, masks, rewards, their terms, and which episodes ended, with a row for each arena.
 
-For an arena that did not step the first two mean nothing, and the others are zero.
+For an arena that did not step the last three are zero. The first two hold if it was reset.
 """
 
 
@@ -121,8 +122,11 @@ class Arenas:
         )
         worlds.refresh(numbers, thread)
 
-    def step(self, numbers: Table, actions: Actions) -> Step:
-        """Advance the arenas `numbers`. `actions`, already checked, has a row for every arena."""
+    def step(self, numbers: Table, actions: Actions, beginning: Table = NO_ARENAS) -> Step:
+        """Advance the arenas `numbers`, and meanwhile reset the others that are `beginning`.
+
+        `actions`, already checked, has a row for every arena.
+        """
         worlds, reward, count = self.worlds, self.reward, self.count
         if self._has_movers:
             decide(worlds, self._roster.policies, len(worlds.animals))
@@ -136,10 +140,14 @@ class Arenas:
             np.zeros(count, np.bool_),
         )
 
-        def advance(own: Table, thread: int) -> None:
-            step_arenas(worlds.tables, worlds.scratch[thread], own, intents, task, results)
+        def advance(stepping: Table, fresh: Table, thread: int) -> None:
+            if len(fresh):
+                self._reset(fresh, thread)
+            step_arenas(
+                worlds.tables, worlds.scratch[thread], stepping, fresh, intents, task, results
+            )
 
-        self._in_shares(advance, numbers)
+        self._in_shares(advance, numbers, beginning)
         if self._is_rich:
             observe_rich(worlds.tables, self.agents, not self.layout.discrete, observations)
         if reward.is_custom and len(numbers):
@@ -151,9 +159,12 @@ class Arenas:
         rows = self.agents if numbers is None else self.agents[numbers]
         return observe(self.worlds, rows, self.layout)
 
-    def _in_shares(self, work: Callable[[Table, int], None], numbers: Table) -> None:
-        parts = min(self.worlds.threads, len(numbers) // WORLDS_PER_THREAD)
+    def _in_shares(self, work: Callable[..., None], *lists: Table) -> None:
+        """Call `work` on each thread, with a share of each list and the thread's number."""
+        parts = min(self.worlds.threads, len(lists[0]) // WORLDS_PER_THREAD)
         if parts > 1:
-            in_parallel(lambda part: work(numbers[share(len(numbers), part, parts)], part), parts)
+            in_parallel(
+                lambda part: work(*(it[share(len(it), part, parts)] for it in lists), part), parts
+            )
         else:
-            work(numbers, 0)
+            work(*lists, 0)

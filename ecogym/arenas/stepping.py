@@ -22,13 +22,19 @@ def step_arenas(
     tables: Tables,
     scratch: Scratch,
     numbers: Table,
+    fresh: Table,
     intents: tuple[Table, Table, int],
     task: tuple[Table, Table, int, bool],
     results: tuple[Table, Table, Table, Table, Table],
 ) -> None:
+    """Advance the arenas `numbers`. Observe those, and the ones that are `fresh` from a reset."""
     choices, controls, steering = intents
     outcomes, episodes, scheme, ends_at_mating = task
     observations, masks, rewards, terms, ended = results
+    for number in fresh:
+        agent = tables.animals[number, AGENT]
+        species = tables.species[agent.species]
+        write_classic(observations[number], masks[number], agent, species, steering != NOT_STEERING)
     for first in range(0, len(numbers), _TOGETHER):
         together = numbers[first : first + _TOGETHER]
         for number in together:

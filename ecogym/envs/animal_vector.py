@@ -12,7 +12,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from ecogym.arenas.arena import COUNTS, FIELDS, ArenaLike
-from ecogym.arenas.batch import Arenas
+from ecogym.arenas.batch import NO_ARENAS, Arenas
 from ecogym.deciders.policy import Masks, Observations
 from ecogym.envs import spaces
 from ecogym.envs.display import Display
@@ -23,7 +23,6 @@ from ecogym.world.records import Table
 
 _CAUSE_NAMES = np.array([*CAUSES, ""], object)
 _COUNT_ROWS = np.array([FIELDS.index(name) for name in COUNTS])
-_NONE = np.empty(0, np.int64)
 
 
 class AnimalVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
@@ -96,8 +95,9 @@ class AnimalVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
             super().reset(seed=seed)
         self.arenas.seed(np.flatnonzero(chosen & (seeds >= 0)), seeds[chosen & (seeds >= 0)])
         info: dict[str, Any] = {}
-        self._begin(np.flatnonzero(chosen), info)
-        self._over = _NONE if self._over is None else self._over[~chosen[self._over]]
+        self.arenas.reset(np.flatnonzero(chosen))
+        self._describe_arenas(np.flatnonzero(chosen), info)
+        self._over = NO_ARENAS if self._over is None else self._over[~chosen[self._over]]
         observations, masks = self.arenas.observe()
         return observations, self._with_masks(info, masks)
 
@@ -124,7 +124,7 @@ class AnimalVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
             )
         stepping = ~self._marking(was_over)
         observations, masks, rewards, terms, terminated = arenas.step(
-            stepping.nonzero()[0], checked
+            stepping.nonzero()[0], checked, was_over
         )
         truncated = np.zeros(self.num_envs, np.bool_)
         if self.max_episode_steps is not None:
@@ -136,12 +136,13 @@ class AnimalVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
         beginning = was_over
         if len(over) and self.autoreset_mode == AutoresetMode.SAME_STEP:
             self._set_aside(over, observations, terms, info)
-            beginning, self._over = over, _NONE
+            arenas.reset(over)
+            observations[over], masks[over] = arenas.observe(over)
+            beginning, self._over = over, NO_ARENAS
         elif len(over):
             _add(info, self._endings(over), self._marking(over))
         if len(beginning):
-            self._begin(beginning, info)
-            observations[beginning], masks[beginning] = arenas.observe(beginning)
+            self._describe_arenas(beginning, info)
         return observations, rewards, terminated, truncated, self._with_masks(info, masks)
 
     def _endings(self, over: Table) -> dict[str, Any]:
@@ -167,8 +168,7 @@ class AnimalVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
         _add(info, {"final_obs": final_observations}, self._marking(over))
         info["final_info"], info["_final_info"] = final_info, self._marking(over)
 
-    def _begin(self, numbers: Table, info: dict[str, Any]) -> None:
-        self.arenas.reset(numbers)
+    def _describe_arenas(self, numbers: Table, info: dict[str, Any]) -> None:
         settings = self.arenas.settings
         drawn = dict(zip(FIELDS, settings.copy(), strict=True))
         drawn.update(zip(COUNTS, settings[_COUNT_ROWS].astype(np.int32), strict=True))

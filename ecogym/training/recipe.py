@@ -2,9 +2,9 @@
 
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from ecogym.envs.registry import env_ids, known_id
 from ecogym.errors import EcogymError, choose
@@ -13,6 +13,7 @@ from ecogym.seeds import MAX_RUN_SEED
 from ecogym.settings import Settings, fold, fold_keys, merge, read_extending
 
 FORMAT_VERSION = 1
+Algorithm = Literal["ppo", "maskable-ppo", "dqn", "sac"]
 _Table = Annotated[dict[str, Any], BeforeValidator(fold_keys)]
 
 
@@ -22,9 +23,7 @@ class Recipe(Settings):
     description: str = Field(default="", description="free text, for the policy's card")
     env: Annotated[str, AfterValidator(known_id)] = Field(description="the id to train on")
     trainer: Annotated[Literal["sb3", "rllib"], BeforeValidator(fold)] = "sb3"
-    algorithm: Annotated[Literal["ppo", "maskable-ppo", "dqn", "sac"], BeforeValidator(fold)] = (
-        "ppo"
-    )
+    algorithm: Annotated[Algorithm, BeforeValidator(fold)] = "ppo"
     steps: int = Field(
         default=1_000_000, ge=1, description="decisions to learn from, over all agents"
     )
@@ -48,6 +47,15 @@ class Recipe(Settings):
     )
     sb3: dict[str, _Table] = Field(default={}, description="by algorithm, its arguments in SB3")
     rllib: dict[str, _Table] = Field(default={}, description="by algorithm, its settings in RLlib")
+
+    @field_validator("sb3", "rllib", mode="before")
+    @classmethod
+    def _by_algorithm(cls, tables: object) -> object:
+        tables = fold_keys(tables)
+        if isinstance(tables, dict):
+            for name in tables:
+                choose("algorithm", name, get_args(Algorithm))
+        return tables
 
     @staticmethod
     def shipped() -> dict[str, Path]:

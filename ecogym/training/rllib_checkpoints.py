@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ecogym.files import damage_reported, read_arrays, write_arrays
-from ecogym.training.sb3_checkpoints import FILE_NAME, packed, unpacked
+from ecogym.training.tensors import CHECKPOINT_FILE, packed, unpacked
 
 FILE_VERSION = 1
 _KIND = "checkpoint of RLlib"
@@ -22,11 +22,11 @@ def save(folder: Path, learner: Any, position: Position) -> None:
     arrays: dict[str, Any] = {}
     state = packed({name: part.state_dict() for name, part in _parts(learner).items()}, arrays)
     header = {"position": position._asdict(), "state": state}
-    write_arrays(folder / FILE_NAME, _KIND, FILE_VERSION, header, arrays)
+    write_arrays(folder / CHECKPOINT_FILE, _KIND, FILE_VERSION, header, arrays)
 
 
 def position_in(folder: Path) -> Position:
-    path = folder / FILE_NAME
+    path = folder / CHECKPOINT_FILE
     if not path.exists():
         return Position()
     with damage_reported(path, _KIND):
@@ -34,7 +34,7 @@ def position_in(folder: Path) -> Position:
 
 
 def restore(folder: Path, learner: Any) -> None:
-    path = folder / FILE_NAME
+    path = folder / CHECKPOINT_FILE
     header, arrays = read_arrays(path, _KIND, FILE_VERSION)
     with damage_reported(path, _KIND):
         state = unpacked(header["state"], arrays)

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import PydanticSerializationError
+
 from ecogym import __version__
 from ecogym.arenas.arena import Arena
 from ecogym.arenas.curriculum import Curriculum
@@ -48,7 +50,10 @@ class Run:
 
     def begin(self) -> None:
         """A trainer calls this once it has accepted the recipe, and before it writes anything."""
-        self.recipe.save(self.folder / RECIPE_FILE)
+        try:
+            self.recipe.save(self.folder / RECIPE_FILE)
+        except (TypeError, PydanticSerializationError) as error:
+            raise EcogymError(f"A recipe holds only what TOML can: {error}") from error
 
     def publish(self, policies: Mapping[str, Policy], steps: int) -> None:
         """Write the policies (by species, or under "") and their cards. The first is the main."""

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from ecogym.arenas.curriculum import Curriculum
 from ecogym.files import damage_reported, read_arrays, write_arrays
+from ecogym.training.tensors import CHECKPOINT_FILE, packed, unpacked
 
-FILE_NAME = "checkpoint.safetensors"
 FILE_VERSION = 1
 _KIND = "training checkpoint"
 
@@ -33,12 +33,12 @@ def save(folder: Path, model: Any, curriculum: Curriculum | None, restarts: int)
         "stage": curriculum.stage if curriculum else 0,
         "state": packed(state, arrays),
     }
-    write_arrays(folder / FILE_NAME, _KIND, FILE_VERSION, header, arrays)
+    write_arrays(folder / CHECKPOINT_FILE, _KIND, FILE_VERSION, header, arrays)
 
 
 def restore(folder: Path, model: Any, curriculum: Curriculum | None) -> int:
     """Take on the folder's checkpoint if it has one. Gives how often the run has now restarted."""
-    path = folder / FILE_NAME
+    path = folder / CHECKPOINT_FILE
     if not path.exists():
         return 0
     header, arrays = read_arrays(path, _KIND, FILE_VERSION)
@@ -56,25 +56,3 @@ def restore(folder: Path, model: Any, curriculum: Curriculum | None) -> int:
         if curriculum is not None:
             curriculum.stage = header["stage"]
         return int(header["restarts"]) + 1
-
-
-def packed(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
-    """`value` as JSON, with its tensors moved into `arrays`."""
-    if isinstance(value, torch.Tensor):
-        arrays[name := str(len(arrays))] = value.detach().cpu().numpy()
-        return {"tensor": name}
-    if isinstance(value, dict):
-        return {"items": [[key, packed(item, arrays)] for key, item in value.items()]}
-    if isinstance(value, list | tuple):
-        return [packed(item, arrays) for item in value]
-    return value
-
-
-def unpacked(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
-    if isinstance(value, list):
-        return [unpacked(item, arrays) for item in value]
-    if not isinstance(value, dict):
-        return value
-    if "tensor" in value:
-        return torch.tensor(arrays[value["tensor"]])
-    return {key: unpacked(item, arrays) for key, item in value["items"]}

@@ -41,7 +41,7 @@ def test_scores_do_not_depend_on_the_order_of_evaluation(on):
 def test_a_policy_for_another_interface_is_refused_with_both_layouts_named(env_id):
     layout = ecogym.make(env_id).layout
     wrong = ecogym.load_policy("fsm-steering" if layout.discrete else "fsm")
-    with pytest.raises(ecogym.EcogymError, match=f"{wrong.layout.name} .* {layout.name}"):
+    with pytest.raises(ecogym.EcogymError, match=rf"{wrong.layout.name} .* {layout.name}"):
         ecogym.evaluate(wrong, on=env_id, seeds=2)
 
 
@@ -59,7 +59,7 @@ def test_an_export_refuses_the_wrong_env_and_wrappers_that_it_would_lose():
     from stable_baselines3 import PPO
 
     model = PPO("MlpPolicy", ecogym.make(ANIMALS[0]))
-    with pytest.raises(ecogym.EcogymError, match="6 inputs and 5 outputs.*steering-classic"):
+    with pytest.raises(ecogym.EcogymError, match=r"6 inputs and 5 outputs.*steering-classic"):
         ecogym.as_policy(model, ecogym.make(ANIMALS[1]))
     wrapped = gymnasium.wrappers.NormalizeObservation(ecogym.make(ANIMALS[0]))
     for env in (wrapped, None):

@@ -1,0 +1,101 @@
+import json
+
+import numpy as np
+import pytest
+from ids import DOOMED
+from PIL import Image
+from scenes import SMALL_MEADOW, always
+
+import ecogym
+from ecogym.seeds import evaluation_seed
+
+
+def test_the_fsm_mates_far_more_often_than_random():
+    report = ecogym.evaluate("random", on="RabbitPriority-v0", seeds=200)
+    assert report.scores["fsm"]["success"].low > 0.8
+    assert report.comparisons[0].difference("random", "success").high < -0.5
+    ends = [
+        it.mean for name, it in report.scores["random"].items() if name.startswith(("died", "succ"))
+    ]
+    assert sum(ends) == pytest.approx(1)
+
+
+def test_ecosystem_scores_are_those_of_the_simulation(tmp_path):
+    report = ecogym.evaluate("random", "fsm", SMALL_MEADOW, seeds=2, duration="10min")
+    sim = ecogym.Simulation(SMALL_MEADOW, evaluation_seed(1))
+    sim.run(600)
+    counted, comparison = sim.statistics(), report.comparisons[0]
+    deaths = counted["species"]["rabbit"]["deaths"]
+    expected = {
+        "population": np.mean(counted["history"]["populations"]["rabbit"]),
+        "deaths_by_predation": deaths["predation"] / sum(deaths.values()),
+        "time_to_extinction": 600,
+    }
+    assert {score: comparison.samples("fsm", score)[0, 1] for score in expected} == pytest.approx(
+        expected
+    )
+    report.save(tmp_path)
+    stored = json.loads((tmp_path / "report.json").read_text())["comparisons"][0]["scores"]
+    assert (
+        stored["random"]["population"]["ratio"]["mean"]
+        == comparison.ratio("random", "population").mean
+    )
+    assert len(Image.open(tmp_path / "plot-1.png").getcolors(10**6)) > 50
+    assert "population ÷ fsm" in str(report)
+
+
+def test_extinction_is_a_result():
+    report = ecogym.evaluate("fsm", on=DOOMED, seeds=2, duration=120)
+    scores = report.as_dict()["comparisons"][0]["scores"]["fsm"]
+    assert [scores[it]["mean"] for it in ("survived", "time_to_extinction", "life_span")] == [
+        0,
+        60,
+        None,
+    ]
+    assert "n/a" in str(report)
+
+
+def test_invasion_has_a_control_that_is_not_decided_by_decider():
+    larger = ecogym.Scenario.load("meadow").scaled(area=0.25)
+    report = ecogym.evaluate(always("wander"), "fsm", larger, seeds=6, duration=420, invasion=True)
+    assert report.scores["always wander"]["final_share"].high < 0.02
+    control = report.scores["fsm"]["final_share"]
+    assert 0.3 < control.low < control.high < 0.7
+
+
+def test_cross_play_transfer_and_pooled_training_runs():
+    hilly = SMALL_MEADOW.changed(terrain={"height_multiplier": 35})
+    report = ecogym.evaluate(
+        {"pooled": ["fsm", "random"]},
+        on=[SMALL_MEADOW, hilly],
+        seeds=2,
+        duration=120,
+        deciders={"wolf": ["fsm", always("wander")]},
+    )
+    assert len(report.comparisons) == 4
+    for comparison, harmless in zip(report.comparisons, [False, True] * 2, strict=True):
+        pooled = comparison.samples("pooled", "deaths_by_predation")
+        np.testing.assert_array_equal(pooled[:1], comparison.samples("fsm", "deaths_by_predation"))
+        assert (np.nansum(pooled) == 0) == harmless == ("always wander" in comparison.title)
+
+
+def test_workers_give_the_same_report():
+    reports = [
+        ecogym.evaluate("random", on=SMALL_MEADOW, seeds=2, duration=60, workers=n) for n in (1, 2)
+    ]
+    assert reports[0].as_dict() == reports[1].as_dict()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"on": "medow"}, "Did you mean 'meadow'"),
+        ({"seeds": 0}, "seeds must be a whole number from 1"),
+        ({"on": "RabbitPriority-v0", "invasion": True}, "invasion is for scenarios"),
+        ({"on": "EcosystemPriority-v0"}, "name its scenario"),
+        ({"deciders": {"rabbit": "fsm"}}, "under evaluation"),
+    ],
+)
+def test_mistakes_are_explained(arguments, message):
+    with pytest.raises(ecogym.EcogymError, match=message):
+        ecogym.evaluate("fsm", **arguments)

@@ -1,0 +1,106 @@
+import json
+import sys
+
+import pytest
+from PIL import Image
+from scenes import SMALL_MEADOW
+
+import ecogym
+from ecogym.cli import main
+
+
+@pytest.fixture
+def ecogym_says(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    SMALL_MEADOW.save("small.toml")
+
+    def run(line, status=0):
+        monkeypatch.setattr(sys, "argv", ["ecogym", *line.split()])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        said = capsys.readouterr()
+        assert ended.value.code == status, said.err
+        return said.err if status else said.out
+
+    return run
+
+
+def test_list(ecogym_says):
+    listed = ecogym_says("list").split()
+    assert {"BearSteering-v0", "EcosystemPriority-v0", "wildwood", "fsm", "rabbit-rich"} <= set(
+        listed
+    )
+
+
+def test_run_prints_what_the_simulation_counted(ecogym_says):
+    printed = json.loads(
+        ecogym_says("run small.toml --duration 2min --seed 4 --decider wolf=random --json")
+    )
+    sim = ecogym.Simulation(SMALL_MEADOW, 4, {"wolf": "random"})
+    sim.run(120)
+    assert printed == sim.statistics()
+    row = ecogym_says("run small.toml --duration 2min --seed 4 --decider wolf=random").splitlines()[
+        1
+    ]
+    assert row.split()[:2] == ["rabbit", str(sim.populations()["rabbit"])]
+
+
+def test_a_resumed_run_ends_where_an_unbroken_one_does(ecogym_says, tmp_path):
+    line = "run small.toml --decider rabbit=random --decider rabbit=fsm --json"
+    whole = ecogym_says(f"{line} --duration 3min")
+    ecogym_says(f"{line} --duration 70 --out kept")
+    assert "not empty" in ecogym_says(f"{line} --out kept", status=2)
+    assert "seed 0, not 1" in ecogym_says(f"{line} --out kept --resume --seed 1", status=2)
+    assert "other deciders" in ecogym_says(
+        "run small.toml --decider rabbit=fsm --out kept --resume", status=2
+    )
+    assert ecogym_says(f"{line} --duration 3min --out kept --resume") == whole
+    assert json.loads((tmp_path / "kept/statistics.json").read_text()) == json.loads(whole)
+    assert ecogym.Scenario.load(tmp_path / "kept/scenario.toml") == SMALL_MEADOW
+
+
+def test_train_then_evaluate_then_run(ecogym_says):
+    path = ecogym_says(
+        "train rabbitsteering-v0 --steps 1 --set envs=32 --set name=mine --out first"
+    ).strip()
+    line = f"evaluate mine={path},first --on RabbitSteering-v0 --seeds 5 --set arena=wild --json"
+    scores = json.loads(ecogym_says(line))["comparisons"][0]["scores"]
+    assert list(scores) == ["mine", "fsm-steering"]
+    first_run, second_run = scores["mine"]["return"]["samples"]
+    assert first_run == second_run
+    assert (
+        json.loads(ecogym_says(f"run small.toml --duration 5 --decider rabbit={path} --json"))[
+            "time"
+        ]
+        == 5
+    )
+
+
+def test_the_demo_trains_compares_plots_and_films(ecogym_says, tmp_path):
+    printed = ecogym_says("demo --steps 1 --worlds 1 --duration 60")
+    assert printed.count("ppo") == 2
+    assert "success − fsm" in printed
+    assert "population ÷ fsm" in printed
+    assert Image.open(tmp_path / "runs/demo-1/meadow.gif").n_frames == 150
+    assert Image.open(tmp_path / "runs/demo-1/populations.png").width > 500
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("run medow", "Did you mean 'meadow'?"),
+        ("run meadow --duration soon", "'soon' is not a duration"),
+        ("run meadow --decider fsm", "Write SPECIES=POLICY"),
+        ("run meadow --resume", "give --out DIR"),
+        ("run meadow --out small.toml", "Cannot use small.toml as a folder"),
+        ("run absent.toml", "Cannot read absent.toml"),
+        ("evaluate small.toml", "small.toml is damaged, or is not a policy file"),
+        ("evaluate fsm --on RabbitSteering-v0", "priority-classic"),
+        ("train RabitPriority-v0 --out x", "Did you mean 'RabbitPriority-v0'?"),
+        ("train RabbitPriority-v0 --trainer jax --out x", "'sb3' or 'rllib'"),
+    ],
+)
+def test_a_mistake_gets_a_short_message_and_status_2(ecogym_says, line, message):
+    said = ecogym_says(line, status=2)
+    assert message in said
+    assert len(said.splitlines()) == 1

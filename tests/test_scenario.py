@@ -1,0 +1,134 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from ecogym import EcogymError, Scenario
+from ecogym.settings import parse_duration
+
+MINE = """extends = "meadow"
+
+[terrain]
+width = 300
+
+[species.wolf]
+count = 12
+gestation = "3 min"
+
+[species.wolf.genes]
+size = 2.2
+"""
+
+
+def loaded(folder, text, encoding="utf-8"):
+    path = folder / "mön scenario.toml"
+    path.write_bytes(text.encode(encoding))
+    return Scenario.load(path)
+
+
+@pytest.mark.parametrize("preset", Scenario.presets())
+def test_a_saved_scenario_loads_equal(preset, tmp_path):
+    Scenario.load(preset).save(tmp_path / "copy.toml")
+    assert Scenario.load(tmp_path / "copy.toml") == Scenario.load(preset.upper())
+
+
+def test_a_file_states_only_what_differs(tmp_path):
+    mine, meadow = loaded(tmp_path, MINE), Scenario.load("meadow")
+    wolf = mine.species["wolf"]
+    assert (mine.terrain.width, mine.terrain.depth, wolf.count, wolf.gestation) == (
+        300,
+        600,
+        12,
+        180,
+    )
+    assert (wolf.genes.size.mean, wolf.genes.size.bounds) == (2.2, (1.1, 3))
+    assert mine.species["rabbit"] == meadow.species["rabbit"]
+    assert Scenario.load("meadow-hilly").terrain == meadow.terrain.changed(height_multiplier=35)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (MINE, "utf-8-sig"),
+        (MINE.replace("\n", "\r\n"), "utf-16"),
+        (
+            MINE.replace("wolf", "Wolf").replace("count", "COUNT").replace("meadow", " Meadow "),
+            "utf-8",
+        ),
+        (MINE.replace("12", "12.0").replace('"3 min"', "180"), "utf-8"),
+    ],
+)
+def test_files_as_people_write_them(text, encoding, tmp_path):
+    assert loaded(tmp_path, text, encoding) == loaded(tmp_path, MINE)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("width", "widht", "terrain: Unknown key 'widht'. Did you mean 'width'?"),
+        ("300", "-5", "terrain.width: must be greater than or equal to 4"),
+        ("300", "nan", "terrain.width: must be a finite number"),
+        ("= 12", "= 12.5", "species.wolf.count: must be a valid integer"),
+        ("= 12", "= true", "count must be a number"),
+        ("3 min", "3 moons", "species.wolf.gestation: '3 moons' is not a duration"),
+        ("2.2", "9", "The mean 9 must lie from 4.5 to 3"),
+        ("size = 2.2", "acceleration = { low = 1 }", "could not move (equation 3.1)"),
+        ("count = 12", "eats = { rabit = 1 }", "Did you mean 'rabbit'?"),
+        ("count = 12", "eats = { wolf = 1 }", "no species hunts its own kind"),
+        ("width = 300", "width = 50000\ndepth = 50000", "more than the limit"),
+        ('"meadow"', '"medow"', "Did you mean 'meadow'?"),
+        ('"meadow"', '"mön scenario.toml"', "extends itself"),
+        ('"meadow"', '"meadow"\nformat = 2', "Upgrade ecogym"),
+        ("[terrain]", "[terrain", "is not valid TOML"),
+    ],
+)
+def test_mistakes_name_the_file_and_the_key(old, new, message, tmp_path):
+    with pytest.raises(EcogymError, match=r"(?s)mön scenario\.toml.*" + re.escape(message)):
+        loaded(tmp_path, MINE.replace(old, new))
+
+
+def test_a_new_species_needs_no_code(tmp_path):
+    from ecogym import Simulation
+
+    fox = "[species.fox]\ncount = 30\nreach = 3\neats = { rabbit = 1 }\n"
+    sim = Simulation(loaded(tmp_path, MINE + fox))
+    sim.run(120)
+    assert sim.statistics()["species"]["rabbit"]["killed_by"]["fox"] > 0
+
+
+def test_scaling_keeps_densities():
+    large = Scenario.load("meadow").scaled(area=100)
+    assert (large.terrain.width, large.species["wolf"].count, large.plants["grass"].count) == (
+        6000,
+        5000,
+        40000,
+    )
+
+
+def test_durations():
+    assert [parse_duration(it) for it in ("2h", "90 min", " 45 ", 1.5, "1.5 Days")] == [
+        7200,
+        5400,
+        45,
+        1.5,
+        129600,
+    ]
+
+
+def test_the_manual_lists_every_setting():
+    from ecogym.arenas.arena import Arena
+    from ecogym.scenario.plants import PlantKind
+    from ecogym.scenario.species import Genes, GeneSettings, Species
+    from ecogym.scenario.terrain import Terrain
+    from ecogym.training.recipe import Recipe
+
+    pages = {
+        "scenarios": (Scenario, Terrain, PlantKind, Species, Genes, GeneSettings),
+        "arenas": (Arena,),
+        "training": (Recipe,),
+    }
+    for page, models in pages.items():
+        text = (Path(__file__).parents[1] / "docs" / f"{page}.md").read_text(encoding="utf-8")
+        assert [
+            key for model in models for key in model.model_fields if f"`{key}`" not in text
+        ] == []

@@ -1,0 +1,125 @@
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import ecogym
+from ecogym.envs.registry import env_ids
+from ecogym.files import read_arrays
+from ecogym.training.recipe import Recipe
+from ecogym.training.run import train
+
+ARENA = "RabbitPriority-v0"
+_ON, _OFF = {"n_steps": 16, "batch_size": 64}, {"learning_starts": 64, "batch_size": 16}
+TINY = {
+    "envs": 8,
+    "steps": 256,
+    "progress": False,
+    "sb3": {"ppo": _ON, "maskable-ppo": _ON, "dqn": _OFF, "sac": _OFF},
+}
+
+
+def logged(folder, tag):
+    log = EventAccumulator(str(folder / "tensorboard"))
+    log.Reload()
+    return log.Scalars(tag)
+
+
+@pytest.mark.parametrize(
+    "source", [*env_ids(), *(it for it in Recipe.shipped() if "default" not in it)]
+)
+def test_every_id_and_shipped_recipe_trains(source, tmp_path):
+    changes = TINY | {"trainer": "sb3", "algorithm": "ppo"}
+    policy = ecogym.load_policy(train(source, tmp_path, **changes))
+    assert (policy.card["steps"], policy.card["recipe"]["env"]) == (256, Recipe.load(source).env)
+    assert logged(tmp_path, "time/fps")[-1].step == 256
+
+
+def test_ppo_learns_to_flee_within_a_few_rollouts(tmp_path):
+    policy = ecogym.load_policy(train(ARENA, tmp_path, steps=100_000, progress=False))
+    assert policy.act([[0.5, 0.5, 1, 1, 0, 1], [0.9, 0.9, 0, 0, 0, 1]]).tolist() == [4, 4]
+
+
+@pytest.mark.parametrize(
+    ("env_id", "algorithm"),
+    [(ARENA, "ppo"), (ARENA, "maskable-ppo"), (ARENA, "dqn"), ("RabbitSteering-v0", "sac")],
+)
+def test_resume_keeps_weights_optimiser_and_normalisation(env_id, algorithm, tmp_path):
+    changes = TINY | {"algorithm": algorithm, "normalise": True}
+
+    def checkpoint():
+        return read_arrays(tmp_path / "checkpoint.safetensors", "training checkpoint", 1)
+
+    first, (_, arrays) = ecogym.load_policy(train(env_id, tmp_path, **changes)), checkpoint()
+    assert ecogym.load_policy(train(env_id, tmp_path, resume=True, progress=False)).is_like(first)
+    np.testing.assert_equal(checkpoint()[1], arrays)
+    later = ecogym.load_policy(train(env_id, tmp_path, resume=True, steps=512, progress=False))
+    assert (later.card["steps"], later.card["recipe"]["algorithm"]) == (512, algorithm)
+    assert not np.array_equal(later.layers[-1].weights, first.layers[-1].weights)
+
+
+def test_an_interrupted_run_goes_on_from_its_last_checkpoint(tmp_path, monkeypatch):
+    from ecogym.training.sb3_envs import ArenaVecEnv
+
+    step, calls = ArenaVecEnv.step_wait, []
+
+    def failing(self):
+        calls.append(None)
+        if len(calls) == 40:
+            raise KeyboardInterrupt
+        return step(self)
+
+    monkeypatch.setattr(ArenaVecEnv, "step_wait", failing)
+    with pytest.raises(KeyboardInterrupt):
+        train(ARENA, tmp_path, **TINY | {"steps": 512, "checkpoint_steps": 128})
+    assert ecogym.load_policy(tmp_path).card["steps"] == 256
+    train(ARENA, tmp_path, resume=True, progress=False)
+    assert (ecogym.load_policy(tmp_path).card["steps"], len(calls)) == (512, 40 + 32)
+
+
+def test_a_curriculum_widens_the_arenas_and_survives_a_restart(tmp_path, monkeypatch):
+    from ecogym.arenas.batch import Arenas
+
+    sizes, set_arena = [], Arenas.set_arena
+    monkeypatch.setattr(
+        Arenas, "set_arena", lambda self, it: (set_arena(self, it), sizes.append(self.arena.size))
+    )
+    easy = {"urge": 1, "size": 16, "predators": 0, "mates": 6, "ponds": 0, "energy": 1}
+    curriculum = {"end": easy | {"size": (16, 32)}, "stages": 2, "episodes": 4}
+    train(
+        ARENA,
+        tmp_path,
+        **TINY | {"steps": 2048, "options": {"arena": easy}, "curriculum": curriculum},
+    )
+    assert list(dict.fromkeys(sizes)) == [(16, 16), (16, 24), (16, 32)]
+    assert logged(tmp_path, "curriculum/stage")[-1].value == 2
+    train(ARENA, tmp_path, resume=True, progress=False)
+    assert sizes[-1] == (16, 32)
+
+
+def test_a_run_is_never_overwritten_or_resumed_as_another(tmp_path):
+    before = train(ARENA, tmp_path, **TINY).read_bytes()
+    with pytest.raises(ecogym.EcogymError, match="is not empty"):
+        train(ARENA, tmp_path, **TINY)
+    with pytest.raises(ecogym.EcogymError, match="has seed = 0"):
+        train(ARENA, tmp_path, resume=True, seed=1)
+    with pytest.raises(ecogym.EcogymError, match="has env = 'RabbitPriority-v0'"):
+        train("WolfPriority-v0", tmp_path, resume=True)
+    assert (tmp_path / "policy.safetensors").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"algorithm": "sac"}, "cannot take the discrete actions"),
+        ({"sb3": {"ppo": {"gama": 0.9}}}, "Did you mean 'gamma'"),
+        ({"sb3": {"pppo": {"gamma": 0.9}}}, "Did you mean 'ppo'"),
+        ({"sb3": {"ppo": {"batch_size": 1}}}, "SB3 refuses"),
+        ({"options": {"arena": "wilde"}}, "Did you mean 'wild'"),
+        ({"steps": 0}, "steps: must be greater"),
+        ({"ray": "local"}, "is for --trainer rllib"),
+    ],
+)
+def test_a_bad_recipe_is_explained_and_leaves_nothing_behind(changes, message, tmp_path):
+    with pytest.raises(ecogym.EcogymError, match=message):
+        train(ARENA, tmp_path, **changes)
+    assert list(tmp_path.iterdir()) == []

@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Ray pins an older Gymnasium. The newest lies in a folder of its own, put first on the path.
 NEWEST_GYMNASIUM := .venv/newest-gymnasium
 
-.PHONY: demo test lint format benchmark
+.PHONY: demo test lint format benchmark paper
 
 demo: .venv/demo-installed
 	$(BIN)/ecogym demo
@@ -38,6 +38,9 @@ $(BIN)/python:
 	$(INSTALL) --editable ".[dev]"
 	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target $(NEWEST_GYMNASIUM) gymnasium
 	@touch $@
+
+paper: .venv/demo-installed
+	$(BIN)/python benchmarks/paper.py --workers 2
 
 benchmark: .venv/demo-installed .venv-peers/installed .venv-jax/installed
 	$(BIN)/python benchmarks/run.py

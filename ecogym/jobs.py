@@ -1,6 +1,7 @@
 """Independent jobs on this process, on local workers or on Ray, with the same results."""
 
 import multiprocessing
+import pickle
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -30,7 +31,7 @@ def job_pool(workers: int = 1, ray: str | None = None) -> Iterator[Mapper]:
     else:
         pool = ProcessPoolExecutor(workers, mp_context=multiprocessing.get_context("spawn"))
         try:
-            yield lambda work, jobs: pool.map(work, jobs)
+            yield lambda work, jobs: pool.map(_sendable(work), jobs)
         except BrokenProcessPool as error:
             raise EcogymError(
                 "A worker process died. It may have run out of memory, or your script may lack "
@@ -38,6 +39,12 @@ def job_pool(workers: int = 1, ray: str | None = None) -> Iterator[Mapper]:
             ) from error
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _sendable(work: Callable[[Job], Result]) -> Callable[[Job], Result]:
+    """Fail here on what cannot be pickled: inside the pool, that can hang its shutdown."""
+    pickle.dumps(work)
+    return work
 
 
 def _map_on_ray(work: Callable[[Job], Result], jobs: Iterable[Job], /) -> Iterator[Result]:

@@ -14,7 +14,7 @@ print(measure(life))
 
 meadow = ecogym.Scenario.load("meadow")
 runner = as_species(life, like=meadow.species["rabbit"], count=200)
-neighbours = {
+neighbours: dict[str, dict[str, object]] = {
     "Alone with the plants": {"rabbit": {"count": 0}, "wolf": {"count": 0}},
     "Hunted by wolves": {"rabbit": {"count": 0}, "wolf": {"count": 10, "eats": {"runner": 1}}},
 }

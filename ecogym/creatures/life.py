@@ -3,6 +3,7 @@
 import functools
 import os
 import threading
+from struct import Struct
 
 import numpy as np
 
@@ -52,10 +53,11 @@ def run_life(genome: Genome, seconds: float, rate: int) -> Life:
     frames = np.empty((round(seconds * DECISIONS_PER_SECOND) + 1, frame_width(body)))
     speeds = np.zeros(len(body.joints))
     frames[0] = physics.frame()
+    row, memory = Struct(f"{frames.shape[1]}d"), frames.data  # faster than NumPy at taking a list
     for tick in range(len(frames) - 1):
         think(neurons, synapses, motors, frames, tick, speeds)
         physics.drive(speeds.tolist())
-        frames[tick + 1] = physics.frame()
+        row.pack_into(memory, (tick + 1) * row.size, *physics.frame())
     return Life(body, frames)
 
 

@@ -24,6 +24,8 @@ SOLVER_ITERATIONS = 20  # at 10, a joint in a chain can be forced well past its 
 CONTACT_GAP = 0.002  # m; a box nearer the ground than this touches it
 AT_REST = 0.01  # m/s and rad/s
 LONGEST_SETTLING = 4.0  # s
+_ANY_BODY, _ANY_LINK = -1, -2
+_OTHER_BODY, _OWN_LINK, _GAP, _FORCE = 2, 3, 8, 9  # fields of a contact point
 
 
 class Slab(NamedTuple):
@@ -166,16 +168,14 @@ class Physics:
         bullet, creature, client = self.bullet, self.creature, self.client
         position, turn = bullet.getBasePositionAndOrientation(creature, client)
         touching = self._untouched.copy()
-        for _, one, other, link, _, _, _, _, gap, force, _, _, _, _ in bullet.getContactPoints(
-            creature, physicsClientId=client
-        ):
-            if one != other and (gap < CONTACT_GAP or force):
-                touching[link + 1] = 1.0
-        if not self.joints:
-            return [*position, *turn, *touching]
-        angles, _, _, torques = zip(
-            *bullet.getJointStates(creature, self.joints, client), strict=False
-        )
+        # This runs for every decision, and keyword arguments would cost as much as the call.
+        for point in bullet.getContactPoints(creature, _ANY_BODY, _ANY_LINK, _ANY_LINK, client):
+            if point[_OTHER_BODY] != creature and (point[_FORCE] or point[_GAP] < CONTACT_GAP):
+                touching[point[_OWN_LINK] + 1] = 1.0
+        angles, torques = [], []
+        for angle, _, _, torque in bullet.getJointStates(creature, self.joints, client) or ():
+            angles.append(angle)
+            torques.append(torque)
         return [*position, *turn, *angles, *touching, *torques]
 
     def velocities(self) -> tuple[Vector, Vector, list[float]]:

@@ -42,8 +42,9 @@ $(BIN)/python:
 paper: .venv/demo-installed
 	$(BIN)/python benchmarks/paper.py --workers 2
 
-benchmark: .venv/demo-installed .venv-peers/installed .venv-jax/installed
+benchmark: .venv/dev-installed .venv-peers/installed .venv-jax/installed
 	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/creatures.py
 
 # The peers pin other versions of what ecogym uses, and so get environments of their own.
 .venv-peers/installed:

@@ -50,6 +50,7 @@ ROWS = [
     ),
     Row("150,000 animals: two threads / one", "huge_world_threaded", "huge_world", 1.6),
     Row("4,096 arenas: two threads / one", "arenas_threaded", "arenas", 1.6),
+    Row("4,096 arenas: two separate processes / one", "arenas_in_two_processes", "arenas"),
     Row("SB3 PPO / the same on a free env", "ppo", "ppo_free", 0.8),
     Row("Import to first step, s / Mesa's", "start.seconds", "mesa_start.seconds", most=1),
     Row("Peak GB after a simulated day / after 2 h", "day.late", "day.early"),
@@ -63,7 +64,7 @@ def measure(case: str) -> dict[str, Any]:
     script = HERE / ("peers.py" if case in PEERS else "ours.py")
 
     def pin() -> None:
-        if not case.endswith("threaded") and hasattr(os, "sched_setaffinity"):
+        if not case.endswith(("threaded", "processes")) and hasattr(os, "sched_setaffinity"):
             os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
     with tempfile.TemporaryDirectory() as empty:
@@ -109,7 +110,7 @@ def line(row: Row, results: dict[str, list[dict[str, Any]]]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only the rows whose names hold one of these")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     rows = [row for row in ROWS if any(word in row.what for word in arguments.words or [""])]
     figures = [figure for row in rows for figure in (row.case, row.other) if figure]

@@ -31,7 +31,7 @@ def job_pool(workers: int = 1, ray: str | None = None) -> Iterator[Mapper]:
     else:
         pool = ProcessPoolExecutor(workers, mp_context=multiprocessing.get_context("spawn"))
         try:
-            yield lambda work, jobs: pool.map(_sendable(work), jobs)
+            yield lambda work, jobs: pool.map(_sendable(work), [_sendable(job) for job in jobs])
         except BrokenProcessPool as error:
             raise EcogymError(
                 "A worker process died. It may have run out of memory, or your script may lack "
@@ -41,10 +41,16 @@ def job_pool(workers: int = 1, ray: str | None = None) -> Iterator[Mapper]:
             pool.shutdown(cancel_futures=True)
 
 
-def _sendable(work: Callable[[Job], Result]) -> Callable[[Job], Result]:
+def _sendable(value: Job) -> Job:
     """Fail here on what cannot be pickled: inside the pool, that can hang its shutdown."""
-    pickle.dumps(work)
-    return work
+    try:
+        pickle.dumps(value)
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise EcogymError(
+            f"A worker process cannot be sent this ({error}). Define functions at the top level "
+            "of a module, or use one worker."
+        ) from error
+    return value
 
 
 def _map_on_ray(work: Callable[[Job], Result], jobs: Iterable[Job], /) -> Iterator[Result]:

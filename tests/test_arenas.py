@@ -250,3 +250,18 @@ def test_a_curriculum_advances_on_success_only():
 def test_mistakes_are_explained(options, message):
     with pytest.raises(EcogymError, match=message):
         ecogym.make(**{"env_id": ANIMALS[0]} | options)
+
+
+def test_an_arena_under_water_is_drawn_again_as_in_the_single_env():
+    wet = {"size": 16, "water_level": 0.5, "ponds": 0}
+    envs, env = ecogym.make_vec(ANIMALS[0], 40, arena=wet), ecogym.make(ANIMALS[0], arena=wet)
+    observations = envs.reset(seed=0)[0]
+    assert envs.arenas.episodes["number"].max() > 1
+    assert observations.tolist() == [env.reset(seed=seed)[0].tolist() for seed in range(40)]
+    with pytest.raises(EcogymError, match="no land"):
+        ecogym.make(ANIMALS[0], arena={"size": 16, "ponds": 1000}).reset(seed=0)
+
+
+def test_the_reported_traits_are_those_within_the_bounds():
+    info = ecogym.make(ANIMALS[0], arena={"traits": 5}).reset()[1]
+    assert info["arena"]["traits"] == pytest.approx((8 * 2 + 7.5 / 6 + 360 / 200) / 10)

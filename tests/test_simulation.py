@@ -11,6 +11,7 @@ from scenes import SMALL_MEADOW, always, events_of
 
 import ecogym
 from ecogym import EcogymError, Simulation
+from ecogym.deciders.scripted import StateMachine
 from ecogym.world.codes import TRAIT_NAMES
 
 SMALL_WOOD = ecogym.Scenario.load("wildwood").scaled(area=0.08)
@@ -261,3 +262,23 @@ def test_every_preset_lives_through_its_first_minutes(preset):
     sim.run("5min")
     for name, species in sim.scenario.species.items():
         assert sim.populations()[name] >= species.count / 2
+
+
+def test_a_name_always_means_the_named_policy_even_beside_a_namesake():
+    sim = Simulation(SMALL_MEADOW, deciders={"rabbit": StateMachine(hungry_below=0.1)})
+    animals = sim.animals()
+    assert dict(zip(animals["species"], animals["decider"], strict=True)) == {
+        "rabbit": "fsm",
+        "wolf": "fsm#2",
+    }
+    assert [policy.hungry_below for policy in sim._roster.policies] == [0.1, 0.75]
+
+
+def test_a_save_opens_after_a_mass_death_and_without_a_function_that_was_replaced(tmp_path):
+    sim = Simulation(SMALL_MEADOW, deciders={"rabbit": always("wander")})
+    sim.set_decider("rabbit", "fsm")
+    sim.run(31.5)
+    sim._worlds.animals["age"] = 1e6
+    sim.step()  # the 64th, which drops the rows of the dead
+    assert (sim._rows_used(), len(sim.events()["event"]) > 30) == (0, True)
+    assert saved_and_loaded(sim, tmp_path).digest() == sim.digest()

@@ -18,15 +18,17 @@ from ecogym.deciders.observing import observe_rich
 from ecogym.deciders.policy import Actions, Masks, Observations
 from ecogym.deciders.roster import Roster
 from ecogym.deciders.seam import as_intents, decide, observe
-from ecogym.errors import choose, whole_number
+from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.scenario.plants import PLOT_SIZE
 from ecogym.scenario.scenario import ScenarioLike
 from ecogym.world.batch import WORLDS_PER_THREAD, Capacity, Worlds
+from ecogym.world.codes import NOBODY
 from ecogym.world.genesis import Group
 from ecogym.world.records import Table
 from ecogym.world.threads import in_parallel, share
 
 MAX_ARENAS = 2**20
+MOST_FLOODS = 100  # draws in a row
 NO_ARENAS = np.empty(0, np.int64)
 
 
@@ -107,20 +109,24 @@ class Arenas:
 
     def _reset(self, numbers: Table, thread: int) -> None:
         worlds, tables = self.worlds, self.worlds.tables
-        draw_stage(
-            tables.sites,
-            self.episodes,
-            self.settings,
-            numbers,
-            self._ranges,
-            self._cast,
-            self._groups,
-        )
-        worlds.build(numbers, self._groups, thread=thread)
+        self._draw(numbers)
+        unbuilt, floods = numbers, []
+        while (flooded := worlds.build(unbuilt, self._groups, thread=thread)) != NOBODY:
+            floods.append(flooded)
+            if floods.count(flooded) == MOST_FLOODS:
+                raise EcogymError("These arenas have no land. Make them larger, or less wet.")
+            unbuilt = unbuilt[np.flatnonzero(unbuilt == flooded)[0] :]
+            self._draw(unbuilt[:1])  # a small arena can lie wholly in a lake
         ready_cast(
             tables.species, tables.sites, tables.animals, self.settings, numbers, self._ranges
         )
         worlds.refresh(numbers, thread)
+
+    def _draw(self, numbers: Table) -> None:
+        sites = self.worlds.tables.sites
+        draw_stage(
+            sites, self.episodes, self.settings, numbers, self._ranges, self._cast, self._groups
+        )
 
     def step(self, numbers: Table, actions: Actions, beginning: Table = NO_ARENAS) -> Step:
         """Advance the arenas `numbers`, and meanwhile reset the others that are `beginning`.

@@ -6,9 +6,8 @@ import numpy as np
 
 from ecogym.arenas.staging import Part, Role
 from ecogym.deciders.loading import PolicyLike
-from ecogym.deciders.roster import Roster
+from ecogym.deciders.roster import Roster, by_species
 from ecogym.deciders.seam import OUTSIDE
-from ecogym.errors import EcogymError, choose
 from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.world.records import Table
 
@@ -38,10 +37,8 @@ def cast_of(
     scenario: Scenario, agent: str, deciders: Mapping[str, PolicyLike], roster: Roster
 ) -> Table:
     """The parts, the agent's first and its mates' second. Their policies join `roster`."""
-    if not isinstance(deciders, Mapping):
-        raise EcogymError('deciders must map species to policies, as in {"wolf": "fsm"}.')
     species = scenario.species
-    chosen = {choose("species", name, species): policy for name, policy in deciders.items()}
+    chosen = by_species(deciders, species)
     prey = [name for name in species if species[agent].eats.get(name)]
     kinds_in = {
         Role.AGENT: [agent],

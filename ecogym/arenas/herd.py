@@ -1,6 +1,5 @@
 """Whole breeding populations as agents in the full simulator, in plain arrays."""
 
-import math
 import secrets
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -20,7 +19,7 @@ from ecogym.arenas.rewards import (
 from ecogym.compiling import kernel
 from ecogym.deciders.layouts import animal_layout
 from ecogym.deciders.policy import Masks, Observations
-from ecogym.deciders.roster import Deciders, Roster
+from ecogym.deciders.roster import Deciders, Roster, by_species
 from ecogym.deciders.seam import OUTSIDE, intend, observe
 from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.scenario.scenario import Scenario, ScenarioLike
@@ -84,16 +83,14 @@ class Herd:
         self.species = list(dict.fromkeys(choose("species", name, known) for name in wanted))
         if not self.species:
             raise EcogymError("At least one species must be agents.")
-        self._deciders = {
-            choose("species", name, known): it for name, it in (deciders or {}).items()
-        }
+        self._deciders = by_species(deciders, known)
         for name, decider in self._deciders.items():
             if name in self.species:
                 raise EcogymError(f"{name!r} is among the agents, and so cannot have a decider.")
             Roster().enrol_mix(decider)  # refuse a bad one now, and not at the first reset
         self.layout = animal_layout(action, observation)
         self.reward = Reward(reward, self.layout)
-        self.max_steps = max(math.ceil(parse_duration(duration) / self.scenario.tick - 1e-9), 1)
+        self.max_steps = max(self.scenario.ticks_in(parse_duration(duration)), 1)
         self._threads = threads
         self._simulation: Simulation | None = None
         self._seed, self._episode = secrets.randbits(40), 0

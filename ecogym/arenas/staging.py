@@ -141,13 +141,13 @@ def ready_cast(
         agent, drawn = animals[number, AGENT], settings[:, number]
         rules: SpeciesRules = species[agent.species]
         genes, key = agent.genes, key_for(sites[number], agent.id, Purpose.ARENA)
-        drawn[Setting.TRAITS] = 0.0
         for gene in range(GENE_COUNT):
-            factor = least + (most - least) * uniform(key, gene)
-            genes[gene] = rules.gene_mean[gene] * factor
-            drawn[Setting.TRAITS] += factor
-        drawn[Setting.TRAITS] /= GENE_COUNT
+            genes[gene] = rules.gene_mean[gene] * (least + (most - least) * uniform(key, gene))
         express_genes(agent, rules)
+        factors = 0.0
+        for gene in range(GENE_COUNT):
+            factors += genes[gene] / rules.gene_mean[gene] if rules.gene_mean[gene] else 1.0
+        drawn[Setting.TRAITS] = factors / GENE_COUNT
         agent.energy = drawn[Setting.ENERGY] * genes[Gene.MAX_ENERGY]
         agent.hydration = drawn[Setting.HYDRATION] * genes[Gene.MAX_HYDRATION]
         agent.age = 0.0

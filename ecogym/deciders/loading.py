@@ -35,6 +35,10 @@ def policy_names() -> list[str]:
     return [*_SCRIPTED, *_shipped()]
 
 
+def is_loadable(name: str) -> bool:
+    return name.strip().lower() in policy_names() or Path(name).exists()
+
+
 def load_policy(source: PolicyLike, layout: Layout = PRIORITY) -> Policy:
     """A scripted or shipped policy by its name, or a saved one by its path.
 

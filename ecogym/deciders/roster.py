@@ -2,14 +2,14 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any, TypeAlias
 
 from ecogym.deciders.layouts import require_animal_layout
-from ecogym.deciders.loading import PolicyLike, load_policy
+from ecogym.deciders.loading import PolicyLike, is_loadable, load_policy
 from ecogym.deciders.policy import Policy
-from ecogym.errors import EcogymError
+from ecogym.errors import EcogymError, choose
 
 Deciders: TypeAlias = PolicyLike | Mapping[Any, float]
 """One policy, or several with their shares."""
@@ -22,8 +22,9 @@ class Roster:
         """Unique, even where two policies have the same name."""
 
     def enrol(self, source: PolicyLike) -> int:
-        """The index of a policy, which is added if it is new."""
-        if isinstance(source, str) and source in self.names:
+        """The index of a policy, which is added if it is new. A name that nothing else has may be
+        that of one already here."""
+        if isinstance(source, str) and source in self.names and not is_loadable(source):
             return self.names.index(source)
         policy = load_policy(source)
         require_animal_layout(policy)
@@ -54,3 +55,10 @@ class Roster:
             index = self.enrol(source)
             mix[index] = mix.get(index, 0.0) + share / sum(shares)
         return mix
+
+
+def by_species(deciders: object, known: Iterable[str]) -> dict[str, Any]:
+    """A user's `deciders` argument, under the species' own spellings."""
+    if not isinstance(deciders, Mapping | None):
+        raise EcogymError('deciders must map species to policies, as in {"wolf": "fsm"}.')
+    return {choose("species", name, known): it for name, it in (deciders or {}).items()}

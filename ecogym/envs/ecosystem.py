@@ -90,24 +90,27 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
     ) -> tuple[dict[str, Observation], Infos]:
         batch = self.herd.reset(seed)
         self._acting = []
-        names, infos = self._take_in(batch)
-        return dict(zip(names, batch.observations, strict=True)), infos
+        names = self._take_in(batch)
+        observations = dict(zip(names, batch.observations, strict=True))
+        return observations, dict(zip(names, self._infos(batch), strict=True))
 
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         batch = self.herd.step(self._in_order(actions))
-        names, infos = self._take_in(batch)
-        terminated = dict.fromkeys(names, False)
-        truncated, observations, rewards = terminated.copy(), terminated.copy(), terminated.copy()
-        for slot in np.flatnonzero(batch.terminated).tolist():
-            terminated[names[slot]] = True
-            infos[names[slot]]["cause"] = CAUSES[batch.causes[slot]]
-        for slot in np.flatnonzero(batch.truncated).tolist():
-            truncated[names[slot]] = True
+        names = self._take_in(batch)
+        # Filling copies of one dict is faster than letting five grow.
+        blank: dict[str, Any] = dict.fromkeys(names, False)
+        observations, rewards, terminated, truncated, infos = (blank.copy() for _ in range(5))
         observations.update(zip(names, batch.observations, strict=True))
         rewards.update(zip(names, batch.rewards.tolist(), strict=True))
-        return observations, rewards, terminated, truncated, infos  # type: ignore[return-value]
+        infos.update(zip(names, self._infos(batch), strict=True))
+        for slot in batch.terminated.nonzero()[0].tolist():
+            terminated[names[slot]] = True
+            infos[names[slot]]["cause"] = CAUSES[batch.causes[slot]]
+        for slot in batch.truncated.nonzero()[0].tolist():
+            truncated[names[slot]] = True
+        return observations, rewards, terminated, truncated, infos
 
     def _in_order(self, actions: Mapping[str, Any]) -> list[Any]:
         if not isinstance(actions, Mapping):
@@ -121,7 +124,7 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
                 raise EcogymError(f"{agent!r} has no action. Every agent in env.agents needs one.")
         return [actions[agent] for agent in self._acting]
 
-    def _take_in(self, batch: Batch) -> tuple[list[str], Infos]:
+    def _take_in(self, batch: Batch) -> list[str]:
         """Name the batch's rows, and keep those that go on as `agents`."""
         known = len(self._acting)
         joined = zip(batch.species[known:].tolist(), batch.ids[known:].tolist(), strict=True)
@@ -130,10 +133,12 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
         self.agents = self._acting.copy()
         if self.render_mode == "human":
             self.render()
-        if not self.layout.discrete:
-            return names, {name: {} for name in names}
-        masks = zip(names, batch.masks.view(np.int8), strict=True)
-        return names, {name: {"action_mask": mask} for name, mask in masks}
+        return names
+
+    def _infos(self, batch: Batch) -> list[dict[str, Any]]:
+        if self.layout.discrete:
+            return [{"action_mask": mask} for mask in batch.masks.view(np.int8)]
+        return [{} for _ in range(len(batch.ids))]
 
     def state(self) -> NDArray[np.float32]:
         """A coarse map: how crowded each square is with each kind, and its share of water."""

@@ -147,6 +147,8 @@ def _groups(policies: Policies, layout: Layout) -> dict[str, list[Policy]]:
 
 def _line_ups(deciders: Mapping[str, Any]) -> list[dict[str, Policy]]:
     """Every way of taking one of the policies given for each other species."""
+    if not isinstance(deciders, Mapping):
+        raise EcogymError('deciders must map species to policies, as in {"wolf": "fsm"}.')
     choices = [[load_policy(it) for it in _listed(sources)] for sources in deciders.values()]
     return [dict(zip(deciders, line_up, strict=True)) for line_up in itertools.product(*choices)]
 

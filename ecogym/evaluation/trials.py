@@ -45,13 +45,17 @@ class ArenaTrial(Trial):
     options: Mapping[str, Any]
 
     def run(self) -> list[Result]:
-        arenas = Arenas(len(self.seeds), **self.options)
+        options = dict(self.options)
+        steps_left = options.pop("max_episode_steps", None) or math.inf
+        options.pop("render_mode", None)
+        arenas = Arenas(len(self.seeds), **options)
         running = arenas.worlds.everyone
         arenas.seed(running, self.seeds)
         arenas.reset(running)
         returns = np.zeros(arenas.count)
         actions = consult(arenas.worlds, arenas.agents, self.policy)
-        while len(running):
+        while len(running) and steps_left > 0:
+            steps_left -= 1
             _, _, rewards, _, ended = arenas.step(running, actions)
             returns += rewards
             running = running[~ended[running]]
@@ -107,6 +111,14 @@ class EcosystemTrial(Trial):
     def run(self) -> list[Result]:
         return [self._in_world(seed) for seed in self.seeds]
 
+    def _stretches(self) -> list[float]:
+        """The seconds from each census to the next, and from the last to the end."""
+        scenario = self.scenario
+        whole, rest = divmod(scenario.ticks_in(self.duration), scenario.census_ticks)
+        return [
+            ticks * scenario.tick for ticks in [scenario.census_ticks] * whole + [rest] if ticks
+        ]
+
     def _in_world(self, seed: int) -> Result:
         simulation = Simulation(self.scenario, seed, {**self.others, self.species: self.policy})
         deaths: list[Table] = []
@@ -118,13 +130,15 @@ class EcosystemTrial(Trial):
 
         extinct_at = math.inf
         kind = list(self.scenario.species).index(self.species)
-        for seconds in _stretches(self.duration, self.scenario.census_interval):
+        for seconds in self._stretches():
             simulation.run(seconds, observer=note_deaths)
             if not simulation.populations()[self.species]:
                 extinct_at = min(extinct_at, simulation.time)
         dtype = simulation._worlds.tables.events.dtype
         dead = np.concatenate([np.empty(0, np.uint8), *deaths]).view(dtype)
         dead, living = dead[dead["species"] == kind], simulation._worlds.living_animals(0)
+        if simulation._statistics.census[-1][0] < simulation.time:
+            simulation._statistics.take_census(simulation.time)
         statistics = simulation.statistics()
         history = statistics["history"]
         counts = history["populations"]
@@ -141,11 +155,6 @@ class EcosystemTrial(Trial):
         present = [name for name in counts if any(counts[name])]
         series = {"time": history["time"]} | {name: counts[name] for name in present}
         return Result(scores, series, statistics["species"][self.species]["generations"])
-
-
-def _stretches(duration: float, longest: float) -> list[float]:
-    whole, rest = divmod(duration, longest)
-    return [longest] * int(whole) + ([rest] if rest > 1e-9 else [])
 
 
 def _life_scores(deaths: Table, living: Table) -> dict[str, float]:
@@ -172,7 +181,7 @@ class InvasionTrial(EcosystemTrial):
         mix = {invader: 0.5, self.resident: 0.5}
         simulation = Simulation(self.scenario, seed, {**self.others, self.species: mix})
         times, shares = [0.0], [self._share(simulation)]
-        for seconds in _stretches(self.duration, self.scenario.census_interval):
+        for seconds in self._stretches():
             times.append(times[-1] + seconds)
             if 0 < shares[-1] < 1:  # or else the matter is settled for ever
                 simulation.run(seconds)

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,7 @@ class _Picture:
         self.depth = cells.shape[0] * cell_size
         height, width = (max(round(n * cell_size * self.scale), 1) for n in cells.shape)
         self.image = draw_ground(cells, cell_size, (width, height))
+        self.labels: list[Sequence[float]] = []  # their boxes
         self.pen = ImageDraw.Draw(self.image, "RGBA")
         self.colours = list(kind_colours(self.scenario.kinds).values())
 
@@ -99,6 +101,10 @@ class _Picture:
                 min(max(x, half), self.image.width - half),
                 below if below < self.image.height - 8 * _FINE else 2 * y - below,
             )
+            box = self.pen.textbbox(place, text, _font(11), "mm")
+            if any(_overlap(box, other) for other in self.labels):
+                return
+            self.labels.append(box)
             self.pen.text(place, text, _INK, _font(11), "mm", stroke_width=2, stroke_fill=_PAPER)
 
     def with_legend(self, counts: list[int], focused: Any) -> Image.Image:
@@ -121,6 +127,10 @@ class _Picture:
         for line, entries in enumerate(lines):
             _write_line(ImageDraw.Draw(page), top + (line + 0.65) * _LINE, self.side, entries)
         return page
+
+
+def _overlap(box: Sequence[float], other: Sequence[float]) -> bool:
+    return box[0] < other[2] and other[0] < box[2] and box[1] < other[3] and other[1] < box[3]
 
 
 def _write_line(

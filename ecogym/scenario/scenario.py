@@ -73,6 +73,14 @@ class Scenario(Settings):
         """The names of the animals, then of the plants."""
         return [*self.species, *self.plants]
 
+    def ticks_in(self, seconds: float) -> int:
+        """How many it takes for so much time to pass."""
+        return math.ceil(round(seconds / self.tick, 6))
+
+    @property
+    def census_ticks(self) -> int:
+        return max(round(self.census_interval / self.tick), 1)
+
     @property
     def plots(self) -> int:
         """How many plots cover the land."""

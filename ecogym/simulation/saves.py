@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from ecogym.deciders.loading import PolicyLike, load_policy, restore_policy
-from ecogym.deciders.policy import Layout
+from ecogym.deciders.policy import Layout, Policy
 from ecogym.deciders.roster import Roster
 from ecogym.errors import EcogymError, unknown
 from ecogym.files import PathLike, damage_reported, read_arrays, write_arrays
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.statistics import Statistics
 from ecogym.world.batch import Capacity, Worlds
+from ecogym.world.codes import State
 
 FILE_VERSION = 1
 _KIND = "simulation"
@@ -45,7 +46,8 @@ def read(path: PathLike, policies: Mapping[str, PolicyLike], threads: int) -> Pa
     header, arrays = read_arrays(path, _KIND, FILE_VERSION)
     with damage_reported(path, _KIND):
         scenario = Scenario.parse(header["scenario"], path)
-        capacity = Capacity.of(scenario)._replace(animals=arrays["animals.id"].shape[1] + 1)
+        rows = max(arrays["animals.id"].shape[1], arrays["events.subject"].shape[1])
+        capacity = Capacity.of(scenario)._replace(animals=rows + 1)
         worlds = Worlds(scenario, 1, capacity, threads)
         worlds.restore(arrays)
         statistics = Statistics(worlds)
@@ -69,6 +71,8 @@ def _roster(
             layout = Layout.from_header(decider["layout"])
             policy = load_policy(given[name], layout)
             policy.require_layout(layout, f"the saved decider {name!r}")
+        elif decider["type"] == "code" and not _is_in_use(number, header, arrays):
+            policy = Policy(name, Layout.from_header(decider["layout"]))  # only keeps its place
         elif decider["type"] == "code":
             raise EcogymError(
                 f"In {path} the decider {name!r} was Python code, which a file cannot hold. "
@@ -80,3 +84,11 @@ def _roster(
             policy = restore_policy(decider, own)
         roster.policies.append(policy)
     return roster
+
+
+def _is_in_use(decider: int, header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> bool:
+    unborn = arrays["animals.pregnant"] & (arrays["animals.sire.decider"] == decider)
+    held = ((arrays["animals.decider"] == decider) | unborn) & (
+        arrays["animals.state"] != State.DEAD
+    )
+    return bool(held.any()) or any(decider in dict(mix) for mix in header["mixes"])

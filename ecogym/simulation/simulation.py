@@ -3,14 +3,13 @@
 import copy
 import hashlib
 import json
-import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from ecogym.deciders.loading import PolicyLike
-from ecogym.deciders.roster import Deciders, Roster
+from ecogym.deciders.roster import Deciders, Roster, by_species
 from ecogym.deciders.seam import OUTSIDE, decide
 from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.files import PathLike
@@ -23,7 +22,7 @@ from ecogym.simulation import saves
 from ecogym.simulation.statistics import Statistics
 from ecogym.simulation.views import Columns, animal_columns, event_columns, plant_columns
 from ecogym.world.batch import Capacity, Worlds
-from ecogym.world.codes import State
+from ecogym.world.codes import NOBODY, State
 from ecogym.world.genesis import Group, remove_animals
 from ecogym.world.records import Table
 from ecogym.world.sorting import sort_rows
@@ -50,12 +49,9 @@ class Simulation:
         self.scenario = Scenario.load(scenario)
         self.seed = whole_number("seed", seed, 0, MAX_SEED)
         self._roster = Roster()
-        if not isinstance(deciders, Mapping | None):
-            raise EcogymError('deciders must map species to policies, as in {"rabbit": "fsm"}.')
-        chosen = {self._species(name): value for name, value in (deciders or {}).items()}
+        chosen = by_species(deciders, self.scenario.species)
         self._mixes = [
-            self._roster.enrol_mix(chosen.get(kind, "fsm"))
-            for kind in range(len(self.scenario.species))
+            self._roster.enrol_mix(chosen.get(it, "fsm")) for it in self.scenario.species
         ]
         self._worlds = Worlds(self.scenario, 1, Capacity.of(self.scenario), threads)
         self._statistics = Statistics(self._worlds)
@@ -73,7 +69,10 @@ class Simulation:
         groups["count"] = [kind.count for kind in kinds]
         groups["clustering"] = [kind.clustering for kind in kinds]
         groups["ring"] = -1
-        worlds.build(worlds.everyone, groups)
+        if worlds.build(worlds.everyone, groups) != NOBODY:
+            raise EcogymError(
+                "This world has no land to stand on. Lower water_level or height_multiplier."
+            )
         for kind, mix in enumerate(self._mixes):
             self._deal(self._living(kind), mix)
         self._take_in_changes()
@@ -89,6 +88,8 @@ class Simulation:
 
     def step(self) -> None:
         """Let every animal decide once, and advance by one tick."""
+        if any(OUTSIDE in mix for mix in self._mixes):
+            raise EcogymError("This world has an environment's agents in it. Step the environment.")
         self._advance()
         self._tidy()
 
@@ -100,7 +101,7 @@ class Simulation:
         progress: bool = False,
     ) -> None:
         """Go on for `seconds` (or "2h", "90 min"), calling `observer` after every tick."""
-        ticks = math.ceil(parse_duration(seconds) / self.scenario.tick - 1e-9)
+        ticks = self.scenario.ticks_in(parse_duration(seconds))
         with reporting("Simulating", ticks, show=progress) as report:
             for done in range(1, ticks + 1):
                 self.step()
@@ -179,6 +180,8 @@ class Simulation:
     def set_decider(self, species: str, decider: Deciders) -> None:
         """Hand all animals of a species, and those spawned later, to a policy or a mix of them."""
         kind = self._species(species)
+        if OUTSIDE in self._mixes[kind]:
+            raise EcogymError(f"The animals of {species!r} are an environment's agents.")
         self._mixes[kind] = self._roster.enrol_mix(decider)
         self._deal(self._living(kind), self._mixes[kind])
 
@@ -222,9 +225,9 @@ class Simulation:
 
     def _tidy(self) -> Table | None:
         """Gives the new row of each old one, if rows moved."""
-        tables, interval = self._worlds.tables, self.scenario.census_interval
+        tables = self._worlds.tables
         tick = int(tables.sites["tick"][0])
-        if tick % max(round(interval / self.scenario.tick), 1) == 0:
+        if tick % self.scenario.census_ticks == 0:
             self._statistics.take_census(self.time)
         if tick % SORT_INTERVAL:
             return None

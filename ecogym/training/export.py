@@ -128,20 +128,26 @@ def _from_sb3(model: Any, env: Any) -> Policy:
 
 
 def _sb3_normalisation(model: Any, env: Any) -> tuple[NDArray[Any], NDArray[Any], float] | None:
-    import gymnasium
     from stable_baselines3.common.vec_env import VecEnv, unwrap_vec_normalize
 
-    inner = env.unwrapped.envs[0] if hasattr(env.unwrapped, "envs") else env
-    while isinstance(inner, gymnasium.Wrapper):
-        if isinstance(inner, gymnasium.ObservationWrapper | gymnasium.ActionWrapper):
-            raise EcogymError(
-                f"The wrapper {type(inner).__name__} changes what the model sees or does, and a "
-                "policy file cannot hold it. For normalisation, use SB3's VecNormalize."
-            )
-        inner = inner.env
+    for used in (env, model.get_env()):
+        _refuse_lost_wrappers(used)
     scaler = unwrap_vec_normalize(env) if isinstance(env, VecEnv) else None
     scaler = scaler or model.get_vec_normalize_env()
     if scaler is None or not scaler.norm_obs:
         return None
     moments: Any = scaler.obs_rms
     return moments.mean, np.sqrt(moments.var + scaler.epsilon), scaler.clip_obs
+
+
+def _refuse_lost_wrappers(env: Any) -> None:
+    import gymnasium
+    from stable_baselines3.common.env_util import is_wrapped
+    from stable_baselines3.common.vec_env import VecEnv
+
+    for kind in (gymnasium.ObservationWrapper, gymnasium.ActionWrapper):
+        if any(env.env_is_wrapped(kind)) if isinstance(env, VecEnv) else is_wrapped(env, kind):
+            raise EcogymError(
+                f"An {kind.__name__} changes what the model sees or does, and a policy file cannot "
+                "hold it. For normalisation, use SB3's VecNormalize."
+            )

@@ -81,15 +81,21 @@ def train(
 ) -> Path:
     """Train by a recipe, with `changes` to it, and give the path of the policy.
 
-    `resume` goes on from the last checkpoint in `out`, by the recipe stored there. Of `changes`,
-    only `steps` may then differ from it.
+    `resume` goes on from the last checkpoint in `out`, by the recipe stored there. Only `steps`
+    may then differ from it.
     """
     recipe = (
         source.changed(**changes) if isinstance(source, Recipe) else Recipe.load(source, **changes)
     )
     stored = Path(out) / RECIPE_FILE
     if resume and stored.exists():
-        recipe = _resumed(Recipe.load(stored), recipe, changes, stored)
+        is_id = isinstance(source, str) and source.lower().endswith(recipe.env.lower())
+        recipe = _resumed(
+            Recipe.load(stored),
+            recipe,
+            {"env", *changes} if is_id else set(Recipe.model_fields),
+            stored,
+        )
     else:
         claim_folder(
             out, "It holds no run to resume." if resume else "Use --resume, or another folder."
@@ -110,11 +116,12 @@ def train(
     return run.folder / POLICY_FILE
 
 
-def _resumed(stored: Recipe, asked: Recipe, changes: Mapping[str, Any], path: Path) -> Recipe:
-    for key in {"env", *changes} - {"steps"}:
+def _resumed(stored: Recipe, asked: Recipe, stated: set[str], path: Path) -> Recipe:
+    """A bare id states only the `changes` beside it. A recipe states everything."""
+    for key in sorted(stated - {"steps", "description"}):
         if getattr(asked, key) != getattr(stored, key):
             raise EcogymError(
                 f"{path} has {key} = {getattr(stored, key)!r}, so that run cannot go on with "
                 f"{getattr(asked, key)!r}."
             )
-    return stored.changed(steps=asked.steps) if "steps" in changes else stored
+    return stored.changed(steps=asked.steps) if "steps" in stated else stored

@@ -8,7 +8,7 @@ import stable_baselines3
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import configure
-from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.utils import ConstantSchedule, LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from ecogym.arenas.curriculum import Curriculum
@@ -68,6 +68,9 @@ def train_sb3(run: Run) -> None:
             callbacks: list[BaseCallback] = [_Housekeeping(recipe.checkpoint_steps, save, report)]
             callbacks += [CurriculumCallback(curriculum)] if curriculum else []
             if (left := recipe.steps - model.num_timesteps) > 0:
+                if recipe.anneal and left <= model.n_steps * recipe.envs:
+                    # SB3 reads the schedule after a rollout, and a lone one would teach nothing.
+                    model.lr_schedule = ConstantSchedule(model.lr_schedule(left / recipe.steps))
                 model.learn(left, callbacks, reset_num_timesteps=False)
         save()
     finally:

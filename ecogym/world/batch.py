@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.errors import EcogymError, whole_number
+from ecogym.errors import whole_number
 from ecogym.scenario.scenario import Scenario
 from ecogym.world import rules
 from ecogym.world.codes import NOBODY, State
@@ -158,14 +158,12 @@ class Worlds:
 
     def build(
         self, numbers: Table, groups: Table, *, new_land: bool = True, thread: int = 0
-    ) -> None:
-        """Start the worlds `numbers` afresh, with `groups[number]` in each. Then `refresh` them."""
-        flooded = build_worlds(self.tables, self.scratch[thread], numbers, groups, new_land, True)
-        if flooded != NOBODY:
-            raise EcogymError(
-                "This world has no land to stand on. Lower the water level, the height multiplier "
-                "or the number of ponds, or raise max_slope."
-            )
+    ) -> int:
+        """Start the worlds `numbers` afresh, with `groups[number]` in each. Then `refresh` them.
+
+        Stops at a world that has no land, and gives its number; or else gives NOBODY.
+        """
+        return build_worlds(self.tables, self.scratch[thread], numbers, groups, new_land, True)
 
     def add(self, numbers: Table, groups: Table, thread: int = 0) -> None:
         """Place `groups[number]` in worlds that are running. Then `refresh` them."""

@@ -16,6 +16,7 @@ def rollout(env, actions):
     steps = []
     for action in actions:
         steps.append(env.step(action))
+        assert steps[-1][0] in env.observation_space
         if steps[-1][2] or steps[-1][3]:
             steps.append(env.reset())
     return steps

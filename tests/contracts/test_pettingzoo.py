@@ -245,3 +245,12 @@ def test_frames_and_state_show_the_world(env_id):
     counts = (3 * crowding / (1 - crowding)).sum(axis=(1, 2))
     assert counts == pytest.approx(list(env.simulation.populations().values()), rel=1e-4)
     assert 0 < env.state()[-1].mean() < 0.4
+
+
+def test_only_the_env_steps_its_world_and_decides_for_its_agents(env_id):
+    env = ecogym.make_parallel(env_id, scenario=HECTIC)
+    env.reset(seed=0)
+    for meddle in (env.simulation.step, lambda: env.simulation.set_decider("rabbit", "fsm")):
+        with pytest.raises(ecogym.EcogymError, match="environment's agents"):
+            meddle()
+    assert env.simulation.time == 0

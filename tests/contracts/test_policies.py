@@ -62,8 +62,8 @@ def test_an_export_refuses_the_wrong_env_and_wrappers_that_it_would_lose():
     with pytest.raises(ecogym.EcogymError, match=r"6 inputs and 5 outputs.*steering-classic"):
         ecogym.as_policy(model, ecogym.make(ANIMALS[1]))
     wrapped = gymnasium.wrappers.NormalizeObservation(ecogym.make(ANIMALS[0]))
-    for env in (wrapped, None):
-        with pytest.raises(ecogym.EcogymError, match="NormalizeObservation"):
+    for env in (wrapped, wrapped.unwrapped, None):
+        with pytest.raises(ecogym.EcogymError, match="ObservationWrapper"):
             ecogym.as_policy(PPO("MlpPolicy", wrapped), env)
 
 

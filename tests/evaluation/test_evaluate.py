@@ -99,3 +99,20 @@ def test_workers_give_the_same_report():
 def test_mistakes_are_explained(arguments, message):
     with pytest.raises(ecogym.EcogymError, match=message):
         ecogym.evaluate("fsm", **arguments)
+
+
+def test_a_run_shorter_than_a_census_is_counted_at_its_end():
+    scores = ecogym.evaluate("fsm", on=DOOMED, seeds=1, duration=10).scores["fsm"]
+    assert (scores["population"].mean, scores["time_to_extinction"].mean) == (12, 10)
+
+
+def test_an_arenas_time_limit_is_honoured():
+    report = ecogym.evaluate(
+        "fsm", on="RabbitPriority-v0", seeds=3, options={"max_episode_steps": 50}
+    )
+    assert report.scores["fsm"]["episode_length"] == (25, 25, 25)
+
+
+def test_a_function_that_workers_cannot_get_is_explained():
+    with pytest.raises(ecogym.EcogymError, match="top level"):
+        ecogym.evaluate(always("food"), on=SMALL_MEADOW, seeds=1, duration=1, workers=2)

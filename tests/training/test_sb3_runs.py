@@ -123,3 +123,17 @@ def test_a_bad_recipe_is_explained_and_leaves_nothing_behind(changes, message, t
     with pytest.raises(ecogym.EcogymError, match=message):
         train(ARENA, tmp_path, **changes)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_one_rollout_teaches_something_and_an_edited_recipe_file_is_heeded(tmp_path):
+    path, out, weights = tmp_path / "mine.toml", tmp_path / "run", []
+    for steps in (128, 256):
+        Recipe.load(ARENA, envs=8, steps=steps, sb3=TINY["sb3"]).save(path)
+        policy = ecogym.load_policy(train(path, out, resume=True, progress=False))
+        weights.append(policy.layers[-1].biases)  # which start at zero
+        assert policy.card["steps"] == steps
+    assert weights[0].any()
+    assert (weights[0] != weights[1]).any()
+    Recipe.load(path, hidden=[8]).save(path)
+    with pytest.raises(ecogym.EcogymError, match=r"has hidden = \[32, 32\]"):
+        train(path, out, resume=True)

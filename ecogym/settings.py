@@ -117,7 +117,8 @@ def read_extending(
     """A file's table, over that of the file it `extends`, which `locate(name, folder)` finds."""
     if path.resolve() in extended_by:
         raise EcogymError(f"{path} extends itself.")
-    table = read_toml(path)
+    if not (table := read_toml(path)):
+        raise EcogymError(f"{path} holds no settings.")
     try:
         table = merge({}, table)
         if "extends" not in table:

@@ -79,6 +79,7 @@ def test_files_as_people_write_them(text, encoding, tmp_path):
         ('"meadow"', '"medow"', "Did you mean 'meadow'?"),
         ('"meadow"', '"mön scenario.toml"', "extends itself"),
         ('"meadow"', '"meadow"\nformat = 2', "Upgrade ecogym"),
+        (MINE, "# nothing", "holds no settings"),
         ("[terrain]", "[terrain", "is not valid TOML"),
     ],
 )

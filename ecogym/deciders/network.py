@@ -1,4 +1,4 @@
-"""Feed-forward networks, run with NumPy alone."""
+"""Feed-forward networks, run without the library that trained them."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Self
@@ -6,11 +6,10 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ecogym.deciders.dense import ACTIVATIONS, forward, workspace
 from ecogym.deciders.policy import Actions, Layout, Masks, Noise, Observations, Policy
 
 Activation = Literal["linear", "tanh", "relu", "sigmoid"]
-
-ROWS_PER_BLOCK = 2048  # keeps the hidden layers of a huge batch in the processor's cache
 
 
 class Layer(NamedTuple):
@@ -48,6 +47,8 @@ class NetworkPolicy(Policy):
         self.input_range = None if input_range is None else _float32(input_range)
         self.centre = None if centre is None else _float32(centre)
         self._check()
+        self._shapes = np.array([(*w.shape, ACTIVATIONS.index(kind)) for w, _, kind in self.layers])
+        self._parameters = np.concatenate([np.vstack([b, w]).T.ravel() for w, b, _ in self.layers])
 
     def _check(self) -> None:
         width = len(self.layout.observations)
@@ -60,26 +61,24 @@ class NetworkPolicy(Policy):
                 raise ValueError(f"a layer of shape {weights.shape} follows {width} values")
             if not (np.isfinite(weights).all() and np.isfinite(biases).all()):
                 raise ValueError("the weights are not finite")
-            if activation not in _ACTIVATE:
+            if activation not in ACTIVATIONS:
                 raise ValueError(f"unknown activation {activation!r}")
             width = len(biases)
-        if width != len(self.layout.actions):
+        if not self.layers or width != len(self.layout.actions):
             raise ValueError(f"{width} outputs do not fit the layout {self.layout}")
 
     def outputs(self, observations: Observations) -> NDArray[np.float32]:
         """The last layer's values: a score for each choice, or the unclipped controls."""
-        result = np.empty((len(observations), len(self.layout.actions)), np.float32)
-        for start in range(0, len(observations), ROWS_PER_BLOCK):
-            values = observations[start : start + ROWS_PER_BLOCK]
-            if self.input_range is not None:
-                values = values.clip(*self.input_range)
-            if self.centre is not None:
-                values = values - self.centre
-            for weights, biases, activation in self.layers:
-                values = values @ weights
-                values += biases
-                values = _ACTIVATE[activation](values)
-            result[start : start + ROWS_PER_BLOCK] = values
+        values = observations
+        if self.input_range is not None:
+            values = values.clip(*self.input_range)
+        if self.centre is not None:
+            values = values - self.centre
+        batch = np.require(values, np.float32, "CW")
+        if batch.ndim != 2 or batch.shape[1] != len(self.layout.observations):
+            raise ValueError(f"a batch of shape {batch.shape} does not fit {self.layout}")
+        result = np.empty((len(batch), len(self.layout.actions)), np.float32)
+        forward(self._shapes, self._parameters, batch, workspace(self._shapes), result)
         return result
 
     def decide(
@@ -119,11 +118,3 @@ class NetworkPolicy(Policy):
 
 def _float32(array: NDArray[Any]) -> NDArray[np.float32]:
     return np.array(array, np.float32, order="C")
-
-
-_ACTIVATE: dict[str, Any] = {
-    "linear": lambda values: values,
-    "tanh": lambda values: np.tanh(values, out=values),
-    "relu": lambda values: np.maximum(values, 0, out=values),
-    "sigmoid": lambda values: 0.5 + 0.5 * np.tanh(0.5 * values),
-}

@@ -1,5 +1,6 @@
 """A recipe says what to train on, with which algorithm and for how long."""
 
+import re
 from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
@@ -55,7 +56,7 @@ class Recipe(Settings):
         if isinstance(tables, dict):
             for name in tables:
                 choose("algorithm", name, get_args(Algorithm))
-        return tables
+        return _unquoted(tables)
 
     @staticmethod
     def shipped() -> dict[str, Path]:
@@ -70,6 +71,15 @@ class Recipe(Settings):
             table["env"] = env
         table = merge(read_extending(_locate(source, Path()), _locate), table)
         return cls.parse(merge(table, changes), source)
+
+
+def _unquoted(value: object) -> object:
+    """Numbers in place of their text, which a trainer would trip over only once it runs."""
+    if isinstance(value, dict):
+        return {key: _unquoted(item) for key, item in value.items()}
+    if isinstance(value, str) and re.fullmatch(r"\s*-?\d+(\.\d*)?(e-?\d+)?\s*", value):
+        return int(value) if value.strip().lstrip("-").isdigit() else float(value)
+    return value
 
 
 def _id_spelt(name: str) -> str | None:

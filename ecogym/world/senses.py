@@ -6,7 +6,7 @@ except for threats.
 """
 
 import math
-from typing import TypeAlias
+from typing import NamedTuple
 
 from ecogym.compiling import compiled, inlined
 from ecogym.scenario.scenario import MAX_KINDS
@@ -17,7 +17,7 @@ from ecogym.world.index import buckets_around, build_index, set_spot, slots_in
 from ecogym.world.lanes import LANES, NO_LANE, lanes, lowest_rank
 from ecogym.world.plants import is_standing
 from ecogym.world.records import Table
-from ecogym.world.state import Animal, Index, Percept, Site, SpeciesRules, World
+from ecogym.world.state import Animal, Index, Percept, SpeciesRules, World
 from ecogym.world.terrain import WATER_TAG
 
 DEAF = -1.0  # a hearing radius
@@ -26,8 +26,14 @@ _NOTHING_YET = -1
 _WATCH = 60.0  # m within which an anchored predator keeps track of its prey
 _LONGEST_DOZE = 10**6  # ticks
 
-Senses: TypeAlias = tuple[int, float, float]
-"""The row of the index that is the animal itself, its eye height and its hearing radius."""
+
+class Query(NamedTuple):
+    """What an animal is looking for."""
+
+    tags: int  # a spot must have one of them
+    hearing: float  # m
+    region: int  # in which it must lie
+    own_row: int  # in an index of animals, the one that looks
 
 
 @inlined
@@ -68,15 +74,16 @@ def sense(world: World, first_row: int, end_row: int) -> None:
         region = ANY_REGION
         if not world.site.is_whole:
             region = cell_at(world.site, world.cells, animal.x, animal.y).region
-        ears = (row, species.eye_height, wide(animal.genes[Gene.HEARING_RADIUS]))
-        _sense_food(world, animal, species, ears, region)
-        _sense_water(world, animal, ears, region)
+        hearing = wide(animal.genes[Gene.HEARING_RADIUS])
+        _sense_food(world, animal, species, Query(species.prey_tags, hearing, region, row))
+        _sense_water(world, animal, Query(WATER_TAG, hearing, region, NOBODY))
         _forget(animal.mate)
         if animal.ready:
-            listening = (row, species.eye_height, ears[2] * species.call_range)
-            _look_for_animal(world, animal, animal.mate, listening, _ready_tag(animal), region)
+            mates = Query(_ready_tag(animal), hearing * species.call_range, region, row)
+            _look_for_animal(world, animal, animal.mate, mates)
         _forget(animal.threat)
-        _look_for_animal(world, animal, animal.threat, ears, species.threat_tags, ANY_REGION)
+        threats = Query(species.threat_tags, hearing, ANY_REGION, row)
+        _look_for_animal(world, animal, animal.threat, threats)
 
 
 @inlined
@@ -85,8 +92,7 @@ def _lie_in_wait(world: World, animal: Animal, species: SpeciesRules, row: int) 
     site, food = world.site, animal.food
     _forget(food)
     food.distance, animal.hunting = _WATCH, True
-    listening = (row, species.eye_height, _WATCH)
-    _look_for_animal(world, animal, food, listening, species.prey_tags, ANY_REGION)
+    _look_for_animal(world, animal, food, Query(species.prey_tags, _WATCH, ANY_REGION, row))
     ticks_away = (food.distance - species.reach) / (species.prey_speed * site.tick_length)
     if ticks_away > 1:
         animal.dozes_until = site.tick + int(min(ticks_away, _LONGEST_DOZE))
@@ -95,9 +101,7 @@ def _lie_in_wait(world: World, animal: Animal, species: SpeciesRules, row: int) 
 
 
 @inlined
-def _sense_food(
-    world: World, animal: Animal, species: SpeciesRules, ears: Senses, region: int
-) -> None:
+def _sense_food(world: World, animal: Animal, species: SpeciesRules, prey: Query) -> None:
     food = animal.food
     if animal.state == State.GOING_TO_FOOD and food.row != NOBODY and not animal.hunting:
         # It keeps to the plant that it set out for, even if a detour takes that out of sight.
@@ -107,38 +111,26 @@ def _sense_food(
             return
     _forget(food)
     if species.plant_tags:
-        eyes = (NOBODY, species.eye_height, DEAF)
-        look(
-            world.site,
-            world.cells,
-            world.plant_index,
-            animal,
-            food,
-            eyes,
-            species.plant_tags,
-            region,
-        )
-    animal.hunting = _look_for_animal(world, animal, food, ears, species.prey_tags, region)
+        plants = Query(species.plant_tags, DEAF, prey.region, NOBODY)
+        _look(world, world.plant_index, animal, food, plants)
+    animal.hunting = _look_for_animal(world, animal, food, prey)
 
 
 @inlined
-def _sense_water(world: World, animal: Animal, ears: Senses, region: int) -> None:
+def _sense_water(world: World, animal: Animal, shores: Query) -> None:
     water = animal.water
     if animal.state == State.GOING_TO_WATER and water.row != NOBODY:
         water.distance = length(water.x - animal.x, water.y - animal.y)
         return
     _forget(water)
-    senses = (NOBODY, ears[1], ears[2])
-    look(world.site, world.cells, world.shore_index, animal, water, senses, WATER_TAG, region)
+    _look(world, world.shore_index, animal, water, shores)
 
 
 @inlined
-def _look_for_animal(
-    world: World, animal: Animal, percept: Percept, senses: Senses, tags: int, region: int
-) -> bool:
-    if not tags:
+def _look_for_animal(world: World, animal: Animal, percept: Percept, query: Query) -> bool:
+    if not query.tags:
         return False
-    found = look(world.site, world.cells, world.animal_index, animal, percept, senses, tags, region)
+    found = _look(world, world.animal_index, animal, percept, query)
     if found:
         other = world.animals[percept.row]
         percept.step_x, percept.step_y = other.step_x, other.step_y
@@ -158,23 +150,14 @@ def forget_everything(animal: Animal) -> None:
 
 
 @inlined
-def look(
-    site: Site,
-    cells: Table,
-    index: Index,
-    animal: Animal,
-    percept: Percept,
-    senses: Senses,
-    tags: int,
-    region: int,
-) -> bool:
-    """Put into `percept` the nearest perceived spot with one of `tags`, if it is nearer than what
-    is there. Only a spot in `region` counts."""
-    _, eye_height, hearing = senses
+def _look(world: World, index: Index, animal: Animal, percept: Percept, query: Query) -> bool:
+    """Put the nearest perceived spot into `percept`, if it is nearer than what is there."""
+    site, cells, hearing, region = world.site, world.cells, query.hearing, query.region
+    eye_height = world.species[animal.species].eye_height
     radius = min(max(wide(animal.genes[Gene.VIEW_RADIUS]), hearing), wide(percept.distance))
     rank, number = _NOTHING_YET, 0
     while True:
-        rank, number = _next_in_range(index, animal, senses, radius, tags, (rank, number))
+        rank, number = _next_in_range(index, animal, query, radius, (rank, number))
         if rank == NO_LANE:
             return False
         block, lane = index.blocks[unsigned(number)], unsigned(rank % LANES)
@@ -190,11 +173,11 @@ def look(
 
 @inlined
 def _next_in_range(
-    index: Index, animal: Animal, senses: Senses, radius: float, tags: int, after: tuple[int, int]
+    index: Index, animal: Animal, query: Query, radius: float, after: tuple[int, int]
 ) -> tuple[int, int]:
     """The nearest spot in earshot or in the view cone that comes `after` another, each as its
     rank (see `lowest_rank`) and its block."""
-    own_row, _, hearing = senses
+    tags, hearing, _, own_row = query
     # Squares that keep their sign spare every spot a square root.
     cone, earshot = animal.view_cosine * abs(animal.view_cosine), hearing * abs(hearing)
     best = NO_LANE << 32

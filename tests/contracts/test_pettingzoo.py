@@ -39,7 +39,7 @@ def test_pettingzoos_own_tests_pass_with_births_and_deaths(env_id):
     assert_births_and_deaths(env)
 
     # The seed tests stop at the first death, so there are no wolves to bring it before a birth.
-    made, peaceful = [], HECTIC.changed(species={"wolf": {"count": 0}})
+    made, peaceful = [], HECTIC.changed(species={"wolf": {"count": 0}, "rabbit": {"reach": 30}})
 
     def maker(make):
         return lambda: made.append(make(env_id, scenario=peaceful)) or made[-1]

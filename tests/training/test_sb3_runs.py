@@ -137,3 +137,9 @@ def test_one_rollout_teaches_something_and_an_edited_recipe_file_is_heeded(tmp_p
     Recipe.load(path, hidden=[8]).save(path)
     with pytest.raises(ecogym.EcogymError, match=r"has hidden = \[32, 32\]"):
         train(path, out, resume=True)
+
+
+def test_quoted_numbers_are_numbers():
+    given = {"gamma": "0.9", "batch_size": "64", "ent_coef": "auto_0.1"}
+    found = Recipe.load(ARENA, sb3={"sac": given}).sb3["sac"]
+    assert [found[key] for key in given] == [0.9, 64, "auto_0.1"]

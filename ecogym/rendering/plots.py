@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ecogym.files import PathLike, replacing
 
 MOST_COLUMNS = 4
+MOST_THIN_LINES = 30
 
 
 def plot_over_time(
@@ -40,7 +41,13 @@ def plot_panels(
         axes = figure.add_subplot(rows, columns, number)
         for colour, (label, worlds) in enumerate(lines.items()):
             if len(worlds) > 1:
-                axes.plot(x, worlds[:20].T, color=f"C{colour}", linewidth=0.5, alpha=0.25)
+                axes.plot(
+                    x,
+                    worlds[:: -(-len(worlds) // MOST_THIN_LINES)].T,
+                    color=f"C{colour}",
+                    linewidth=0.5,
+                    alpha=0.25,
+                )
             mean = np.ma.masked_invalid(worlds).mean(axis=0)
             axes.plot(x, mean, color=f"C{colour}", linewidth=2, label=_plain(label), zorder=3)
         axes.set(title=_plain(quantity), xlabel=x_label, ylim=(0 if from_zero else None, None))

@@ -218,7 +218,7 @@ def test_a_private_ray_evaluates_as_one_worker_does(monkeypatch):
         ({"ppo": {"gama": 0.9}}, "Did you mean 'gamma'"),
         ({"ppo": {"lr": "fast"}}, "lr"),
         ({"ppo": {"minibatch_size": 4096}}, "minibatch_size"),
-        ({"rllib": {"impala": {}}}, "rllib.impala"),
+        ({"rllib": {"impala": {}}}, "Unknown algorithm 'impala'"),
         ({"algorithm": "dqn"}, "runs ppo, and not dqn"),
         ({"hidden": []}, "at least one layer"),
         ({"options": {"arena": "moon"}}, "moon"),

@@ -3,7 +3,6 @@
 import resource
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 from timing import parallel_rate, rate, serve, single_rate, vector_rate
@@ -133,18 +132,6 @@ def arenas_threaded() -> dict[str, Any]:
     return _arenas(threads=2)
 
 
-def arenas_in_two_processes() -> float:
-    """Two separate processes with half of the arenas each: the most that two cores can give."""
-    with ProcessPoolExecutor(2) as pool:
-        return sum(pool.map(_half_of_the_arenas, range(2)))
-
-
-def _half_of_the_arenas(_: int) -> float:
-    import ecogym
-
-    return vector_rate(ecogym.make_vec("RabbitPriority-v0", 2048))
-
-
 def _ppo(free: bool) -> float:
     """The default recipe's PPO."""
     import numpy as np
@@ -209,6 +196,6 @@ if __name__ == "__main__":
         [
             *(single, vector, vector_steering, parallel, meadow, meadow_neural),
             *(small_world, huge_world, huge_world_threaded, arenas, arenas_threaded),
-            *(arenas_in_two_processes, ppo, ppo_free, start, day),
+            *(ppo, ppo_free, start, day),
         ]
     )

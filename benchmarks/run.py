@@ -50,7 +50,6 @@ ROWS = [
     ),
     Row("150,000 animals: two threads / one", "huge_world_threaded", "huge_world", 1.6),
     Row("4,096 arenas: two threads / one", "arenas_threaded", "arenas", 1.6),
-    Row("4,096 arenas: two separate processes / one", "arenas_in_two_processes", "arenas"),
     Row("SB3 PPO / the same on a free env", "ppo", "ppo_free", 0.8),
     Row("Import to first step, s / Mesa's", "start.seconds", "mesa_start.seconds", most=1),
     Row("Peak GB after a simulated day / after 2 h", "day.late", "day.early"),
@@ -64,7 +63,7 @@ def measure(case: str) -> dict[str, Any]:
     script = HERE / ("peers.py" if case in PEERS else "ours.py")
 
     def pin() -> None:
-        if not case.endswith(("threaded", "processes")) and hasattr(os, "sched_setaffinity"):
+        if not case.endswith("threaded") and hasattr(os, "sched_setaffinity"):
             os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
     with tempfile.TemporaryDirectory() as empty:

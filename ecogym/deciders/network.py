@@ -74,7 +74,7 @@ class NetworkPolicy(Policy):
             values = values.clip(*self.input_range)
         if self.centre is not None:
             values = values - self.centre
-        batch = np.require(values, np.float32, "CW")
+        batch = np.require(values, np.float32, ["C", "W"])
         if batch.ndim != 2 or batch.shape[1] != len(self.layout.observations):
             raise ValueError(f"a batch of shape {batch.shape} does not fit {self.layout}")
         result = np.empty((len(batch), len(self.layout.actions)), np.float32)

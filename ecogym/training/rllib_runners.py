@@ -59,6 +59,12 @@ class EcosystemRunner(_OwnWorlds, MultiAgentEnvRunner):
 
     def sample(self, **arguments: Any) -> Any:
         episodes = super().sample(**arguments)
+        for module in self.config.policies:
+            # A sum to which nothing was added is NaN, at which RLlib raises once a species is gone.
+            for key in (keys.NUM_AGENT_STEPS_SAMPLED, keys.NUM_MODULE_STEPS_SAMPLED):
+                self.metrics.log_value((key, module), 0, reduce="sum")
+            for name in ("births", "deaths"):
+                self.metrics.log_value((LIVES, module, name), 0, reduce="sum")
         self._ongoing_episodes_for_metrics.clear()
         self._done_episodes_for_metrics.clear()
         for episode in episodes:

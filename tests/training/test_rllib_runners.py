@@ -271,3 +271,18 @@ def test_a_bad_action_is_refused_before_anything_changes():
 def test_an_unknown_option_is_refused_in_the_driver(env_id):
     with pytest.raises(ecogym.EcogymError, match="Did you mean 'reward'"):
         configure(PPOConfig(), env_id, rewards="offspring")
+
+
+def test_a_species_that_has_died_out_counts_as_zero_steps_and_not_as_nan():
+    def kill_wolves(simulation, step):
+        animals = simulation.animals()
+        simulation.remove(animals["id"][animals["species"] == "wolf"])
+
+    runner = ecosystem_runner("EcosystemPriority-v0", steps=30)
+    Witness(runner, kill_wolves)
+    counts = []
+    for _ in range(3):
+        runner.sample(num_timesteps=3)
+        counts.append(int(runner.get_metrics()["num_agent_steps_sampled"]["wolf"]))
+    assert counts[0] > 0
+    assert counts[1:] == [0, 0]

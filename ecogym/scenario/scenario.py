@@ -1,6 +1,7 @@
 """A whole ecosystem's settings, from a preset or a TOML file."""
 
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeAlias
 
@@ -9,7 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from ecogym.errors import EcogymError, choose, unknown
 from ecogym.files import PathLike
 from ecogym.scenario.plants import MAX_PLANTS, PLOT_SIZE, PlantKind
-from ecogym.scenario.species import Species
+from ecogym.scenario.species import GeneSettings, Species
 from ecogym.scenario.terrain import Terrain
 from ecogym.settings import Duration, Settings, fold_keys, read_extending
 
@@ -23,6 +24,7 @@ class Scenario(Settings):
 
     format: int = Field(default=FORMAT_VERSION, ge=1, description="the version of this file format")
     description: str = Field(default="", description="free text")
+    duration: Duration = Field(default=7200.0, gt=0, description="s that a run lasts by default")
     tick: Duration = Field(default=0.5, ge=0.01, description="s between decisions")
     plant_interval: int = Field(
         default=10, ge=1, le=10**6, description="ticks between plants' updates"
@@ -72,6 +74,14 @@ class Scenario(Settings):
     def kinds(self) -> list[str]:
         """The names of the animals, then of the plants."""
         return [*self.species, *self.plants]
+
+    def genes(self) -> dict[tuple[str, ...], GeneSettings]:
+        """Every gene by its keys, such as `("species", "rabbit", "genes", "size")`.
+
+        The second key is the kind. The last is the gene's column in `Simulation.animals` or
+        `Simulation.plants`.
+        """
+        return dict(_genes_in(self, ()))
 
     def ticks_in(self, seconds: float) -> int:
         """How many it takes for so much time to pass."""
@@ -125,6 +135,16 @@ class Scenario(Settings):
 
 
 ScenarioLike: TypeAlias = Scenario | PathLike
+
+
+def _genes_in(
+    settings: object, keys: tuple[str, ...]
+) -> Iterator[tuple[tuple[str, ...], GeneSettings]]:
+    if isinstance(settings, GeneSettings):
+        yield keys, settings
+    elif isinstance(settings, Settings | dict):
+        for key, value in dict(settings).items():
+            yield from _genes_in(value, (*keys, key))
 
 
 def _locate(source: PathLike, folder: Path) -> Path:

@@ -20,7 +20,13 @@ from ecogym.seeds import MAX_SEED
 from ecogym.settings import parse_duration
 from ecogym.simulation import saves
 from ecogym.simulation.statistics import Statistics
-from ecogym.simulation.views import Columns, animal_columns, event_columns, plant_columns
+from ecogym.simulation.views import (
+    Columns,
+    animal_columns,
+    event_columns,
+    map_columns,
+    plant_columns,
+)
 from ecogym.world.batch import Capacity, Worlds
 from ecogym.world.codes import NOBODY, State
 from ecogym.world.genesis import Group, remove_animals
@@ -125,6 +131,10 @@ class Simulation:
     def plants(self) -> Columns:
         """The standing plants, as a dict of arrays."""
         return plant_columns(self._worlds)
+
+    def maps(self) -> Columns:
+        """The land's `height` and `ground`, as arrays by row from the south and by column."""
+        return map_columns(self._worlds)
 
     def events(self) -> Columns:
         """What happened in the last tick, `spawn` or `remove`, as a dict of arrays."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecogym.world.batch import Worlds
-from ecogym.world.codes import GENE_NAMES, Cause, Happening, State, names
+from ecogym.world.codes import GENE_NAMES, Cause, Ground, Happening, State, names
 
 Columns: TypeAlias = dict[str, NDArray[Any]]
 
@@ -56,6 +56,11 @@ def plant_columns(worlds: Worlds) -> Columns:
         "y": plants["y"].copy(),
         "age": worlds.tables.sites["time"][0] - plants["appears_at"],
     }
+
+
+def map_columns(worlds: Worlds) -> Columns:
+    land = worlds.land(0)
+    return {"height": land["height"].copy(), "ground": _named(land["ground"], names(Ground))}
 
 
 def event_columns(worlds: Worlds) -> Columns:

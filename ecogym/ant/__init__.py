@@ -1,0 +1,1 @@
+"""The virtual ant of Csomai's Virtual Life Simulation."""

@@ -1,0 +1,1 @@
+"""A search for settings under which no species dies out."""

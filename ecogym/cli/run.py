@@ -2,71 +2,91 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from ecogym.cli.options import Deciders, Json, pairs
 from ecogym.errors import EcogymError
 
-if TYPE_CHECKING:
-    from ecogym.simulation.simulation import Simulation
-
 
 def run(
-    scenario: Annotated[str, typer.Argument(help="A preset's name or a TOML file.")],
-    duration: Annotated[str, typer.Option(help="Simulated time in all: 2h, 90min, 45.")] = "2h",
+    scenario: Annotated[
+        str, typer.Argument(help="A preset's name, a TOML file, or a recorded run to fork.")
+    ],
+    duration: Annotated[
+        str | None,
+        typer.Option(help="Simulated time in all: 2h, 90min, 45. By default the scenario's."),
+    ] = None,
     seed: Annotated[int | None, typer.Option(help="By default 0.")] = None,
     deciders: Deciders = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the run here.")] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on from DIR's checkpoint.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Record the run here.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in DIR.")] = False,
+    snapshots: Annotated[
+        int | None, typer.Option(help="How many to record, from start to end. By default 21.")
+    ] = None,
+    every: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Or the time between snapshots.")
+    ] = None,
+    no_events: Annotated[
+        bool, typer.Option("--no-events", help="Record no events and no pedigree.")
+    ] = False,
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Fork from the last snapshot up to then.")
+    ] = None,
+    remove: Annotated[
+        list[str] | None, typer.Option(metavar="SPECIES", help="Take it out at the start.")
+    ] = None,
+    spawn: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SPECIES=COUNT[:POLICY]", help="Add animals at the start."),
+    ] = None,
     threads: Annotated[int, typer.Option(help="For very large worlds.")] = 1,
     as_json: Json = False,
 ) -> None:
     """Run an ecosystem, and print what became of it. Deciders given for one species share it."""
-    from ecogym.recording.folder import RunFolder
+    from ecogym.recording.launch import Launch
     from ecogym.settings import parse_duration
-    from ecogym.simulation.simulation import Simulation
 
-    seconds = parse_duration(duration)
-    if resume and out is None:
-        raise EcogymError("--resume needs the run's folder: give --out DIR.")
     mixes: dict[str, dict[str, float]] = {}
     for species, policy in pairs(deciders, "SPECIES=POLICY"):
         mixes.setdefault(species.lower(), {})[policy] = 1.0
-    folder = None if out is None else RunFolder(out)
-    if folder is not None and resume and folder.can_resume():
-        simulation = folder.resume(threads)
-        _require_same_run(simulation, scenario, seed, mixes)
-    else:
-        simulation = Simulation(scenario, seed or 0, mixes, threads=threads)
-        if folder is not None:
-            folder.begin(simulation)
-    simulation.run(max(seconds - simulation.time, 0.0), observer=folder, progress=True)
-    if folder is not None:
-        folder.finish(simulation)
-    statistics = simulation.statistics()
+    launch = Launch(
+        source=scenario,
+        seed=seed,
+        at=at,
+        until=None if duration is None else parse_duration(duration),
+        deciders=mixes,
+        removed=remove or [],
+        spawned=_spawned(spawn),
+        out=out,
+        resume=resume,
+        snapshots=snapshots,
+        every=every,
+        events=not no_events,
+        threads=threads,
+    )
+    statistics = launch.run().statistics()
     print(json.dumps(statistics, indent=2) if as_json else _summary(statistics))
 
 
-def _require_same_run(
-    simulation: "Simulation", scenario: str, seed: int | None, mixes: dict[str, dict[str, float]]
-) -> None:
-    from ecogym.scenario.scenario import Scenario
-
-    if Scenario.load(scenario) != simulation.scenario:
-        raise EcogymError(f"That folder holds a run of another scenario than {scenario}.")
-    if seed not in (None, simulation.seed):
-        raise EcogymError(f"That folder holds a run with seed {simulation.seed}, not {seed}.")
-    for species, mix in mixes.items():
-        if not simulation._has_deciders(species, mix):
-            raise EcogymError(f"That folder holds a run in which {species} has other deciders.")
+def _spawned(texts: list[str] | None) -> list[tuple[str, int, str | None]]:
+    found, form = [], "SPECIES=COUNT or SPECIES=COUNT:POLICY"
+    for species, text in pairs(texts, form):
+        count, _, policy = map(str.strip, text.partition(":"))
+        if not count.isdecimal():
+            raise EcogymError(f"Write {form}, not {f'{species}={text}'!r}.")
+        found.append((species, int(count), policy or None))
+    return found
 
 
 def _summary(statistics: dict[str, Any]) -> str:
+    from ecogym.recording.times import in_words
     from ecogym.world.codes import CAUSES
 
-    rows = [[f"after {statistics['time'] / 60:g} min", "alive", "births", *CAUSES, "generations"]]
+    rows = [[f"after {in_words(statistics['time'])}", "alive"]]
+    if statistics["species"]:
+        rows[0] += ["births", *CAUSES, "generations"]
     for kind, alive in statistics["populations"].items():
         rows.append([kind, str(alive)])
         if of := statistics["species"].get(kind):

@@ -1,55 +1,116 @@
-"""A run's folder.
+"""The files of a run.
 
-scenario.toml            every setting
-checkpoint.safetensors   the latest state, from which the run goes on exactly
-statistics.json          as of that state
-populations.png
+Each is written under a temporary name and renamed, and `run.json` comes last. So whenever a run is
+cut short, `run.json` names a state together with exactly the events that led to it.
 """
 
-import time
+import json
+import os
+import sys
+from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
+from pydantic import ValidationError
 
-from ecogym.files import PathLike, claim_folder, write_json
-from ecogym.simulation.simulation import Simulation
+from ecogym.errors import EcogymError
+from ecogym.files import PathLike, damage_reported, read_text, write_text
+from ecogym.recording.manifest import FORMAT_VERSION, Manifest
+from ecogym.settings import describe
 
-CHECKPOINT_FILE = "checkpoint.safetensors"
-SECONDS_BETWEEN_CHECKPOINTS = 30.0  # of the wall clock
+TABLES = ("events", "pedigree")
 
 
 class RunFolder:
-    """Pass it to `Simulation.run` as the observer, and `finish` it afterwards."""
-
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
-        self._saved_at = time.monotonic()
+        self.manifest = self.path / "run.json"
+        self.scenario = self.path / "scenario.toml"
+        self._lock: int | None = None
 
-    def begin(self, simulation: Simulation) -> None:
-        claim_folder(self.path, "Use --resume, or another folder.")
-        self.save(simulation)
-        simulation.scenario.save(self.path / "scenario.toml")
+    def snapshot(self, index: int) -> Path:
+        return self.path / "snapshots" / f"{index:06}.safetensors"
 
-    def can_resume(self) -> bool:
-        return (self.path / CHECKPOINT_FILE).exists()
+    def part(self, table: str, number: int) -> Path:
+        return self.path / table / f"{number:06}.parquet"
 
-    def resume(self, threads: int = 1) -> Simulation:
-        return Simulation.load(self.path / CHECKPOINT_FILE, threads=threads)
+    def latest_state(self, manifest: Manifest) -> Path:
+        if manifest.has_checkpoint:
+            return self.path / f"checkpoint-{manifest.parts:06}.safetensors"
+        return self.snapshot(len(manifest.snapshots) - 1)
 
-    def __call__(self, simulation: Simulation) -> None:
-        if time.monotonic() - self._saved_at > SECONDS_BETWEEN_CHECKPOINTS:
-            self.save(simulation)
+    def holds_a_run(self) -> bool:
+        return os.path.isfile(self.manifest)  # noqa: PTH113, as Path.is_file may raise
 
-    def save(self, simulation: Simulation) -> None:
-        simulation.save(self.path / CHECKPOINT_FILE)
-        write_json(self.path / "statistics.json", simulation.statistics())
-        self._saved_at = time.monotonic()
+    def read_manifest(self) -> Manifest:
+        if not self.holds_a_run():
+            raise EcogymError(f"{self.path} is not a recorded run: it has no {self.manifest.name}.")
+        with damage_reported(self.manifest, "run"):
+            table = json.loads(read_text(self.manifest))
+            if table["format"] > FORMAT_VERSION:
+                raise EcogymError(
+                    f"{self.path} has run format {table['format']}, and this ecogym reads up to "
+                    f"format {FORMAT_VERSION}. Upgrade ecogym to open it."
+                )
+            try:
+                return Manifest.model_validate(table)
+            except ValidationError as error:
+                raise ValueError(describe(error).splitlines()[0]) from None
 
-    def finish(self, simulation: Simulation) -> None:
-        from ecogym.rendering.plots import plot_over_time
+    def write_manifest(self, manifest: Manifest) -> None:
+        write_text(self.manifest, manifest.model_dump_json(indent=2) + "\n")
 
-        self.save(simulation)
-        history = simulation.statistics()["history"]
-        panels = {kind: {kind: np.array([it])} for kind, it in history["populations"].items()}
-        title = f"Populations, seed {simulation.seed}"
-        plot_over_time(self.path / "populations.png", title, history["time"], panels)
+    def sweep(self, manifest: Manifest) -> None:
+        """Delete what a run that was cut short wrote after `manifest`."""
+        complete = {
+            self.latest_state(manifest),
+            *map(self.snapshot, range(len(manifest.snapshots))),
+            *(self.part(table, number) for table in TABLES for number in range(manifest.parts)),
+        }
+        number = "[0-9]" * 6
+        numbered = [f"checkpoint-{number}.safetensors", f"snapshots/{number}.safetensors"]
+        numbered += [f"{table}/{number}.parquet" for table in TABLES]
+        self._delete(
+            [path for it in numbered for path in self.path.glob(it) if path not in complete]
+        )
+        for inner in (".", "snapshots", *TABLES):
+            self._delete(list((self.path / inner).glob(".*.[0-9]*.partial.*")))
+
+    def forget_false_start(self) -> None:
+        """Empty the folder of a run that was cut short before its first snapshot."""
+        self._delete(list(self.path.glob(".run.*.partial.json")))
+        if self.holds_a_run() and not (manifest := self.read_manifest()).snapshots:
+            self.sweep(manifest)
+            for inner in ("snapshots", *TABLES):
+                with suppress(OSError):
+                    (self.path / inner).rmdir()
+            self._delete([self.scenario, self.manifest])
+
+    @staticmethod
+    def _delete(paths: list[Path]) -> None:
+        try:
+            for path in paths:
+                path.unlink(missing_ok=True)
+        except OSError as error:
+            raise EcogymError(f"Cannot delete {error.filename}: {error.strerror}.") from error
+
+    def lock(self) -> None:
+        """Keep a second recorder out, where the system has locks that end with their process."""
+        if sys.platform == "win32":
+            return
+        import fcntl
+
+        try:
+            self._lock = os.open(self.path, os.O_RDONLY)
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            self.unlock()
+            if isinstance(error, BlockingIOError):
+                raise EcogymError(f"{self.path} is still being recorded.") from None
+
+    def unlock(self) -> None:
+        if self._lock is not None:
+            os.close(self._lock)
+            self._lock = None
+
+    def __del__(self) -> None:
+        self.unlock()

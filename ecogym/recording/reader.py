@@ -1,0 +1,116 @@
+"""Opening a recorded run."""
+
+import bisect
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+from safetensors import safe_open
+
+from ecogym.deciders.loading import PolicyLike
+from ecogym.deciders.policy import Layout, Masks, Noise, Observations, Policy
+from ecogym.errors import EcogymError, whole_number
+from ecogym.files import PathLike, damage_reported
+from ecogym.recording.folder import RunFolder
+from ecogym.recording.tables import read_parts
+from ecogym.scenario.scenario import Scenario
+from ecogym.settings import parse_duration
+from ecogym.simulation.simulation import Simulation
+from ecogym.simulation.views import Columns
+
+
+class Recording:
+    """A run's folder, as far as it had been written when it was opened.
+
+    Deciders that were Python code are needed only to run a snapshot on. Give them in `policies`,
+    by name.
+    """
+
+    def __init__(self, path: PathLike, policies: Mapping[str, PolicyLike] | None = None) -> None:
+        self._folder = RunFolder(path)
+        self._manifest = manifest = self._folder.read_manifest()
+        if not manifest.snapshots:
+            raise EcogymError(f"The run in {path} has yet to write its first snapshot.")
+        self._policies = dict(policies or {})
+        self.path = self._folder.path
+        self.scenario = Scenario.load(self._folder.scenario)
+        self.seed = manifest.seed
+        self.versions = dict(manifest.versions)
+        self.times = [snapshot.time for snapshot in manifest.snapshots]
+        """The simulated seconds of each snapshot."""
+        self.changes = [change.model_dump() for change in manifest.changes]
+        """Each `spawn`, `remove` and `set_decider`, in order."""
+        self.origin = manifest.origin.model_dump() if manifest.origin else None
+        """Of a fork: the `path` of its run, and the snapshot's `time`, `digest` and `changes`."""
+
+    def __repr__(self) -> str:
+        return f"<Recording {str(self.path)!r} of {len(self.times)} snapshots>"
+
+    def snapshot(self, index: int, *, threads: int = 1) -> Simulation:
+        """A fresh copy of the world at `times[index]`, which goes on exactly as the run did."""
+        count = len(self.times)
+        number = whole_number("A snapshot's index", index, -count, count - 1) % count
+        return self._open(self._folder.snapshot(number), threads)
+
+    def statistics(self) -> dict[str, Any]:
+        """As `Simulation.statistics` gave them at the run's end."""
+        return self._latest().statistics()
+
+    def events(self) -> Columns:
+        """Every event in order, as `Simulation.events` gives them, with its `time`."""
+        return self._table("events")
+
+    def pedigree(self) -> Columns:
+        """Every animal that lived during the run, in order of id, with its parents and genes."""
+        return self._table("pedigree")
+
+    def _table(self, name: str) -> Columns:
+        if not self._manifest.has_events:
+            raise EcogymError(f"{self.path} was recorded without events and a pedigree.")
+        return read_parts([self._folder.part(name, it) for it in range(self._manifest.parts)])
+
+    def _index_at(self, time: float | str) -> int:
+        """Of the last snapshot that is not later than `time`."""
+        seconds, end = parse_duration(time), self._manifest.time
+        if not self.times[0] - 1e-6 <= seconds <= end + 1e-6:
+            raise EcogymError(f"{self.path} runs from {self.times[0]:g} to {end:g} s, not {time}.")
+        return bisect.bisect(self.times, seconds + 1e-6) - 1
+
+    def _latest(self, threads: int = 1) -> Simulation:
+        path = self._folder.latest_state(self._manifest)
+        if not path.exists():  # a run that is still going has replaced its checkpoint
+            path = self._folder.latest_state(self._folder.read_manifest())
+        return self._open(path, threads)
+
+    def _open(self, path: Path, threads: int) -> Simulation:
+        policies = {
+            name: self._policies.get(name, _AbsentCode(name, layout))
+            for name, layout in _code_deciders(path).items()
+        }
+        return Simulation.load(path, policies, threads=threads)
+
+
+def _code_deciders(path: Path) -> dict[str, Layout]:
+    if not path.is_file():
+        raise EcogymError(f"{path} is missing from its run.")
+    with damage_reported(path, "simulation"), safe_open(path, framework="numpy") as file:
+        header = json.loads(file.metadata()["ecogym"])
+        return {
+            name: Layout.from_header(decider["layout"])
+            for name, decider in zip(header["decider_names"], header["deciders"], strict=True)
+            if decider["type"] == "code"
+        }
+
+
+class _AbsentCode(Policy):
+    """Keeps the place of a decider that was Python code, so that its world can be looked at."""
+
+    def decide(
+        self, observations: Observations, masks: Masks | None, noise: Noise | None
+    ) -> ArrayLike:
+        raise EcogymError(
+            "it was Python code, which a recording cannot hold. "
+            f"Give it again as policies={{{self.name!r}: ...}}, or swap it for another."
+        )

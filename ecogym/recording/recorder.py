@@ -1,0 +1,225 @@
+"""Writing a run down as it goes."""
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any, Self
+
+from ecogym.deciders.loading import PolicyLike
+from ecogym.errors import EcogymError
+from ecogym.files import PathLike, claim_folder, write_json
+from ecogym.recording.folder import RunFolder
+from ecogym.recording.manifest import Change, Manifest, Origin, Schedule, Snapshot, versions
+from ecogym.recording.reader import Recording
+from ecogym.recording.tables import Ledger
+from ecogym.recording.watching import release, require_plain, watch
+from ecogym.settings import parse_duration
+from ecogym.simulation.simulation import Simulation
+
+SECONDS_BETWEEN_CHECKPOINTS = 30.0  # of the wall clock
+MOST_BYTES_HELD = 64 * 2**20
+
+
+class Recorder:
+    """Records all that `simulation` does from now until `close`, in the new folder `path`.
+
+    In a `with` statement it gives the simulation. Snapshots are taken `every` so much simulated
+    time, or else `snapshots` of them (21) evenly from now to the time `until` (by default the
+    scenario's `duration` from now). `events=False` leaves out the events and the pedigree, and
+    with them the need for pyarrow.
+    """
+
+    def __init__(
+        self,
+        simulation: Simulation,
+        path: PathLike,
+        *,
+        snapshots: int | None = None,
+        every: float | str | None = None,
+        until: float | str | None = None,
+        events: bool = True,
+    ) -> None:
+        require_plain(simulation)
+        scenario, start = simulation.scenario, simulation.time
+        end = start + scenario.duration if until is None else parse_duration(until)
+        schedule = Schedule.plan(scenario, start, end, snapshots, every)
+        self._begin(simulation, path, schedule, events, origin=None)
+
+    @classmethod
+    def fork(
+        cls,
+        origin: Recording | PathLike,
+        path: PathLike,
+        at: float | str | None = None,
+        *,
+        snapshots: int | None = None,
+        every: float | str | None = None,
+        until: float | str | None = None,
+        events: bool = True,
+        threads: int = 1,
+    ) -> Self:
+        """Record another future of `origin`, from its last snapshot not later than `at`.
+
+        By default that is its first, and the fork's snapshots fall at the same times as its own.
+        """
+        recording = origin if isinstance(origin, Recording) else Recording(origin)
+        index, theirs = 0 if at is None else recording._index_at(at), recording._manifest
+        simulation = recording.snapshot(index, threads=threads)
+        inherited = theirs.origin.changes if theirs.origin else []
+        source = Origin(
+            path=str(recording.path),
+            time=simulation.time,
+            digest=simulation.digest(),
+            changes=inherited + theirs.changes[: theirs.snapshots[index].changes],
+        )
+        end = theirs.schedule.until if until is None else parse_duration(until)
+        schedule = theirs.schedule.revised(recording.scenario, source.time, end, snapshots, every)
+        self = cls.__new__(cls)
+        self._begin(simulation, path, schedule, events, source)
+        return self
+
+    @classmethod
+    def resume(
+        cls,
+        path: PathLike,
+        policies: Mapping[str, PolicyLike] | None = None,
+        *,
+        snapshots: int | None = None,
+        every: float | str | None = None,
+        until: float | str | None = None,
+        threads: int = 1,
+    ) -> Self:
+        """Go on with a run from the latest state that it wrote, whether or not it was closed."""
+        self, folder = cls.__new__(cls), RunFolder(path)
+        folder.lock()
+        try:
+            recording = Recording(path, policies)
+            simulation, manifest = recording._latest(threads), recording._manifest
+            end = manifest.schedule.until if until is None else parse_duration(until)
+            schedule = manifest.schedule.revised(
+                simulation.scenario, recording.times[0], end, snapshots, every
+            )
+            ledger = Ledger(simulation) if manifest.has_events else None
+            folder.sweep(manifest)
+        except EcogymError:
+            folder.unlock()
+            raise
+        self._attach(simulation, folder, manifest.model_copy(update={"schedule": schedule}), ledger)
+        return self
+
+    def _begin(
+        self,
+        simulation: Simulation,
+        path: PathLike,
+        schedule: Schedule,
+        events: bool,
+        origin: Origin | None,
+    ) -> None:
+        ledger = Ledger(simulation) if events else None
+        folder = RunFolder(claim_folder(path, "Resume the run in it, or choose another folder."))
+        folder.lock()
+        manifest = Manifest(
+            seed=simulation.seed,
+            versions=versions(),
+            origin=origin,
+            schedule=schedule,
+            has_events=events,
+            time=simulation.time,
+        )
+        if ledger:
+            ledger.take_founders()
+        self._attach(simulation, folder, manifest, ledger)
+
+    def _attach(
+        self, simulation: Simulation, folder: RunFolder, manifest: Manifest, ledger: Ledger | None
+    ) -> None:
+        self.simulation = simulation
+        self._folder, self._ledger = folder, ledger
+        self._changes = list(manifest.changes)
+        self._is_open = True
+        self._take_as_written(manifest)
+        watch(simulation, self)
+
+    def __enter__(self) -> Simulation:
+        return self.simulation
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        if kind is None:
+            self.close()
+        elif self._is_open:
+            with suppress(EcogymError):  # the error on its way says more than a failed write would
+                self._stop(is_finished=False)
+
+    def close(self) -> None:
+        """Take a last snapshot. The simulation may then go on, unrecorded."""
+        if self._is_open:
+            self._stop(is_finished=True)
+
+    def _stop(self, *, is_finished: bool) -> None:
+        self._is_open = False
+        try:
+            # Half a tick is worth nothing, and a run that failed at once leaves its folder free.
+            if release(self.simulation) and (is_finished or self._manifest.snapshots):
+                self._write(as_snapshot=is_finished)
+                write_json(self._folder.path / "statistics.json", self.simulation.statistics())
+        finally:
+            self._folder.unlock()
+
+    def _before_tick(self) -> None:
+        """Files are written only now, so that a snapshot includes the changes made at its time."""
+        if self.simulation.time >= self._snapshot_due:
+            self._write(as_snapshot=True)
+        elif time.monotonic() >= self._checkpoint_due or (
+            self._ledger and self._ledger.size > MOST_BYTES_HELD
+        ):
+            self._write(as_snapshot=False)
+
+    def _take_events(self) -> None:
+        if self._ledger:
+            self._ledger.take_latest()
+
+    def _take_change(self, change: Change) -> None:
+        self._changes.append(change)
+
+    def _write(self, *, as_snapshot: bool) -> None:
+        old, folder, now = self._manifest, self._folder, self.simulation.time
+        as_snapshot &= not old.snapshots or now > old.snapshots[-1].time
+        if not as_snapshot and now == old.time and len(self._changes) == len(old.changes):
+            self._take_as_written(old)
+            return
+        if not old.snapshots:
+            folder.write_manifest(old)  # marks what follows as this run's own
+            self.simulation.scenario.save(folder.scenario)
+        new = old.model_copy(update=self._progress(as_snapshot))
+        self.simulation.save(folder.latest_state(new))
+        if self._ledger:
+            self._ledger.write(folder, old.parts)
+        folder.write_manifest(new)
+        self._take_as_written(new)
+        if self._ledger:
+            self._ledger.clear()
+        if old.has_checkpoint:
+            with suppress(OSError):
+                folder.latest_state(old).unlink()
+
+    def _progress(self, as_snapshot: bool) -> dict[str, Any]:
+        old, now = self._manifest, self.simulation.time
+        taken_at = datetime.now(UTC).isoformat(timespec="seconds")
+        snapshot = Snapshot(time=now, taken_at=taken_at, changes=len(self._changes))
+        return {
+            "time": now,
+            "parts": old.parts + 1,
+            "has_checkpoint": not as_snapshot,
+            "changes": list(self._changes),
+            "snapshots": [*old.snapshots, snapshot] if as_snapshot else old.snapshots,
+        }
+
+    def _take_as_written(self, manifest: Manifest) -> None:
+        self._manifest = manifest
+        self._checkpoint_due = time.monotonic() + SECONDS_BETWEEN_CHECKPOINTS
+        self._snapshot_due = 0.0
+        if manifest.snapshots:
+            scenario = self.simulation.scenario
+            tick = manifest.schedule.next_after(round(manifest.snapshots[-1].time / scenario.tick))
+            self._snapshot_due = (tick - 0.5) * scenario.tick  # clear of any rounding

@@ -67,7 +67,8 @@ def load(folder: Path, search: Search[Genome], seed: int) -> Outcome[Genome] | N
     if (start := started_with(folder, search.name)) is None:
         return None
     given = json.loads(json.dumps({"seed": seed, **search.settings()}))
-    if changes := list(_differences({"seed": start.seed, **start.settings}, given)):
+    adjusted = {key: given[key] for key in search.adjustable}
+    if changes := list(_differences({"seed": start.seed, **start.settings, **adjusted}, given)):
         raise EcogymError(f"Cannot resume {folder} with other settings: {'; '.join(changes)}.")
     header, arrays = read_arrays(folder / FILE_NAME, _KIND, FILE_VERSION)
     with damage_reported(folder / FILE_NAME, _KIND):

@@ -1,8 +1,9 @@
 """The generation loop of every search, with its checkpoints, progress and Ctrl-C."""
 
+import itertools
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,8 @@ from ecogym.evolution.reporting import TensorBoardLog, write_history
 from ecogym.evolution.search import Outcome, Search
 from ecogym.evolution.selection import Scores
 from ecogym.files import PathLike, claim_folder
-from ecogym.jobs import Mapper, job_pool
-from ecogym.progress import progress
+from ecogym.jobs import Job, Mapper, Result, job_pool
+from ecogym.progress import Reporter, progress
 from ecogym.seeds import MAX_RUN_SEED
 
 
@@ -49,17 +50,22 @@ def evolve(
             progress(f"Evolving {search.name}", generations, show=show_progress) as report,
         ):
             while outcome is None or (done < generations and not search.finished(outcome)):
-                outcome = _one_generation(search, outcome, seed, mapper)
+                outcome = _one_generation(
+                    search, outcome, seed, _counting(mapper, search, outcome, report)
+                )
                 done += 1
                 if folder and log:
                     log.add(done, outcome.history[-1])
                     checkpoint.save(folder, search, seed, generations, outcome)
-                report(done, f"generation {done}, best {outcome.best_fitness:.4g}")
+                report(
+                    generations if search.finished(outcome) else done,
+                    f"{search.generation_word} {done}, best {outcome.best_fitness:.4g}",
+                )
     except KeyboardInterrupt:
         if folder and outcome:
             print(
-                f"ecogym: stopped after generation {len(outcome.history)}. Writing the best so "
-                f"far to {folder}; --resume goes on from there.",
+                f"ecogym: stopped after {search.generation_word} {len(outcome.history)}. Writing "
+                f"the best so far to {folder}; --resume goes on from there.",
                 file=sys.stderr,
             )
             _write_results(search, outcome, folder)
@@ -80,6 +86,24 @@ def _open_folder(out: PathLike | None, resume: bool) -> Path | None:
     if resume:
         return claim_folder(folder, "It holds no search to resume. Choose another folder.")
     return claim_folder(folder, "Choose another folder, or go on with this run by --resume.")
+
+
+def _counting(
+    mapper: Mapper, search: Search[Genome], before: Outcome[Genome] | None, report: Reporter
+) -> Mapper:
+    """`mapper`, reporting each job of the next generation if the search has a word for them."""
+    if search.job_word is None:
+        return mapper
+    done, numbers = len(before.history) if before else 0, itertools.count(1)
+    stage = f"{search.generation_word} {done + 1}, {search.job_word}"
+    best = f", best {before.best_fitness:.4g}" if before else ""
+
+    def counted(work: Callable[[Job], Result], jobs: Iterable[Job], /) -> Iterator[Result]:
+        for result in mapper(work, jobs):
+            report(done, f"{stage} {next(numbers)}{best}")
+            yield result
+
+    return counted
 
 
 def _one_generation(

@@ -51,13 +51,15 @@ def write_history(path: PathLike, history: History) -> None:
         writer.writerows({"generation": number, **row} for number, row in enumerate(history, 1))
 
 
-def plot_fitness(path: PathLike, history: History, label: str = "fitness") -> None:
+def plot_fitness(
+    path: PathLike, history: History, label: str = "fitness", x_label: str = "generation"
+) -> None:
     """Draw the best, mean and median fitness by generation."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
 
     figure = Figure(figsize=(6, 3.5), layout="constrained")
-    axes = figure.subplots(subplot_kw={"xlabel": "generation", "ylabel": label})
+    axes = figure.subplots(subplot_kw={"xlabel": x_label, "ylabel": label})
     for name in ("best", "mean", "median"):
         values = [row[name] for row in history]
         axes.plot(range(1, len(history) + 1), values, label=name, marker="." * (len(history) < 60))

@@ -33,6 +33,12 @@ class Search(ABC, Generic[Genome]):
 
     name: str
     """Labels the progress bar, and keeps one kind of search from resuming another's checkpoint."""
+    generation_word = "generation"
+    """What progress and messages call a generation."""
+    job_word: str | None = None
+    """What to call a job of the mapper, if generations are so slow that progress counts those."""
+    adjustable: Sequence[str] = ()
+    """Keys of `settings` that a resumed run may change, as they say only when to stop."""
 
     @abstractmethod
     def settings(self) -> Mapping[str, Any]:

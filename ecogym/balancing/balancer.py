@@ -1,0 +1,130 @@
+"""`balance`: search, write the winner, and check it on fresh worlds."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any
+
+from ecogym.balancing.outputs import Outputs
+from ecogym.balancing.report import Balanced, Check
+from ecogym.balancing.search import BalanceSearch
+from ecogym.balancing.settings import BalanceSettings
+from ecogym.cluster import ray_running
+from ecogym.deciders.roster import Deciders
+from ecogym.errors import EcogymError, whole_number
+from ecogym.evolution import checkpoint
+from ecogym.evolution.loop import evolve
+from ecogym.evolution.search import Outcome
+from ecogym.evolution.vectors import Vector
+from ecogym.files import PathLike, write_json
+from ecogym.jobs import job_pool
+from ecogym.progress import progress as reporting
+from ecogym.scenario.scenario import Scenario, ScenarioLike
+from ecogym.seeds import MAX_RUN_SEED, evaluation_seed
+from ecogym.simulation.simulation import Simulation
+
+
+def balance(
+    scenario: ScenarioLike,
+    out: PathLike | None = None,
+    *,
+    deciders: Mapping[str, Deciders] | None = None,
+    seed: int | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    workers: int = 1,
+    ray: str | None = None,
+    progress: bool = False,
+    **settings: Any,
+) -> Balanced:
+    """Search the genes of `scenario` for a world in which nothing dies out.
+
+    - `out`: a TOML file for the winner. The checkpoint, logs and plots go beside it, in a folder
+      with the suffix `.search`. Neither is replaced unless `overwrite` is true.
+    - `deciders`: as for `Simulation`.
+    - `resume`: go on from the checkpoint. It supplies the seed and the settings that are left out.
+    - `settings`: those of `BalanceSettings`, such as `vary={"wolf.litter": (1, 4)}`, `genes`,
+      `duration`, `population` and `epochs`.
+
+    Ctrl-C writes the best so far to `out`, and then raises KeyboardInterrupt as usual.
+    """
+    if resume and out is None:
+        raise EcogymError("To resume, give the search's scenario file as `out`.")
+    whole_number("workers", workers, 1)
+    outputs = None if out is None else Outputs(out, resume=resume, overwrite=overwrite)
+    start = outputs and resume and checkpoint.started_with(outputs.folder, BalanceSearch.name)
+    if start:
+        known = BalanceSettings.model_fields
+        settings = {key: it for key, it in start.settings.items() if key in known} | settings
+        seed = start.seed if seed is None else seed
+    options = BalanceSettings.parse(settings, "The balancer's settings")
+    seed = whole_number("The seed", 0 if seed is None else seed, 0, MAX_RUN_SEED)
+    search = BalanceSearch(Scenario.load(scenario), deciders, options, seed, outputs)
+    _require_a_start(search)
+    with nullcontext() if ray is None else ray_running(ray):  # once, for the search and the check
+        if outputs:
+            outputs.prepare()
+        outcome = evolve(
+            search,
+            options.epochs,
+            seed=seed,
+            out=outputs.folder if outputs else None,
+            resume=resume,
+            workers=workers,
+            ray=ray,
+            show_progress=progress,
+        )
+        winner = search.winner(outcome)
+        checks = _checks(search, winner, workers, ray, progress) if options.check_seeds else None
+    balanced = _report(search, outcome, checks or (None, None))
+    if outputs:
+        write_json(outputs.summary, balanced.summary())
+    return balanced
+
+
+def _require_a_start(search: BalanceSearch) -> None:
+    """Refuse at once what would otherwise fail in every run."""
+    counts = Simulation(search.original, 0, search.trial.deciders).populations()
+    varied = {locus.name for locus in search.encoding.loci}
+    for kind in search.trial.kinds:
+        if counts[kind] < search.options.min_population and f"{kind}.count" not in varied:
+            raise EcogymError(f"min_population is above the {counts[kind]} {kind} at the start.")
+
+
+def _checks(
+    search: BalanceSearch, winner: Scenario, workers: int, ray: str | None, progress: bool
+) -> tuple[Check, Check]:
+    """The original and the winner, on the same worlds, none of which any search uses."""
+    seeds = [evaluation_seed(number) for number in range(search.options.check_seeds)]
+    worlds = [(scenario, seed) for scenario in (search.original, winner) for seed in seeds]
+    trial, fates = search.trial._replace(min_population=1, stop_early=True), []
+    with (
+        job_pool(workers, ray) as spread,
+        reporting("Checking on fresh worlds", len(worlds), show=progress) as report,
+    ):
+        for fate in spread(trial.run, worlds):
+            fates.append(fate)
+            report(len(fates))
+    return Check.of(fates[: len(seeds)]), Check.of(fates[len(seeds) :])
+
+
+def _report(
+    search: BalanceSearch, outcome: Outcome[Vector], checks: Sequence[Check | None]
+) -> Balanced:
+    def total(column: str) -> int:
+        return int(sum(row[column] for row in outcome.history))
+
+    best = zip(search.encoding.loci, outcome.best.tolist(), strict=True)
+    values = {locus.name: (locus.original, locus.setting(value)) for locus, value in best}
+    return Balanced(
+        scenario=search.winner(outcome),
+        score=outcome.best_fitness,
+        epochs=len(outcome.history),
+        stopped_by=search.stop_reason(outcome) or "epochs",
+        runs=total("runs"),
+        runs_stopped_early=total("runs_stopped_early"),
+        refused=total("refused"),
+        seconds=outcome.seconds,
+        before=checks[0],
+        after=checks[1],
+        changes={name: (old, new) for name, (old, new) in values.items() if old != new},
+    )

@@ -1,0 +1,98 @@
+"""What a search found, and how that does on worlds that it never saw."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ecogym.balancing.survival import Fate
+from ecogym.evaluation.estimates import estimate
+from ecogym.scenario.scenario import Scenario
+
+_REASONS = {
+    "stop_at_best": "the best score was reached",
+    "stop_at_mean": "the mean score was reached",
+    "epochs": "the epochs ran out",
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    """How often every kind survived."""
+
+    worlds: int
+    survived: int
+    interval: tuple[float, float]  # Wilson's, at 95%
+    lost: Mapping[str, int]  # the worlds in which each kind was the first to die out, or its food
+
+    @classmethod
+    def of(cls, fates: Sequence[Fate]) -> Self:
+        held = np.array([[not fate.lost for fate in fates]], np.float64)
+        _, low, high = estimate(held, binary=True) if len(fates) > 1 else (None, 0.0, 1.0)
+        lost = Counter(kind for fate in fates for kind in fate.lost)
+        return cls(len(fates), int(held.sum()), (low, high), dict(lost))
+
+    @property
+    def share(self) -> float:
+        return self.survived / self.worlds
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        losses = "".join(f"; {kind} died out in {count}" for kind, count in self.lost.items())
+        interval = f"[{100 * low:.0f}, {100 * high:.0f}]"
+        return f"{self.survived} of {self.worlds}, {self.share:.0%} {interval}{losses}"
+
+
+@dataclass(frozen=True)
+class Balanced:
+    """The best scenario that a search found. `before` and `after` are None without a check."""
+
+    scenario: Scenario
+    score: float  # in the search, from 0 to 1
+    epochs: int
+    stopped_by: str  # the setting that ended it
+    runs: int
+    runs_stopped_early: int
+    refused: int  # candidates that were no valid scenario
+    seconds: float  # on the clock, over all sittings and without the check
+    before: Check | None
+    after: Check | None
+    changes: Mapping[str, tuple[float, float]]  # each value that changed, before and after
+
+    def summary(self) -> dict[str, Any]:
+        """All but the scenario, as plain values that `json.dump` takes."""
+        checks = {
+            name: check and asdict(check) | {"share": check.share}
+            for name, check in (("before", self.before), ("after", self.after))
+        }
+        plain = {name: value for name, value in vars(self).items() if name != "scenario"}
+        return {"format": 1, "duration": self.scenario.duration} | plain | checks
+
+    def __str__(self) -> str:
+        lines = [
+            f"Best score {self.score:.1%} after epoch {self.epochs}: {_REASONS[self.stopped_by]}.",
+            f"{self.runs:,} runs took {_span(self.seconds)}; {self.runs_stopped_early:,} of them "
+            "were stopped early.",
+        ]
+        if self.refused:
+            lines.append(f"Candidates that made no valid scenario: {self.refused:,}.")
+        if not self.changes:
+            lines.append("No candidate did better than the scenario as it is.")
+        if self.before and self.after:
+            span = _span(self.scenario.duration)
+            lines.append(f"Fresh worlds in which every kind lasts {span}, with a 95% interval:")
+            lines += [f"  before  {self.before}", f"  after   {self.after}"]
+        if self.score < 1:
+            lines.append(
+                "No candidate held in all its worlds. Try more epochs, or vary some constants."
+            )
+        return "\n".join(lines)
+
+
+def _span(seconds: float) -> str:
+    for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{round(seconds / length, 1):g} {unit}"
+    return f"{round(seconds, 1):g} s"

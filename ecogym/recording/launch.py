@@ -7,13 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ecogym.errors import EcogymError, choose
 from ecogym.recording.folder import RunFolder
 from ecogym.recording.reader import Recording
 from ecogym.recording.recorder import Recorder
-from ecogym.recording.times import in_words
+from ecogym.recording.times import in_words, population_history, unit_for
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.simulation import Simulation
 
@@ -165,8 +163,9 @@ def _tell(message: str) -> None:
 
 
 def _plot_populations(simulation: Simulation, path: Path) -> None:
-    from ecogym.rendering.plots import plot_over_time
+    from ecogym.rendering.plots import plot_populations
 
-    history = simulation.statistics()["history"]
-    panels = {kind: {kind: np.array([it])} for kind, it in history["populations"].items()}
-    plot_over_time(path, f"Populations, seed {simulation.seed}", history["time"], panels)
+    times, counts = population_history(simulation.statistics())
+    unit, length = unit_for(simulation.time)
+    title = f"Populations, seed {simulation.seed}"
+    plot_populations(path, title, unit, [time / length for time in times], counts)

@@ -14,7 +14,7 @@ from ecogym.deciders.policy import Layout, Masks, Noise, Observations, Policy
 from ecogym.errors import EcogymError, whole_number
 from ecogym.files import PathLike, damage_reported
 from ecogym.recording.folder import RunFolder
-from ecogym.recording.tables import read_parts
+from ecogym.recording.parquet import read_parts
 from ecogym.scenario.scenario import Scenario
 from ecogym.settings import parse_duration
 from ecogym.simulation.simulation import Simulation

@@ -1,0 +1,73 @@
+"""Tables in parts, each part a complete Parquet file."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecogym.errors import EcogymError, require_extra
+from ecogym.files import damage_reported, replacing
+from ecogym.simulation.views import Columns
+from ecogym.world.records import Table
+
+
+class Named(NamedTuple):
+    """A column of text, as an index into `choices` for each row."""
+
+    codes: Table
+    choices: Sequence[str]
+    negative: str = ""  # the text for a code of -1
+
+
+def write_part(path: Path, columns: Mapping[str, Table | Named]) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    arrays = [_texts(it) if isinstance(it, Named) else _numbers(it) for it in columns.values()]
+    table = pa.Table.from_arrays(arrays, list(columns))
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        pq.write_table(
+            table,
+            file,
+            use_dictionary=[name for name, it in columns.items() if isinstance(it, Named)],
+            store_schema=False,  # so that readers get plain text, whatever each part's choices
+            write_page_checksum=True,
+        )
+
+
+def _numbers(values: Table) -> Any:
+    """Arrays are made from buffers because `pyarrow.array` imports pandas, if it is installed."""
+    import pyarrow as pa
+
+    raw = np.packbits(values, bitorder="little") if values.dtype == bool else values.copy()
+    kind = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(raw)])
+
+
+def _texts(column: Named) -> Any:
+    import pyarrow as pa
+
+    texts = [text.encode() for text in (*column.choices, column.negative)]
+    offsets = pa.py_buffer(np.cumsum([0, *map(len, texts)], dtype=np.int32))
+    choices = pa.StringArray.from_buffers(len(texts), offsets, pa.py_buffer(b"".join(texts)))
+    codes = np.mod(column.codes, len(texts), dtype=np.int32)
+    return pa.DictionaryArray.from_arrays(_numbers(codes), choices)
+
+
+def read_parts(paths: Sequence[Path]) -> Columns:
+    require_extra("analysis", "pyarrow")
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    parts = []
+    for path in paths:
+        if not path.is_file():
+            raise EcogymError(f"{path} is missing from its run.")
+        with damage_reported(path, "Parquet"), path.open("rb") as file:
+            parts.append(pq.ParquetFile(file, page_checksum_verification=True).read())
+    table = pa.concat_tables(parts)
+    columns = {name: table[name].to_numpy() for name in table.column_names}
+    return {
+        name: it.astype(str if it.dtype == object else it.dtype) for name, it in columns.items()
+    }

@@ -1,5 +1,6 @@
 import json
 import sys
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -7,6 +8,7 @@ from scenes import SMALL_MEADOW
 
 import ecogym
 from ecogym.cli import main
+from ecogym.recording import Recording
 
 
 @pytest.fixture
@@ -59,6 +61,65 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(ecogym_says, tmp_path):
     assert ecogym.Scenario.load(tmp_path / "kept/scenario.toml") == SMALL_MEADOW
 
 
+def test_a_run_lasts_as_long_as_its_scenario_says(ecogym_says, tmp_path):
+    SMALL_MEADOW.changed(duration=20).save("brief.toml")
+    assert json.loads(ecogym_says("run brief.toml --json --out kept --snapshots 3"))["time"] == 20
+    assert Recording("kept").times == [0, 10, 20]
+    assert Image.open(tmp_path / "kept/populations.png").width > 500
+
+
+def test_a_run_is_forked_changed_resumed_and_compared(ecogym_says):
+    ecogym_says("run small.toml --duration 60 --every 20 --seed 2 --out base")
+    line = "run base --at 30 --remove Wolf --spawn rabbit=5:fsm --decider rabbit=random --json"
+    twin = Recording("base").snapshot(1)
+    twin.remove(twin.animals()["id"][twin.animals()["species"] == "wolf"])
+    twin.set_decider("rabbit", "random")
+    twin.spawn("rabbit", 5, decider="fsm")
+    twin.run(40)
+    assert json.loads(ecogym_says(line)) == twin.statistics()
+    ecogym_says(f"{line} --duration 45 --out fork")
+    for other, message in [
+        ("--at 40", "no fork of that snapshot"),
+        ("--spawn wolf=2", "other changes"),
+        ("--remove rabbit", "other changes"),
+    ]:
+        assert message in ecogym_says(f"run base {other} --out fork --resume", status=2)
+    assert json.loads(ecogym_says(f"{line} --duration 60 --out fork --resume")) == twin.statistics()
+    assert json.loads(ecogym_says("run fork --resume --json")) == twin.statistics()
+    fork = Recording("fork")
+    assert (fork.origin["path"], fork.origin["time"]) == ("base", 20)
+    assert [it["action"] for it in fork.changes] == ["remove", "set_decider", "spawn"]
+    page = Path(ecogym_says("report base fork").strip())
+    assert page == Path("base/report.html")
+    assert "Forked from base" in page.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--remove wolff", "Did you mean 'wolf'?"),
+        ("--spawn wolf=1:fssm", "Did you mean 'fsm'?"),
+        ("--at 1h", "runs from 0 to 10 s"),
+        ("--at 10", "Give a longer --duration"),
+        ("--seed 5", "keeps the seed"),
+    ],
+)
+def test_a_refused_fork_leaves_its_folder_free(ecogym_says, options, message):
+    ecogym_says("run small.toml --duration 10 --snapshots 2 --out base")
+    assert message in ecogym_says(f"run base {options} --out fork", status=2)
+    assert not list(Path().glob("fork/*"))
+
+
+def test_without_the_analysis_extra_a_run_keeps_its_snapshots(ecogym_says, monkeypatch):
+    for module in ("pyarrow", "sklearn"):
+        monkeypatch.setitem(sys.modules, module, None)
+    ecogym_says("run small.toml --duration 10 --every 5 --out kept")
+    assert Recording("kept").times == [0, 5, 10]
+    with pytest.raises(ecogym.EcogymError, match="recorded without events"):
+        Recording("kept").events()
+    assert 'pip install ".[analysis]"' in ecogym_says("report kept", status=2)
+
+
 def test_train_then_evaluate_then_run(ecogym_says):
     path = ecogym_says(
         "train rabbitsteering-v0 --steps 1 --set envs=32 --set name=mine --out first"
@@ -93,6 +154,13 @@ def test_the_demo_trains_compares_plots_and_films(ecogym_says, tmp_path):
         ("run meadow --decider fsm", "Write SPECIES=POLICY"),
         ("run meadow --resume", "give --out DIR"),
         ("run meadow --out small.toml", "Cannot use small.toml as a folder"),
+        ("run meadow --every 1min", "give --out DIR"),
+        ("run small.toml --out x --every 0", "must be above 0"),
+        ("run small.toml --out x --snapshots 1", "at least 2"),
+        ("run small.toml --out x --snapshots 3 --every 5", "not both"),
+        ("run meadow --at 1h", "meadow is not one"),
+        ("run meadow --spawn wolf=many", "Write SPECIES=COUNT"),
+        ("report absent", "absent is not a recorded run"),
         ("run absent.toml", "Cannot read absent.toml"),
         ("evaluate small.toml", "small.toml is damaged, or is not a policy file"),
         ("evaluate fsm --on RabbitSteering-v0", "priority-classic"),

@@ -1,0 +1,154 @@
+"""What the snapshots of a run say of each kind of animal and plant."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecogym.analysis.density import density
+from ecogym.analysis.species import Branch, find_species
+from ecogym.errors import require_extra, whole_number
+from ecogym.files import PathLike
+from ecogym.progress import progress as reporting
+from ecogym.recording.reader import Recording
+from ecogym.scenario.scenario import Scenario
+from ecogym.simulation.views import Columns
+
+Series: TypeAlias = NDArray[np.float64]
+
+MOST_SAMPLED = 1500  # individuals of a kind in a snapshot, among which species are sought
+# These say who or where an individual is, and their mean says nothing.
+_NOT_MEASURES = ("id", "x", "y", "heading", "born_at", "mother", "father", "parent", "pack")
+
+
+@dataclass(frozen=True)
+class Measures:
+    """A group of individuals through the snapshots. Where it has no members, a measure is NaN."""
+
+    count: Series
+    mean: dict[str, Series]
+    deviation: dict[str, Series]
+
+
+@dataclass(frozen=True)
+class History:
+    """One kind through a run's snapshots."""
+
+    times: Series
+    genes: dict[str, tuple[float, float]]
+    """The measures that are genes, with their bounds. The others are properties."""
+    whole: Measures
+    deciders: dict[str, Series]
+    """How many animals follow each."""
+    density: NDArray[np.float32] = field(repr=False)
+    """Individuals per hectare, by snapshot, by row from the south and by column."""
+    tree: list[Branch]
+    species: dict[str, Measures]
+
+
+def analyse(
+    run: Recording | PathLike, *, most_snapshots: int | None = None, progress: bool = False
+) -> dict[str, History]:
+    """The history of each kind, from all snapshots or from so many evenly spaced ones."""
+    require_extra("analysis", "sklearn")
+    recording = run if isinstance(run, Recording) else Recording(run)
+    scenario, count = recording.scenario, len(recording.times)
+    most = count if most_snapshots is None else whole_number("most_snapshots", most_snapshots, 2)
+    chosen = np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
+    surveys = {kind: _Survey(scenario, kind) for kind in scenario.kinds}
+    times = np.array(recording.times)[chosen]
+    histories = {}
+    with reporting(f"Analysing {recording.path}", len(chosen) + len(surveys), show=progress) as say:
+        for done, index in enumerate(chosen, 1):
+            simulation = recording.snapshot(index)
+            animals, plants = simulation.animals(), simulation.plants()
+            for kind, survey in surveys.items():
+                table, key = (animals, "species") if kind in scenario.species else (plants, "kind")
+                survey.add(_rows(table, table[key] == kind))
+            say(done)
+        for done, (kind, survey) in enumerate(surveys.items(), len(chosen) + 1):
+            histories[kind] = survey.history(times)
+            say(done)
+    return histories
+
+
+@dataclass(frozen=True)
+class _Summary:
+    count: float
+    moments: dict[str, tuple[float, float]]
+
+    @classmethod
+    def of(cls, measures: Columns, count: float) -> "_Summary":
+        known = {name: it[np.isfinite(it)].astype(float) for name, it in measures.items()}
+        return cls(count, {name: (it.mean(), it.std()) for name, it in known.items() if len(it)})
+
+
+class _Survey:
+    """Keeps of each snapshot only what is needed, so that a large world fits in memory."""
+
+    def __init__(self, scenario: Scenario, kind: str) -> None:
+        self.terrain = scenario.terrain
+        self.genes = {
+            keys[-1]: it.bounds for keys, it in scenario.genes().items() if keys[1] == kind
+        }
+        self.summaries: list[_Summary] = []
+        self.samples: list[Columns] = []
+        self.deciders: list[Counter[str]] = []
+        self.densities: list[NDArray[np.float32]] = []
+
+    def add(self, individuals: Columns) -> None:
+        count = len(individuals["id"])
+        measures = {
+            name: column
+            for name, column in individuals.items()
+            if column.dtype.kind in "biuf" and name not in _NOT_MEASURES
+        }
+        self.summaries.append(_Summary.of(measures, count))
+        drawn = np.random.default_rng(0).choice(count, min(count, MOST_SAMPLED), replace=False)
+        self.samples.append(_rows(measures, np.sort(drawn)))
+        self.deciders.append(Counter(individuals.get("decider", np.array([])).tolist()))
+        self.densities.append(density(individuals["x"], individuals["y"], self.terrain))
+
+    def history(self, times: Series) -> History:
+        tables = [np.transpose([sample[gene] for gene in self.genes]) for sample in self.samples]
+        tree = find_species(tables, list(self.genes.values()))
+        deciders = dict.fromkeys(name for counts in self.deciders for name in counts)
+        return History(
+            times=times,
+            genes=self.genes,
+            whole=_measures(self.summaries),
+            deciders={
+                name: np.array([it[name] for it in self.deciders], float) for name in deciders
+            },
+            density=np.array(self.densities),
+            tree=tree,
+            species={branch.name: self._of_species(branch) for branch in tree},
+        )
+
+    def _of_species(self, branch: Branch) -> Measures:
+        summaries = [_Summary(0, {})] * len(self.samples)
+        for snapshot, rows in branch.members.items():
+            stands_for = max(self.summaries[snapshot].count / MOST_SAMPLED, 1)
+            members = _rows(self.samples[snapshot], rows)
+            summaries[snapshot] = _Summary.of(members, len(rows) * stands_for)
+        return _measures(summaries)
+
+
+def _rows(table: Mapping[str, NDArray[Any]], rows: NDArray[Any]) -> Columns:
+    return {name: column[rows] for name, column in table.items()}
+
+
+def _measures(summaries: Sequence[_Summary]) -> Measures:
+    names = dict.fromkeys(name for summary in summaries for name in summary.moments)
+    moments = {
+        name: np.array([it.moments.get(name, (np.nan, np.nan)) for it in summaries]).T
+        for name in names
+    }
+    return Measures(
+        count=np.array([summary.count for summary in summaries], float),
+        mean={name: both[0] for name, both in moments.items()},
+        deviation={name: both[1] for name, both in moments.items()},
+    )

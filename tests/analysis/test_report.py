@@ -1,0 +1,142 @@
+import re
+import shutil
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from scenes import SMALL_MEADOW, always
+
+import ecogym
+from ecogym.analysis import analyse, history, write_report
+from ecogym.analysis.density import density
+from ecogym.recording import Recorder, Recording
+from ecogym.rendering.plots import plot_populations
+from ecogym.world.codes import Gene
+
+PREY, HUNTER, FOOD = '<b>&"x', "$a_b$", "</svg><script>"
+BROWSER_FLAGS = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
+
+
+def recorded(path, scenario, seconds, **options):
+    with Recorder(ecogym.Simulation(scenario, **options), path, every=5) as sim:
+        sim.run(seconds)
+    return path
+
+
+def page_of(*runs):
+    page = write_report(*runs).read_text("utf-8")
+    assert not re.search(r"\b(nan|inf)\b", re.sub(r"base64,[^\"]*", "", page))
+    return page
+
+
+def test_measures_and_heat_maps_agree_with_the_snapshots(tmp_path):
+    recording = Recording(recorded(tmp_path, SMALL_MEADOW, 10))
+    histories, animals = analyse(recording), recording.snapshot(1).animals()
+    rabbit, is_rabbit = histories["rabbit"], animals["species"] == "rabbit"
+    assert list(histories) == SMALL_MEADOW.kinds
+    assert set(rabbit.genes) == {it[-1] for it in SMALL_MEADOW.genes() if it[1] == "rabbit"}
+    for name in [*rabbit.genes, "energy", "age", "generation", "max_speed"]:
+        values = animals[name][is_rabbit].astype(float)
+        assert rabbit.whole.mean[name][1] == pytest.approx(values.mean())
+        assert rabbit.whole.deviation[name][1] == pytest.approx(values.std())
+    hectares = SMALL_MEADOW.terrain.width * SMALL_MEADOW.terrain.depth / 10_000
+    for kind, count in recording.snapshot(1).populations().items():
+        assert histories[kind].density[1].mean() * hectares == pytest.approx(count, rel=1e-4)
+
+
+def test_a_heat_map_is_brightest_where_the_crowd_is():
+    terrain = SMALL_MEADOW.terrain.changed(width=256, depth=128)
+    values = density(np.full(9, 201.0), np.full(9, 31.0), terrain)
+    assert values.shape == (64, 128)
+    assert np.unravel_index(values.argmax(), values.shape) == (15, 100)
+
+
+def test_a_split_in_a_large_population_is_found_in_a_sample(tmp_path, monkeypatch):
+    monkeypatch.setattr(history, "MOST_SAMPLED", 200)
+    crowded = SMALL_MEADOW.changed(species={"rabbit": {"count": 900}, "wolf": {"count": 0}})
+    with Recorder(ecogym.Simulation(crowded), tmp_path, every=1) as sim:
+        sim.run(1)
+        sim._worlds.animals["genes"][:300, Gene.NEUTRAL] += 0.7
+        sim.run(1)
+    rabbit = analyse(tmp_path)["rabbit"]
+    assert [(it.name, it.parent) for it in rabbit.tree] == [("1.0", None), ("1.1", "1.0")]
+    assert rabbit.species["1.1"].count == pytest.approx([0, 300, 300], rel=0.25)
+    assert rabbit.species["1.1"].mean["neutral"][-1] == pytest.approx(1.7, abs=0.03)
+    assert "split from 1.0 with higher neutral" in page_of(tmp_path)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_extinctions_empty_worlds_and_single_snapshots(tmp_path):
+    with Recorder(ecogym.Simulation(SMALL_MEADOW), tmp_path / "extinct", every=5) as sim:
+        sim.run(7)
+        sim.remove(sim.animals()["id"])
+        sim.run(8)
+    land = {"width": 120, "depth": 40}
+    nobody = {name: {"count": 0} for name in SMALL_MEADOW.species}
+    others = {
+        "void": (ecogym.Scenario(terrain=land), 5, "no animals and no plants"),
+        "plants": (ecogym.Scenario(terrain=land, plants={"moss": {"count": 9}}), 5, "Heat maps"),
+        "nobody": (SMALL_MEADOW.changed(species=nobody), 5, "None was alive"),
+        "moment": (SMALL_MEADOW, 0, "1 snapshot ·"),
+    }
+    assert "<td>15 s</td>" in page_of(tmp_path / "extinct")
+    for name, (scenario, seconds, expected) in others.items():
+        assert expected in page_of(recorded(tmp_path / name, scenario, seconds))
+    assert "5 runs compared" in page_of(*tmp_path.iterdir())
+
+
+def test_a_report_takes_the_place_of_no_other_file(tmp_path):
+    recorded(tmp_path, SMALL_MEADOW, 0)
+    with pytest.raises(ecogym.EcogymError, match=r"ends in \.html"):
+        write_report(tmp_path, out=tmp_path / "run.json")
+    assert Recording(tmp_path).times == [0]
+
+
+@pytest.mark.browser
+def test_in_a_browser_names_are_plain_text_and_nothing_is_requested(tmp_path):
+    from playwright.sync_api import sync_playwright
+
+    scenario = ecogym.Scenario(
+        description="<img src=x>",
+        terrain=SMALL_MEADOW.terrain,
+        plants={FOOD: {"count": 50}},
+        species={PREY: {"count": 40, "eats": {FOOD: 1}}, HUNTER: {"count": 3, "eats": {PREY: 1}}},
+    )
+    policy = always("food")
+    policy.__name__ = "<u>mine"
+    base = recorded(tmp_path / "a&amp;'b", scenario, 10)
+    with Recorder.fork(base, tmp_path / "fork", at=5) as sim:
+        sim.spawn(PREY, 5, decider=policy)
+        sim.run(5)
+    address, requests, errors = write_report(base, tmp_path / "fork").as_uri(), [], []
+    with sync_playwright() as playwright:
+        chromium = shutil.which("chromium")
+        page = playwright.chromium.launch(executable_path=chromium, args=BROWSER_FLAGS).new_page()
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: errors.append(message.text))
+        page.goto(address)
+        assert page.locator("h1").inner_text() == "a&amp;'b and fork"
+        assert page.locator("h2").all_inner_texts()[-3:] == [PREY, HUNTER, FOOD]
+        assert {PREY, HUNTER, FOOD} <= set(page.locator("svg text").all_text_contents())
+        assert "<img src=x>" in page.locator("header").inner_text()
+        assert f"Added 5 × {PREY} under <u>mine" in page.locator("header").inner_text()
+        assert page.locator("b, u, script").count() == 0
+        widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+    assert len(widths) > 20
+    assert all(widths)
+    assert len([url for url in requests if not url.startswith("data:")]) == 1  # the page itself
+    assert not errors
+
+
+def test_names_in_the_plot_of_populations_are_no_formulas(tmp_path, monkeypatch):
+    figures, save = [], Figure.savefig
+    monkeypatch.setattr(
+        Figure, "savefig", lambda it, *a, **k: (figures.append(it), save(it, *a, **k))
+    )
+    names = [PREY, HUNTER, r"$\oops$"]
+    plot_populations(tmp_path / "plot.png", "", "s", [0], {name: [0] for name in names})
+    drawn = [axes.title._preprocess_math(axes.get_title()) for axes in figures[0].axes]
+    assert drawn == [(name, False) for name in names]

@@ -1,0 +1,47 @@
+"""The whole page for a creature."""
+
+import numpy as np
+
+from ecogym.viewer import markup
+from ecogym.viewer.creature_stage import CreatureStage
+from ecogym.viewer.desk import Desk
+from ecogym.viewer.history import Curves
+from ecogym.viewer.inspection import Fact
+from ecogym.viewer.lives import CreatureShow
+from ecogym.viewer.player import Player
+from ecogym.viewer.plots import Plot
+from ecogym.viewer.transport import Transport
+
+
+class CreatureScreen:
+    def __init__(self, desk: Desk, show: CreatureShow) -> None:
+        self.show, self.player = show, Player(show)
+        self.frame_seconds = show.step_seconds
+        self.stage = CreatureStage(desk.server, show)
+        self.transport = Transport(desk, self.player)
+        lines = {"distance": "#3a86c8", "jump": "#e8703f"}
+        self._plot = Plot(desk.gui, "Metres", lines, show.step_seconds)
+        self._plotted: object = None
+        self._facts = desk.gui.add_html("")
+
+    def refresh(self) -> None:
+        (life, _, reward), now = self.show.performance, self.show.position
+        if self._plotted is not life:
+            self._plotted, times = life, np.linspace(0, life.seconds, len(life.frames))
+            self._plot.show(Curves(times, {"distance": life.distance, "jump": life.jump}))
+        body = life.body
+        self.transport.refresh(
+            markup.note(f"{len(body.segments)} parts, {body.length:.2f} m long, {body.mass:.1f} kg")
+        )
+        progress = [
+            Fact("distance", f"{life.distance[now]:.2f} m"),
+            Fact("best jump", f"{life.jump[: now + 1].max():.2f} m"),
+        ]
+        if reward is not None:
+            progress.append(Fact("the whole episode's reward", f"{reward:+.1f}"))
+        joints = [
+            Fact(segment.name, f"{np.degrees(angle):.0f}°", (0.5, 0.5 + angle / np.pi))
+            for segment, angle in zip(body.segments[1:], life.angles[now].tolist(), strict=True)
+        ]
+        named = {"So far": progress, "Joints": joints}
+        self._facts.content = markup.block("creature", markup.sections(named))

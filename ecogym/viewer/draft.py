@@ -1,0 +1,93 @@
+"""A world that is being set up."""
+
+import shlex
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ecogym.deciders.layouts import LAYOUTS, require_animal_layout
+from ecogym.deciders.loading import load_policy, policy_names
+from ecogym.deciders.policy import Policy
+from ecogym.errors import EcogymError
+from ecogym.scenario.scenario import Scenario
+from ecogym.simulation.simulation import Simulation
+from ecogym.viewer.pilot import NAMES as PILOTS
+
+FILE_NAME = "scenario.toml"
+
+
+class Shelf:
+    """The policies that an animal can be handed to, by name."""
+
+    def __init__(self) -> None:
+        shipped = {name: load_policy(name) for name in policy_names()}
+        self.policies = {name: it for name, it in shipped.items() if it.layout in LAYOUTS.values()}
+
+    def add(self, policy: Policy) -> str:
+        """Gives the name under which it is kept."""
+        require_animal_layout(policy)
+        name, copies = policy.name, 1
+        while name in self.policies and not self.policies[name].is_like(policy):
+            copies += 1
+            name = f"{policy.name}#{copies}"
+        self.policies.setdefault(name, policy)
+        return name
+
+    def add_file(self, name: str, content: bytes) -> str:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "policy.safetensors")
+            path.write_bytes(content)
+            try:
+                return self.add(load_policy(path))
+            except EcogymError as error:
+                raise EcogymError(str(error).replace(str(path), name)) from None
+
+    def mixes_of(self, simulation: Simulation) -> dict[str, dict[str, float]]:
+        """Each species' deciders with their shares. They all join the shelf."""
+        policies = simulation._roster.policies
+        return {
+            species: {
+                self.add(policies[number]): share
+                for number, share in mix.items()
+                if policies[number].name not in PILOTS
+            }
+            for species, mix in zip(simulation.scenario.species, simulation._mixes, strict=True)
+        }
+
+
+class Draft:
+    """Nothing is checked until the scenario is asked for, so edits may come in any order."""
+
+    def __init__(
+        self, base: Scenario, seed: int = 0, mixes: Mapping[str, dict[str, float]] | None = None
+    ) -> None:
+        self.base, self.seed = base, seed
+        self.terrain: dict[str, Any] = base.terrain.model_dump()
+        self.counts = {name: it.count for name, it in (base.species | base.plants).items()}
+        self.mixes = {name: (mixes or {}).get(name, {"fsm": 1.0}) for name in base.species}
+
+    def scenario(self) -> Scenario:
+        return self.base.changed(
+            terrain=self.terrain,
+            species={name: {"count": self.counts[name]} for name in self.base.species},
+            plants={name: {"count": self.counts[name]} for name in self.base.plants},
+        )
+
+    def build(self, shelf: Shelf) -> Simulation:
+        deciders = {
+            species: {shelf.policies[name]: share for name, share in mix.items()}
+            for species, mix in self.mixes.items()
+        }
+        return Simulation(self.scenario(), self.seed, deciders)
+
+    def text(self) -> str:
+        """The scenario's file. The seed and the deciders belong to a run, so are in a comment."""
+        command = ["ecogym", "run", FILE_NAME, "--seed", str(self.seed)]
+        for species, mix in self.mixes.items():
+            for name in mix if list(mix) != ["fsm"] else ():
+                command += ["--decider", f"{species}={name}"]
+        comment = "".join(it if it.isprintable() else "?" for it in shlex.join(command))
+        with tempfile.TemporaryDirectory() as folder:
+            self.scenario().save(path := Path(folder, FILE_NAME))
+            return f"# {comment}\n{path.read_text('utf-8')}"

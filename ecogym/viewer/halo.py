@@ -1,0 +1,80 @@
+"""What is drawn round the selected one: a ring, its senses, what it perceives, and its path."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import viser
+
+from ecogym.rendering.palette import STATE_COLOURS
+from ecogym.viewer.batches import linear
+from ecogym.viewer.inspection import PERCEPTS
+from ecogym.viewer.meshes import rgb
+from ecogym.viewer.relief import Relief
+from ecogym.viewer.session import Session
+from ecogym.world.codes import NOBODY
+from ecogym.world.records import Table
+
+LINES = {"view": "#fff099", "hearing": "#b9a8ff", "path": "#ff8a1f", "way ahead": "#1d1d28"}
+_OF_PERCEPTS = {name: colour for name, (colour, _) in STATE_COLOURS.items()}
+_OF_PERCEPTS["threat"] = _OF_PERCEPTS["flee"]
+_RING, _LIFT = "#ffffff", 0.25
+
+
+class Halo:
+    def __init__(self, scene: viser.SceneApi, root: str) -> None:
+        self._lines = scene.add_line_segments(
+            f"{root}/halo",
+            np.zeros((1, 2, 3)),
+            np.zeros((1, 2, 3), np.uint8),
+            thickness=2.5,
+            thickness_units="screen",
+            visible=False,
+        )
+
+    def draw(self, session: Session, relief: Relief, ball: tuple[Table, float] | None) -> None:
+        """`ball` is the centre and the radius of the selected one, as it is drawn."""
+        self._lines.visible = ball is not None
+        if ball is None:
+            return
+        segments, colours = [], []
+        for colour, line in strokes(session, ball[0][:2], ball[1]):
+            x, y = line[:, 0].clip(0, relief.width), line[:, 1].clip(0, relief.depth)
+            points = np.stack([x, y, relief.height_at(x, y) + _LIFT], axis=1)
+            segments.append(np.stack([points[:-1], points[1:]], axis=1))
+            colours.append(np.broadcast_to(rgb(colour), segments[-1].shape))
+        self._lines.points = np.concatenate(segments)
+        self._lines.colors = linear(np.concatenate(colours))
+
+
+def strokes(session: Session, here: Table, radius: float) -> Iterator[tuple[str, Table]]:
+    """Lines on the map, each with its colour."""
+    yield _RING, _arc(here, 1.5 * radius)
+    found, selection = session.selected(), session.selection
+    if found is None or selection is None or selection.is_plant:
+        return
+    own = {name: column[found[1]] for name, column in found[0].items()}
+    half = math.radians(min(own["view_angle"], 360)) / 2
+    rim = _arc(here, own["view_radius"], own["heading"] - half, own["heading"] + half)
+    sides = (_line(here, rim[0]), rim, _line(rim[-1], here))
+    yield LINES["view"], np.concatenate(sides) if half < math.pi else rim
+    yield LINES["hearing"], _arc(here, own["hearing_radius"])
+    yield LINES["path"], np.vstack([session.tracks.path(selection.id)[:-1], here])
+    animal = session.show.worlds.animals[session.show.row_of(selection.id)]
+    for name in PERCEPTS:
+        if (percept := animal[name])["row"] != NOBODY:
+            yield _OF_PERCEPTS.get(name, _RING), _line(here, (percept["x"], percept["y"]))
+    if session.pilot and session.pilot.goal:
+        yield LINES["way ahead"], _line(here, session.pilot.goal)
+    elif animal["has_waypoint"]:
+        yield LINES["way ahead"], _line(here, (animal["waypoint_x"], animal["waypoint_y"]))
+
+
+def _arc(centre: Table, radius: float, start: float = 0.0, end: float = math.tau) -> Table:
+    angles = np.linspace(start, end, 48)
+    return np.asarray(centre + radius * np.stack([np.cos(angles), np.sin(angles)], axis=1))
+
+
+def _line(start: Table, end: Table | tuple[float, float]) -> Table:
+    """In pieces, so that it can follow the ground."""
+    return np.linspace(start, end, 20)

@@ -1,0 +1,151 @@
+"""The animals in the scene."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import viser
+
+from ecogym.scenario.scenario import Scenario
+from ecogym.simulation.views import Columns
+from ecogym.viewer.animal_models import coats_of, distant, figure_of
+from ecogym.viewer.batches import Batch, lying_on, rotations
+from ecogym.viewer.lens import Lens, scatter
+from ecogym.viewer.meshes import blend, disc, rgb
+from ecogym.viewer.picking import Targets, joined
+from ecogym.viewer.relief import Relief
+from ecogym.viewer.session import Session
+from ecogym.viewer.signs import sign_mesh, signs
+from ecogym.world.records import Table
+
+MOST_FINE = 1500  # animals with all their parts; the rest are simple shapes
+MOST_ANIMALS = 150_000
+BY_DECIDER = "decider"
+DECIDER_COLOURS = ("#f5f5f5", "#ff5a1f", "#2f7bff", "#ffd400", "#c03cff", "#00d6b0", "#222222")
+SHADOW = rgb("#0c2418")
+_HEAD_DOWN = ("eating", "drinking")
+_STRIDE = 2.6  # body lengths in a cycle of the gait
+
+
+class Poses(NamedTuple):
+    """A row for each animal."""
+
+    places: Table
+    yaws: Table
+    pitches: Table
+    gaits: Table  # from -1 to 1, how far the legs are swung
+    scales: Table
+
+    def of(self, rows: Table) -> "Poses":
+        return Poses(*(column[rows] for column in self))
+
+
+class Herds:
+    def __init__(self, scene: viser.SceneApi, root: str, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self._herds = {
+            name: _Herd(scene, f"{root}/species-{number}", scenario, name)
+            for number, name in enumerate(scenario.species)
+        }
+        self._shadows = Batch(scene, f"{root}/animal-shadows", disc(0.5, 8), opacity=0.3)
+        self._signs = [
+            (states, Batch(scene, f"{root}/sign-{number}", sign_mesh(name, colour)))
+            for number, (name, (colour, states)) in enumerate(signs().items())
+        ]
+        self.targets = joined([])
+
+    def draw(self, session: Session, relief: Relief, lens: Lens, coat: str, marked: bool) -> None:
+        """`coat` is the gene that the coats show, or `BY_DECIDER`."""
+        animals = session.sight.animals
+        poses = self._poses(session, relief, lens)
+        x, y, _ = poses.places.T
+        fine, shown = lens.nearest(x, y, MOST_FINE), lens.nearest(x, y, MOST_ANIMALS)
+        heights = np.zeros(len(x))
+        for name, herd in self._herds.items():
+            own = animals["species"] == name
+            heights[own] = herd.figure.height * poses.scales[own]
+            near, far = np.flatnonzero(own & fine), np.flatnonzero(own & shown & ~fine)
+            herd.draw_near(
+                poses.of(near), herd.coats(animals, near, coat), animals["pregnant"][near]
+            )
+            herd.draw_far(poses.of(far), herd.coats(animals, far, coat))
+        self._draw_shadows(poses.of(np.flatnonzero(fine)), relief)
+        above = poses.places + np.outer(heights + 0.15 * lens.enlargement, (0, 0, 1))
+        for states, batch in self._signs:
+            own = fine & marked & np.isin(animals["state"], states)
+            facing = rotations(np.full(own.sum(), lens.bearing))
+            batch.place(above[own], facing, 0.55 * lens.enlargement**0.9)
+        centres = poses.places + np.outer(heights / 2, (0, 0, 1))
+        self.targets = Targets(animals["id"], centres, 0.6 * poses.scales)
+
+    def _poses(self, session: Session, relief: Relief, lens: Lens) -> Poses:
+        animals = session.sight.animals
+        heading, scales = animals["heading"], animals["size"] * lens.enlargement
+        for name, species in self.scenario.species.items():
+            # In full proportion a bear would be as long as a tree is wide.
+            scales[animals["species"] == name] *= species.genes.size.mean**-0.3
+        now = np.stack([animals["x"], animals["y"], np.cos(heading), np.sin(heading)], axis=1)
+        before = session.tracks.before(animals["id"], now)
+        x, y, east, north = (before + (now - before) * session.blend).T
+        yaws, stride = np.arctan2(north, east), np.hypot(*(now - before)[:, :2].T)
+        walked = animals["distance_travelled"] - (1 - session.blend) * stride
+        cycles = walked / (_STRIDE * animals["size"] ** 0.7) + scatter(animals["id"], 0)
+        rise_east, rise_north = relief.slopes(x, y)
+        pitches = -np.arctan(rise_east * np.cos(yaws) + rise_north * np.sin(yaws))
+        pitches += 0.35 * (np.isin(animals["state"], _HEAD_DOWN) & (stride < 0.01))
+        gaits = np.sin(math.tau * cycles) * (stride > 0.01)
+        return Poses(relief.standing(x, y), yaws, pitches, gaits, scales)
+
+    def _draw_shadows(self, poses: Poses, relief: Relief) -> None:
+        x, y, _ = poses.places.T
+        places = relief.standing(x, y, 0.04 * poses.scales)
+        self._shadows.place(places, lying_on(relief.slopes(x, y)), 0.85 * poses.scales, SHADOW)
+
+
+class _Herd:
+    def __init__(self, scene: viser.SceneApi, root: str, scenario: Scenario, name: str) -> None:
+        self.figure = figure_of(scenario, name)
+        self._dark, self._pale = coats_of(scenario, name)
+        self._genes = {keys[-1]: it for keys, it in scenario.genes().items() if keys[1] == name}
+        self._bodies = Batch(scene, f"{root}-bodies", self.figure.body)
+        self._legs = Batch(scene, f"{root}-legs", self.figure.leg)
+        self._distant = Batch(scene, f"{root}-distant", distant(min(self.figure.height, 0.8)))
+
+    def coats(self, animals: Columns, rows: Table, coat: str) -> Table:
+        if coat == BY_DECIDER:
+            colours = np.array([rgb(it) for it in DECIDER_COLOURS])
+            numbers = np.searchsorted(np.unique(animals["decider"]), animals["decider"][rows])
+            return colours[numbers % len(colours)]
+        if (gene := self._genes.get(coat)) is None:
+            return blend(self._dark, self._pale, np.full(len(rows), 0.5))
+        spread = 3 * max(gene.deviation, gene.mutation, 0.01) * (gene.mean or 1)
+        share = 0.5 + 0.5 * np.tanh((animals[coat][rows] - gene.mean) / spread)
+        return blend(self._dark, self._pale, share)
+
+    def draw_near(self, poses: Poses, coats: Table, pregnant: Table) -> None:
+        places, yaws, pitches, gaits, scales = poses
+        hop = self.figure.hop
+        places = places + np.outer(hop * scales * gaits.clip(0), (0, 0, 1))
+        pitches = pitches - 0.8 * hop * gaits
+        girths = np.outer(scales, (1, 1, 1)) * np.where(pregnant[:, None], (1, 1.3, 1), 1)
+        self._bodies.place(places, rotations(yaws, pitches), girths, coats)
+        hips, turns = [], []
+        for number, (ahead, left, up) in enumerate(self.figure.hips):
+            forward = ahead * np.cos(pitches) + up * np.sin(pitches)
+            offset = (
+                forward * np.cos(yaws) - left * np.sin(yaws),
+                forward * np.sin(yaws) + left * np.cos(yaws),
+                up * np.cos(pitches) - ahead * np.sin(pitches),
+            )
+            hips.append(places + np.stack(offset, axis=1) * scales[:, None])
+            turns.append(rotations(yaws, 0.6 * gaits * (-1 if hop or number % 2 else 1)))
+        count = len(hips)
+        self._legs.place(
+            np.concatenate(hips),
+            np.concatenate(turns),
+            np.tile(scales, count),
+            np.tile(0.88 * coats, (count, 1)),
+        )
+
+    def draw_far(self, poses: Poses, coats: Table) -> None:
+        self._distant.place(poses.places, rotations(poses.yaws), poses.scales, coats)

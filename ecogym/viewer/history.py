@@ -1,0 +1,106 @@
+"""The course of a simulation, for the plots and the heat maps."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecogym.scenario.scenario import Scenario
+from ecogym.simulation.simulation import Simulation
+from ecogym.simulation.views import Columns
+from ecogym.viewer.overlays import Tiling
+from ecogym.world.records import Table
+
+MOST_SAMPLES = 600  # beyond which every other one is dropped
+SAMPLES_PER_CENSUS = 12  # at first
+
+
+class Curves(NamedTuple):
+    times: Table
+    values: dict[str, Table]
+
+
+class History:
+    def __init__(self, scenario: Scenario, statistics: Mapping[str, Any]) -> None:
+        """It begins with the censuses in `statistics`."""
+        self.scenario = scenario
+        self.genes = [(keys[1], keys[-1]) for keys in scenario.genes()]
+        self.interval = max(scenario.census_interval / SAMPLES_PER_CENSUS, scenario.tick)
+        self.version = 0
+        self._due = 0.0
+        self._counts: dict[float, list[float]] = {}
+        self._traits: dict[float, list[tuple[float, float]]] = {}
+        self._tiling = Tiling.of(scenario.terrain.width, scenario.terrain.depth)
+        self._heat = {kind: np.zeros(self._tiling.shape) for kind in scenario.kinds}
+        self._weight = 0.0
+        past = statistics["history"]
+        series = [*past["populations"].values(), *past["births"].values()]
+        for number in range(0, len(past["time"]), len(past["time"]) // MOST_SAMPLES + 1):
+            self._counts[past["time"][number]] = [it[number] for it in series]
+
+    def follow(self, simulation: Simulation) -> None:
+        """Take a sample if one is due."""
+        if simulation.time < self._due:
+            return
+        self.sample(simulation)
+        if len(self._traits) > MOST_SAMPLES:
+            for time in list(self._traits)[1::2]:
+                del self._traits[time], self._counts[time]
+            self.interval *= 2
+        self._due = simulation.time + self.interval
+
+    def sample(self, simulation: Simulation) -> None:
+        statistics, time = simulation.statistics(), simulation.time
+        births = [it["births"] for it in statistics["species"].values()]
+        self._counts[time] = [*statistics["populations"].values(), *births]
+        members = dict(by_kind(self.scenario, simulation.animals(), simulation.plants()))
+        self._traits[time] = [
+            _moments(members[kind][0][gene][members[kind][1]]) for kind, gene in self.genes
+        ]
+        for kind, (columns, own) in members.items():
+            density = self._tiling.density(columns["x"][own], columns["y"][own])
+            self._heat[kind] += self.interval * density
+        self._weight += self.interval
+        self.version += 1
+
+    def populations(self) -> Curves:
+        times, counts = _in_order(self._counts)
+        return Curves(times, dict(zip(self.scenario.kinds, counts.T, strict=False)))
+
+    def births(self) -> Curves:
+        """Of each species, within the last census interval."""
+        times, counts = _in_order(self._counts)
+        totals = zip(self.scenario.species, counts.T[len(self.scenario.kinds) :], strict=True)
+        earlier = times - self.scenario.census_interval
+        return Curves(times, {name: it - np.interp(earlier, times, it) for name, it in totals})
+
+    def trait(self, kind: str, gene: str) -> Curves:
+        """A gene's mean among the living, and one deviation to either side."""
+        times, traits = _in_order(self._traits)
+        mean, deviation = traits[:, self.genes.index((kind, gene))].T
+        known = np.isfinite(mean)
+        lines = {"mean": mean, "+σ": mean + deviation, "−σ": mean - deviation}
+        return Curves(times[known], {name: line[known] for name, line in lines.items()})
+
+    def heat(self, kind: str) -> Table:
+        """The mean number per hectare on each tile, over all samples."""
+        return self._heat[kind] / self._weight
+
+
+def by_kind(
+    scenario: Scenario, animals: Columns, plants: Columns
+) -> Iterator[tuple[str, tuple[Columns, Table]]]:
+    """Each kind, with the table that its members are in and which rows they are."""
+    for name in scenario.species:
+        yield name, (animals, animals["species"] == name)
+    for name in scenario.plants:
+        yield name, (plants, plants["kind"] == name)
+
+
+def _moments(values: Table) -> tuple[float, float]:
+    return (float(values.mean()), float(values.std())) if len(values) else (np.nan, np.nan)
+
+
+def _in_order(samples: Mapping[float, Any]) -> tuple[Table, Table]:
+    times = sorted(samples)
+    return np.array(times), np.array([samples[time] for time in times], np.float64)

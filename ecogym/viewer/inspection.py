@@ -1,0 +1,145 @@
+"""What there is to know about the selected animal or plant."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecogym.deciders.layouts import lower_bounds
+from ecogym.deciders.network import NetworkPolicy
+from ecogym.deciders.policy import Policy
+from ecogym.deciders.seam import consult, observe
+from ecogym.errors import PolicyError
+from ecogym.scenario.scenario import Scenario
+from ecogym.viewer.session import Session
+from ecogym.viewer.shows import WorldShow
+from ecogym.world.batch import Worlds
+from ecogym.world.codes import NOBODY
+from ecogym.world.state import Animal, Percept
+
+PERCEPTS = tuple(name for name in Animal.dtype.names or () if Animal.dtype[name] == Percept.dtype)
+_LIMITS = {"energy": "max_energy", "hydration": "max_hydration", "urge": "max_urge"}
+_LIMITS["age"] = "age_limit"
+_PARENTS = ("mother", "father")
+_IN_HEADING = ("id", "species", "kind", "state", "decider")
+
+
+class Fact(NamedTuple):
+    name: str
+    text: str
+    bar: tuple[float, float] | None = None  # from where to where, in shares of its length
+    stressed: bool = False
+
+
+class Card(NamedTuple):
+    title: str
+    subtitle: str
+    sections: dict[str, list[Fact]]
+
+
+def inspect(session: Session) -> Card | None:
+    if (selection := session.selection) is None:
+        return None
+    if (found := session.selected()) is None:
+        title = f"{'plant' if selection.is_plant else 'animal'} {selection.id}"
+        return Card(title, session.fate or "is not alive now", {})
+    values = {name: column[found[1]].item() for name, column in found[0].items()}
+    if selection.is_plant:
+        genes = _genes(session.show.scenario, values["kind"], values)
+        sections = {"Now": _rest(values, genes), "Genes": genes}
+        return Card(f"{values['kind']} {selection.id}", "", sections)
+    return _of_animal(session.show, values)
+
+
+def _of_animal(show: WorldShow, values: Mapping[str, Any]) -> Card:
+    row = show.row_of(values["id"])
+    assert row is not None
+    animal = show.worlds.animals[row]
+    policy = show.policy(int(animal["decider"]))
+    sections = {"Needs": [_need(name, values[name], values[it]) for name, it in _LIMITS.items()]}
+    if not animal["anchored"]:
+        sections |= _mind(show.worlds, row, policy)
+    sections["Senses"] = [Fact(name, _perceived(animal[name])) for name in PERCEPTS]
+    sections["Genes"] = _genes(show.scenario, values["species"], values)
+    sections["Family"] = [
+        *(Fact(name, _parent(show, values[name])) for name in _PARENTS),
+        *(Fact(name, written(values[name])) for name in ("generation", "children")),
+    ]
+    shown = [*sections["Needs"], *sections["Genes"], *sections["Family"]]
+    sections["More"] = _rest(values, shown)
+    doing = values["state"].replace("_", " ")
+    subtitle = "a prop of the arena" if animal["anchored"] else f"{doing}, under {policy.name}"
+    return Card(f"{values['species']} {values['id']}", subtitle, sections)
+
+
+def written(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0.0:.3g}"
+    return str(value)
+
+
+def _need(name: str, value: float, most: float) -> Fact:
+    return Fact(name, f"{value:,.0f} of {most:,.0f}", (0, value / most))
+
+
+def _genes(scenario: Scenario, kind: str, values: Mapping[str, Any]) -> list[Fact]:
+    """Each bar runs from the founders' mean to the gene's value, between its bounds."""
+    facts = []
+    for (_, owner, *_, name), gene in scenario.genes().items():
+        if owner == kind:
+            low, high = gene.bounds
+            mean, own = ((it - low) / (high - low or 1) for it in (gene.mean, values[name]))
+            facts.append(Fact(name, written(values[name]), (mean, own)))
+    return facts
+
+
+def _rest(values: Mapping[str, Any], shown: list[Fact]) -> list[Fact]:
+    known = {*_IN_HEADING, *(fact.name for fact in shown)}
+    return [
+        Fact(name, written(value))
+        for name, value in values.items()
+        if name not in known and value == value and value != ""  # NaN: its kind has no such thing
+    ]
+
+
+def _parent(show: WorldShow, id: int) -> str:
+    if id == NOBODY:
+        return "none"
+    return f"{id}, dead" if show.row_of(id) is None else f"{id}, alive"
+
+
+def _perceived(percept: Any) -> str:
+    return "none" if percept["row"] == NOBODY else f"{percept['distance']:.1f} m away"
+
+
+def _mind(worlds: Worlds, row: int, policy: Policy) -> dict[str, list[Fact]]:
+    rows, layout = np.array([row]), policy.layout
+    observations, masks = observe(worlds, rows, layout)
+    seen = zip(layout.observations, observations[0].tolist(), lower_bounds(layout), strict=True)
+    try:
+        chosen = list(_choice(policy, consult(worlds, rows, policy)[0], observations, masks[0]))
+    except PolicyError as error:
+        chosen = [Fact("error", str(error))]
+    return {"Its policy chooses": chosen, "Its policy sees": [gauge(*it) for it in seen]}
+
+
+def gauge(name: str, value: float, low: float = -1.0) -> Fact:
+    """Of a value from `low` to 1. The bar starts at 0."""
+    return Fact(name, f"{value + 0.0:.2f}", (-low / (1 - low), (value - low) / (1 - low)))
+
+
+def _choice(policy: Policy, action: Any, observations: Any, allowed: Any) -> Iterator[Fact]:
+    names = policy.layout.actions
+    if not policy.layout.discrete:
+        yield from map(gauge, names, action.tolist())
+        return
+    scores = policy.outputs(observations)[0] if isinstance(policy, NetworkPolicy) else None
+    for number, name in enumerate(names):
+        notes = ["chosen"] if number == action else []
+        if number < len(allowed) and not allowed[number]:
+            notes.append("not possible")
+        if scores is not None:
+            notes.append(f"score {scores[number]:.2f}")
+        yield Fact(name, ", ".join(notes), stressed=bool(number == action))

@@ -1,0 +1,68 @@
+"""The panel of the selected animal or plant."""
+
+from functools import partial
+
+from ecogym.errors import EcogymError
+from ecogym.viewer import markup
+from ecogym.viewer.desk import Desk
+from ecogym.viewer.inspection import inspect
+from ecogym.viewer.pilot import ORDERS
+from ecogym.viewer.world_stage import WorldStage
+from ecogym.world.codes import NOBODY
+
+_SIDE = 300  # pixels
+_LET_GO = "let go"
+_ORDERS = (*ORDERS, _LET_GO)
+
+
+class Inspector:
+    def __init__(self, desk: Desk, stage: WorldStage) -> None:
+        self.stage, self.session, gui = stage, stage.session, desk.gui
+        session = self.session
+        self.panel = gui.add_panel(visible=False)
+        with self.panel.add_tab("Selected"):
+            gui.add_html(markup.style())
+            self._heading = gui.add_html("")
+            self._follow = desk.bind(gui.add_checkbox("Follow", False), self._set_following)
+            parents = {it.title(): partial(self._select_parent, it) for it in ("mother", "father")}
+            self._parents = desk.buttons("Go to", parents)
+            self._actions = desk.buttons(
+                "This animal", {"Control": session.take_control, "Remove": session.remove_selected}
+            )
+            self._orders = desk.buttons("Orders", {it: partial(self._order, it) for it in _ORDERS})
+            self._card = gui.add_html("")
+            desk.button("Close", partial(session.select, None), color="gray")
+        self.panel.dock_left()
+        self.panel.set_width(_SIDE)
+
+    def _set_following(self, on: bool) -> None:
+        self.stage.look.follow = on
+
+    def _order(self, order: str) -> None:
+        if pilot := self.session.pilot:
+            pilot.release() if order == _LET_GO else pilot.give(order)
+            self.session.version += 1
+
+    def _select_parent(self, which: str) -> None:
+        if (found := self.session.selected()) is not None:
+            if (id := int(found[0][which][found[1]])) == NOBODY:
+                raise EcogymError(f"This animal was placed in the world, and has no {which}.")
+            self.session.select_animal(id)
+
+    def refresh(self) -> None:
+        session, card = self.session, inspect(self.session)
+        self.panel.visible = card is not None
+        if card is None or session.selection is None:
+            return
+        is_animal = bool(card.sections) and not session.selection.is_plant
+        is_piloted = session.pilot is not None and session.pilot.id is not None
+        self._parents.visible = is_animal and session.show.star is None
+        self._actions.visible = is_animal and session.pilot is not None and not is_piloted
+        self._orders.visible = is_piloted
+        if self._follow.value != self.stage.look.follow:
+            self._follow.value = self.stage.look.follow
+        notes = [card.subtitle, *["Click the ground to send it there."] * is_piloted]
+        self._heading.content = markup.block(
+            "selected", markup.title(card.title), *map(markup.note, notes)
+        )
+        self._card.content = markup.card(card)

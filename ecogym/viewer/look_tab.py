@@ -1,0 +1,64 @@
+"""The tab that says what is drawn, with the key to it."""
+
+from functools import partial
+
+import numpy as np
+
+from ecogym.viewer import markup
+from ecogym.viewer.desk import Desk
+from ecogym.viewer.halo import LINES
+from ecogym.viewer.herds import BY_DECIDER, DECIDER_COLOURS
+from ecogym.viewer.inspection import written
+from ecogym.viewer.landscape import OVERLAY_COLOURS
+from ecogym.viewer.lens import DETAILS
+from ecogym.viewer.signs import signs
+from ecogym.viewer.world_stage import WorldStage
+
+_NO_OVERLAY = "none"
+
+
+class LookTab:
+    def __init__(self, desk: Desk, stage: WorldStage) -> None:
+        self.stage, gui, look, session = stage, desk.gui, stage.look, stage.session
+        scenario = session.show.scenario
+        overlays = gui.add_dropdown("Overlay", [_NO_OVERLAY, *session.overlays()])
+        desk.bind(overlays, lambda it: setattr(look, "overlay", None if it == _NO_OVERLAY else it))
+        self._scale = gui.add_html("")
+        genes = dict.fromkeys(keys[-1] for keys in scenario.genes() if keys[1] in scenario.species)
+        if genes:
+            coats = gui.add_dropdown("Coats show", [*genes, BY_DECIDER], initial_value=look.coat)
+            desk.bind(coats, partial(setattr, look, "coat"))
+        self._coats = gui.add_html("", visible=bool(genes))
+        for name, label, hint in (
+            ("marks", "State marks", None),
+            ("plants", "Plants", None),
+            ("enlarge", "Enlarge", "Draw small things larger from afar."),
+        ):
+            desk.bind(gui.add_checkbox(label, True, hint=hint), partial(setattr, look, name))
+        details = gui.add_dropdown("Detail", list(DETAILS), initial_value=look.detail)
+        desk.bind(details, partial(setattr, look, "detail"))
+        desk.button("See the whole world", stage.overview, color="gray")
+        if scenario.kinds:
+            kind = gui.add_dropdown("Find a", scenario.kinds)
+            desk.button("Select the next", lambda: session.select_next(kind.value), color="gray")
+        key = markup.block(
+            "key-list",
+            markup.heading("Marks over animals"),
+            markup.keys((name, colour) for name, (colour, _) in signs().items()),
+            markup.heading("Lines round the selected one"),
+            markup.keys(LINES.items()),
+            markup.note("Straight lines lead to what it perceives, in the colours of the marks."),
+        )
+        gui.add_html(key, visible=bool(genes))
+
+    def refresh(self) -> None:
+        overlay, look = self.stage.overlay, self.stage.look
+        self._scale.visible = overlay is not None
+        if overlay is not None:
+            top = f"{written(overlay.top)} {overlay.unit}"
+            self._scale.content = markup.block("overlay", markup.scale(OVERLAY_COLOURS, "0", top))
+        key = markup.note("Paler is more than the founders had, and darker is less.")
+        if look.coat == BY_DECIDER:
+            names = np.unique(self.stage.session.sight.animals["decider"]).tolist()
+            key = markup.keys(zip(names, np.resize(DECIDER_COLOURS, len(names)), strict=True))
+        self._coats.content = markup.block("coats", key)

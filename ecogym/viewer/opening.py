@@ -1,0 +1,156 @@
+"""From what the user names to the show of it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from ecogym.creatures.dna import PRESETS as BODIES
+from ecogym.creatures.genome import Genome
+from ecogym.deciders.layouts import is_rich, require_animal_layout
+from ecogym.deciders.loading import PolicyLike, load_policy, policy_names
+from ecogym.deciders.policy import Policy
+from ecogym.deciders.roster import Deciders
+from ecogym.envs.animal import AnimalEnv
+from ecogym.envs.creature import CreatureEnv
+from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT, env_ids, make
+from ecogym.errors import EcogymError, choose, require_known_options
+from ecogym.files import PathLike, damage_reported
+from ecogym.scenario.scenario import Scenario
+from ecogym.simulation.simulation import Simulation
+from ecogym.viewer.episodes import ArenaShow
+from ecogym.viewer.lives import CreatureShow, by_a_policy, by_its_brain
+from ecogym.viewer.shows import Live, Replay, Show
+
+Source: TypeAlias = Simulation | Scenario | Policy | Genome | PathLike
+
+
+def open_show(
+    source: Source,
+    *,
+    seed: int | None = None,
+    deciders: Mapping[str, Deciders] | None = None,
+    policy: PolicyLike | None = None,
+    options: Mapping[str, Any] | None = None,
+) -> Show:
+    """See `ecogym.viewer.view`."""
+    sort, thing, title = _identify(source)
+    given = {"seed": seed, "deciders": deciders or None, "policy": policy, "options": options}
+    for name, value in given.items():
+        if value not in (None, {}) and name not in _TAKES[sort]:
+            raise EcogymError(f"{title} is a {sort}, which takes no {name}.")
+    options = {**(options or {}), **({"deciders": deciders} if deciders else {})}
+    match sort:
+        case "scenario":
+            return Live(Simulation(thing, seed or 0, deciders), title)
+        case "simulation":
+            return Live(thing if isinstance(thing, Simulation) else Simulation.load(thing), title)
+        case "recording":
+            from ecogym.recording.reader import Recording
+
+            return Replay(Recording(thing), title)
+        case "creature":
+            require_known_options(options, by_its_brain)
+            return CreatureShow(by_its_brain(thing, **options), title)
+        case "policy":
+            agent = load_policy(thing)
+            env_id, own = _home_of(agent)
+            return _in_env(env_id, agent, seed or 0, own | options)
+        case _:
+            return _in_env(thing, policy, seed or 0, options)
+
+
+_TAKES = {
+    "scenario": ("seed", "deciders"),
+    "simulation": (),
+    "recording": (),
+    "creature": ("options",),
+    "policy": ("seed", "deciders", "options"),
+    "task": ("seed", "deciders", "policy", "options"),
+}
+
+
+def _identify(source: Source) -> tuple[str, Any, str]:
+    """Which of `_TAKES` it is, what to open, and a title."""
+    for kind, sort in ((Simulation, "simulation"), (Scenario, "scenario"), (Genome, "creature")):
+        if isinstance(source, kind):
+            return sort, source, f"This {sort}"
+    if isinstance(source, Policy):
+        return "policy", source, source.name
+    if not isinstance(source, str) and not hasattr(source, "__fspath__"):
+        raise EcogymError(f"The viewer cannot show a {type(source).__name__}.")
+    path = Path(source)  # type: ignore[arg-type]
+    named = {
+        **dict.fromkeys(Scenario.presets(), "scenario"),
+        **dict.fromkeys(env_ids(), "task"),
+        **dict.fromkeys(policy_names(), "policy"),
+        **dict.fromkeys(BODIES, "creature"),
+    }
+    is_name = isinstance(source, str) and source.strip().lower() in map(str.lower, named)
+    if is_name or not (path.suffix or path.exists() or len(path.parts) > 1):
+        name = choose("name", str(source).removeprefix("ecogym:"), named)
+        return named[name], name, name
+    return *_identify_path(path), path.resolve().name
+
+
+def _identify_path(path: Path) -> tuple[str, Path]:
+    if not path.exists():
+        raise EcogymError(f"There is no file or folder at {path}.")
+    if (path / "champion.dna").is_file():
+        return "creature", path / "champion.dna"
+    if (path / "policy.safetensors").is_file():
+        return "policy", path
+    if path.is_dir():
+        return "recording", path
+    if path.suffix.lower() == ".safetensors":
+        return "simulation" if _holds_a_world(path) else "policy", path
+    return "creature" if path.suffix.lower() == ".dna" else "scenario", path
+
+
+def _holds_a_world(path: Path) -> bool:
+    from safetensors import safe_open
+
+    with damage_reported(path, "simulation or policy"), safe_open(path, "numpy") as file:
+        return "sites.time" in file.keys()  # noqa: SIM118
+
+
+def _home_of(policy: Policy) -> tuple[str, dict[str, Any]]:
+    """The environment that a policy was trained in, or the nearest to it, and its options."""
+    recipe = policy.card.get("recipe", {})
+    options = dict(recipe.get("options", {}))
+    if recipe.get("env") in SINGLE_AGENT:
+        return recipe["env"], options
+    if policy.layout.name.startswith("creature-"):
+        return f"Creature{policy.layout.name.removeprefix('creature-').title()}-v0", {}
+    require_animal_layout(policy)
+    env_id = "RabbitPriority-v0" if policy.layout.discrete else "RabbitSteering-v0"
+    if recipe.get("env") not in MULTI_AGENT:
+        return env_id, {}
+    # It learned in a whole ecosystem, of which the wild arena is a sample.
+    learners = options.get("species", "rabbit")
+    learners = [learners] if isinstance(learners, str) else learners
+    species = next((it for it in learners if policy.name.endswith(f"-{it}")), learners[0])
+    scenario = options.get("scenario", "meadow")
+    return env_id, {"species": species, "scenario": scenario, "arena": "wild", "until": "death"}
+
+
+def _in_env(env_id: str, source: PolicyLike | None, seed: int, options: dict[str, Any]) -> Show:
+    if env_id in MULTI_AGENT:
+        raise EcogymError(
+            f"To watch {env_id}'s world, name its scenario: meadow --decider rabbit=POLICY."
+        )
+    env = make(env_id, **options).unwrapped
+    if isinstance(env, CreatureEnv):
+        policy = load_policy("random" if source is None else source, env.layout)
+        policy.require_layout(env.layout, env_id)
+        return CreatureShow(by_a_policy(env, policy, seed), f"{policy.name} in {env_id}")
+    if not isinstance(env, AnimalEnv):
+        raise EcogymError(f"The viewer cannot show {env_id}. Use its render_mode.")
+    scripted = "fsm" if env.layout.discrete else "fsm-steering"
+    policy = load_policy(scripted if source is None else source, env.layout)
+    require_animal_layout(policy)
+    if policy.layout.actions != env.layout.actions:
+        policy.require_layout(env.layout, env_id)
+    if is_rich(policy.layout) != is_rich(env.layout):  # which also says who does the fleeing
+        observation = "rich" if is_rich(policy.layout) else "classic"
+        return _in_env(env_id, policy, seed, options | {"observation": observation})
+    return ArenaShow(env, policy, seed, f"{policy.name} in a {env.arenas.species}'s arena")

@@ -1,0 +1,73 @@
+"""Live plots."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import viser
+
+from ecogym.rendering.palette import kind_colours
+from ecogym.viewer import markup
+from ecogym.viewer.desk import Desk
+from ecogym.viewer.history import Curves, History
+
+_UNITS = (("days", 86400.0), ("h", 3600.0), ("min", 60.0), ("s", 1.0))
+_GREEN, _PALE_GREEN = "#2f8a45", "#9ccfa6"
+
+
+class Plot:
+    def __init__(
+        self, gui: viser.GuiApi, title: str, colours: Mapping[str, str], tick: float
+    ) -> None:
+        """Time is in the unit that suits steps of `tick` seconds."""
+        unit, self._seconds = next(it for it in _UNITS if it[1] <= max(240 * tick, 1))
+        self._names = list(colours)
+        gui.add_html(markup.block("plot", markup.heading(f"{title}, by time in {unit}")))
+        lines: Any = [{"label": name, "stroke": it, "width": 2} for name, it in colours.items()]
+        for line in lines:
+            line["points"] = {"show": False}
+        self._plot = gui.add_uplot(
+            tuple(np.ones((len(lines) + 1, 1))),
+            ({"label": unit}, *lines),
+            scales={"x": {"time": False}},
+            axes=({"size": 28}, {"size": 52}),
+            height=125,
+            padding=(8, 12, 0, 0),
+        )
+
+    def show(self, curves: Curves) -> None:
+        lines = [curves.values[name] for name in self._names]
+        self._plot.data = (curves.times / self._seconds, *lines)
+
+
+class HistoryPlots:
+    def __init__(self, desk: Desk, history: History) -> None:
+        self.history, scenario, gui = history, history.scenario, desk.gui
+        colours = kind_colours(scenario.kinds, in_plots=True)
+
+        def plot(title: str, kinds: Sequence[str]) -> list[Plot]:
+            own = {kind: colours[kind] for kind in kinds}
+            return [Plot(gui, title, own, scenario.tick)] if kinds else []
+
+        self._populations = plot("Animals", list(scenario.species))
+        self._populations += plot("Plants", list(scenario.plants))
+        self._births = plot(f"Births in {scenario.census_interval:g} s", list(scenario.species))
+        self._genes = {f"{kind}: {gene}": (kind, gene) for kind, gene in history.genes}
+        self._drawn: object = None
+        if self._genes:
+            lines = {"mean": _GREEN, "+σ": _PALE_GREEN, "−σ": _PALE_GREEN}
+            self._trait = Plot(gui, "A trait", lines, scenario.tick)
+            usual = next((it for it in self._genes if it.endswith(": size")), None)
+            self._gene = gui.add_dropdown("Trait", list(self._genes), initial_value=usual)
+
+    def refresh(self) -> None:
+        gene = self._genes[self._gene.value] if self._genes else None
+        if self._drawn == (self.history.version, gene):
+            return
+        self._drawn = self.history.version, gene
+        for plot in self._populations:
+            plot.show(self.history.populations())
+        for plot in self._births:
+            plot.show(self.history.births())
+        if gene:
+            self._trait.show(self.history.trait(*gene))

@@ -1,0 +1,212 @@
+"""Watching a world: what is in sight, what is selected, and the changes that the user makes."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ecogym.deciders.loading import PolicyLike
+from ecogym.errors import EcogymError, choose, whole_number
+from ecogym.simulation.simulation import Simulation
+from ecogym.simulation.views import Columns, event_columns
+from ecogym.viewer.history import History, by_kind
+from ecogym.viewer.overlays import Overlay, Tiling
+from ecogym.viewer.pilot import Pilot
+from ecogym.viewer.player import Player
+from ecogym.viewer.shows import Live, Replay, Sight, WorldShow
+from ecogym.viewer.tracks import Tracks
+from ecogym.world.records import Table
+
+PER_HECTARE = "per hectare"
+
+
+class Selection(NamedTuple):
+    id: int
+    is_plant: bool = False
+
+
+class Session(Player[WorldShow]):
+    """Only `spawn`, `cull`, `remove_selected`, `set_decider` and the pilot change the world."""
+
+    def __init__(self, show: WorldShow) -> None:
+        super().__init__(show)
+        self.tracks = Tracks()
+        self.selection: Selection | None = None
+        self.fate = ""
+        """How the selected animal died, if that was seen."""
+        self.changes: list[tuple[float, str]] = []
+        self.pilot = Pilot(show) if isinstance(show, Live) else None
+        self.history: History | None = None
+        self._unsampled: list[int] = []
+        self._sight: tuple[int, Sight] | None = None
+        self._episode: int | None = None
+        if isinstance(show, Live):
+            self.history = History(show.scenario, show.simulation.statistics())
+        elif isinstance(show, Replay):
+            self.history = History(show.scenario, show.recording.statistics())
+            self.history.sample(show.simulation)
+            self._unsampled = list(range(1, show.length))
+        self._take_in_step()
+
+    def step(self) -> None:
+        super().step()
+        self._take_in_step()
+
+    def advance(self, seconds: float) -> None:
+        super().advance(seconds)
+        if self._unsampled and self.history and isinstance(self.show, Replay):
+            # One snapshot at a time, so that a long recording opens at once.
+            self.history.sample(self.show.recording.snapshot(self._unsampled.pop(0)))
+
+    def _take_in_step(self) -> None:
+        show = self.show
+        if show.episode != self._episode:
+            self._episode = show.episode
+            self.tracks.clear()
+            self.select(None if show.star is None else Selection(show.star))
+        if show.is_continuous:
+            self.tracks.take_in(show.worlds)
+            self._note_fate()
+        if self.history and isinstance(show, Live):
+            self.history.follow(show.simulation)
+        if self.pilot:
+            self.pilot.steer()
+
+    def _note_fate(self) -> None:
+        chosen = self.selection
+        if chosen and not (chosen.is_plant or self.fate) and self.show.row_of(chosen.id) is None:
+            events = event_columns(self.show.worlds)
+            for cause in events["cause"][
+                (events["subject"] == chosen.id) & (events["cause"] != "")
+            ]:
+                self.fate = f"died of {cause}"
+
+    # Looking
+
+    @property
+    def sight(self) -> Sight:
+        if self._sight is None or self._sight[0] != self.version:
+            self._sight = self.version, self.show.sight()
+        return self._sight[1]
+
+    def select(self, selection: Selection | None) -> None:
+        if self.pilot and selection != self.selection:
+            self.pilot.release()
+        self.selection, self.fate = selection, ""
+        self.version += 1
+
+    def select_animal(self, id: int) -> None:
+        if self.show.row_of(id) is None:
+            raise EcogymError(f"No living animal has the id {id}.")
+        self.select(Selection(id))
+
+    def select_next(self, kind: str) -> None:
+        """The member of a kind with the next higher id, or else its first."""
+        columns, own = self._members(kind)
+        ids, is_plant = np.sort(columns["id"][own]), columns is self.sight.plants
+        if not len(ids):
+            raise EcogymError(f"No {kind} is alive.")
+        after = ids[ids > self.selection.id] if self.selection else ids
+        self.select(Selection(int(after[0] if len(after) else ids[0]), is_plant))
+
+    def selected(self) -> tuple[Columns, int] | None:
+        """The table that the selected one is in and its row there, if it is alive."""
+        if self.selection is None:
+            return None
+        columns = self.sight.plants if self.selection.is_plant else self.sight.animals
+        rows = np.flatnonzero(columns["id"] == self.selection.id)
+        return (columns, int(rows[0])) if len(rows) else None
+
+    def deciders(self) -> dict[str, str]:
+        """For each species, how many of its animals each decider has."""
+        animals, found = self.sight.animals, {}
+        for species in self.show.scenario.species:
+            counts = Counter(animals["decider"][animals["species"] == species].tolist())
+            found[species] = ", ".join(f"{name} × {it:,}" for name, it in sorted(counts.items()))
+        return found
+
+    def overlays(self) -> dict[str, Callable[[], Overlay]]:
+        """What can be laid over the land, by name."""
+        found: dict[str, Callable[[], Overlay]] = {}
+        for name, values in self.show.maps().items():
+            if values.dtype.kind == "f":
+                found[name] = partial(self._map, name)
+        for kind in self.show.scenario.kinds:
+            found[f"{kind}, now"] = partial(self._heat_now, kind)
+            if self.history:
+                found[f"{kind}, overall"] = partial(self._heat_overall, self.history, kind)
+        return found
+
+    @property
+    def _tiling(self) -> Tiling:
+        site = self.show.worlds.tables.sites[0]
+        return Tiling.of(site["columns"] * site["cell_size"], site["rows"] * site["cell_size"])
+
+    def _map(self, name: str) -> Overlay:
+        return Overlay(self._tiling.means(self.show.maps()[name]), "m" if name == "height" else "")
+
+    def _heat_now(self, kind: str) -> Overlay:
+        columns, own = self._members(kind)
+        return Overlay(self._tiling.density(columns["x"][own], columns["y"][own]), PER_HECTARE)
+
+    def _heat_overall(self, history: History, kind: str) -> Overlay:
+        return Overlay(history.heat(kind), PER_HECTARE)
+
+    def _members(self, kind: str) -> tuple[Columns, Table]:
+        members = dict(by_kind(self.show.scenario, self.sight.animals, self.sight.plants))
+        return members[choose("kind", kind, members)]
+
+    # Changing
+
+    @property
+    def _simulation(self) -> Simulation:
+        if not isinstance(self.show, Live):
+            raise EcogymError("Only a running simulation can be changed.")
+        return self.show.simulation
+
+    def spawn(self, species: str, count: int, at: tuple[float, float] | None = None) -> None:
+        added = self._simulation.spawn(species, count, at=at)
+        self._note(f"added {len(added)} × {species}")
+
+    def cull(self, species: str, count: int) -> None:
+        """Remove so many of a species, drawn by lot, or as many as there are."""
+        simulation, animals = self._simulation, self.sight.animals
+        species = choose("species", species, simulation.scenario.species)
+        lot = np.random.default_rng([simulation.seed, len(self.changes)])
+        ids = lot.permutation(animals["id"][animals["species"] == species])
+        ids = ids[: whole_number("count", count, 0)]
+        simulation.remove(ids)
+        self._note(f"removed {len(ids)} × {species}")
+
+    def remove_selected(self) -> None:
+        id = self._selected_animal()
+        self._simulation.remove(id)
+        self._note(f"removed animal {id}")
+
+    def set_decider(self, species: str, decider: PolicyLike) -> None:
+        simulation = self._simulation
+        if self.pilot:
+            self.pilot.release()
+        simulation.set_decider(species, decider)
+        self._note(f"handed {species} to {getattr(decider, 'name', decider)}")
+
+    def take_control(self) -> None:
+        id = self._selected_animal()
+        if self.pilot is None:
+            raise EcogymError("Only a running simulation can be changed.")
+        self.pilot.take(id)
+        self._note(f"took control of animal {id}")
+
+    def _selected_animal(self) -> int:
+        if self.selection is None or self.selection.is_plant or self.selected() is None:
+            raise EcogymError("Select a living animal first.")
+        return self.selection.id
+
+    def _note(self, change: str) -> None:
+        self.changes.append((self.show.time, change))
+        self._note_fate()
+        if self.pilot:
+            self.pilot.steer()
+        self.version += 1

@@ -1,0 +1,114 @@
+"""The whole page for a world: its scene, its tabs, and what a click does."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from ecogym.rendering.palette import kind_colours
+from ecogym.viewer import markup
+from ecogym.viewer.change_tab import ChangeTab
+from ecogym.viewer.desk import Desk
+from ecogym.viewer.draft import Draft, Shelf
+from ecogym.viewer.episodes import ArenaShow
+from ecogym.viewer.history import by_kind
+from ecogym.viewer.inspection import Fact
+from ecogym.viewer.inspector import Inspector
+from ecogym.viewer.look_tab import LookTab
+from ecogym.viewer.picking import Ray
+from ecogym.viewer.plots import HistoryPlots
+from ecogym.viewer.session import Session
+from ecogym.viewer.setup_tab import SetupTab
+from ecogym.viewer.shows import Live, Replay, Show, SimulationShow, WorldShow
+from ecogym.viewer.transport import Transport
+from ecogym.viewer.world_stage import WorldStage
+
+FRAMES_PER_SECOND = (5, 30)  # the fewest and the most
+ANIMALS_PER_SECOND = 60_000  # that a page is asked to move
+
+
+class _Part(Protocol):
+    def refresh(self) -> None: ...
+
+
+class WorldScreen:
+    def __init__(
+        self, desk: Desk, show: WorldShow, begin: Callable[[Show], None], shelf: Shelf, detail: str
+    ) -> None:
+        self.player = self.session = Session(show)
+        self.stage = WorldStage(desk.server, self.session, detail)
+        self.transport = Transport(desk, self.session)
+        if isinstance(show, Replay):
+            desk.button("Run on from here", lambda: begin(show.fork()), color="gray")
+        self._changes: ChangeTab | None = None
+        self._parts: list[_Part] = [Inspector(desk, self.stage)]
+        self._add_tabs(desk, begin, shelf)
+        desk.server.scene.on_click()(desk.callback(self._click))
+        desk.server.scene.on_click(modifier="shift")(desk.callback(self._shift_click))
+
+    def _add_tabs(self, desk: Desk, begin: Callable[[Show], None], shelf: Shelf) -> None:
+        session, show, tabs = self.session, self.session.show, desk.gui.add_tab_group()
+        mixes = shelf.mixes_of(show.simulation) if isinstance(show, SimulationShow) else {}
+        if session.history:
+            with tabs.add_tab("Plots"):
+                self._parts.append(HistoryPlots(desk, session.history))
+        if isinstance(show, ArenaShow):
+            with tabs.add_tab("Rewards"):
+                self._parts.append(_Rewards(desk, show))
+        with tabs.add_tab("Look"):
+            self._parts.append(LookTab(desk, self.stage))
+        if isinstance(show, Live) and show.scenario.species:
+            with tabs.add_tab("Change"):
+                self._changes = ChangeTab(desk, session, shelf)
+                self._parts.append(self._changes)
+        if isinstance(show, SimulationShow):
+            draft = Draft(show.scenario, show.simulation.seed, mixes)
+            with tabs.add_tab("Set up"):
+                self._parts.append(SetupTab(desk, shelf, draft, show.title, begin))
+
+    def _click(self, event: Any) -> None:
+        pilot = self.session.pilot
+        if pilot is None or pilot.id is None:
+            self.session.select(self.stage.thing_under(_ray(event)))
+        elif place := self.stage.ground_under(_ray(event)):
+            pilot.send_to(*place)
+            self.session.version += 1
+
+    def _shift_click(self, event: Any) -> None:
+        if self._changes and (place := self.stage.ground_under(_ray(event))):
+            self._changes.add_at(place)
+
+    @property
+    def frame_seconds(self) -> float:
+        rate = ANIMALS_PER_SECOND / max(len(self.session.sight.animals["id"]), 1)
+        return 1 / float(np.clip(rate, *FRAMES_PER_SECOND))
+
+    def refresh(self) -> None:
+        scenario, sight = self.session.show.scenario, self.session.sight
+        colours = kind_colours(scenario.kinds)
+        members = by_kind(scenario, sight.animals, sight.plants)
+        self.transport.refresh(
+            markup.keys((f"{kind} {own.sum():,}", colours[kind]) for kind, (_, own) in members)
+        )
+        for part in self._parts:
+            part.refresh()
+
+
+class _Rewards:
+    def __init__(self, desk: Desk, show: ArenaShow) -> None:
+        self.show, self._html = show, desk.gui.add_html("")
+
+    def refresh(self) -> None:
+        terms = [Fact(name, f"{value:+.3f}") for name, value in self.show.terms.items()]
+        terms.append(Fact("in all", f"{self.show.terms.total():+.3f}", stressed=True))
+        ended = [
+            Fact(f"{it.episode}: {it.ending} after {it.seconds:g} s", f"{it.reward:+.3f}")
+            for it in reversed(self.show.results)
+        ]
+        named = {f"Episode {self.show.episode}": terms, "Episodes that have ended": ended}
+        self._html.content = markup.block("rewards", markup.sections(named))
+
+
+def _ray(event: Any) -> Ray:
+    direction = np.array(event.ray_direction)
+    return Ray(np.array(event.ray_origin), direction / np.linalg.norm(direction))

@@ -1,0 +1,137 @@
+"""A world in the scene."""
+
+import math
+import time
+from dataclasses import dataclass
+
+import numpy as np
+import viser
+
+from ecogym.viewer.flora import Flora
+from ecogym.viewer.halo import Halo
+from ecogym.viewer.herds import Herds
+from ecogym.viewer.landscape import Landscape
+from ecogym.viewer.lens import DETAILS, Lens
+from ecogym.viewer.overlays import Overlay
+from ecogym.viewer.picking import Ray, ground_under, pick
+from ecogym.viewer.relief import Relief
+from ecogym.viewer.session import Selection, Session
+from ecogym.viewer.stage import Stage
+from ecogym.world.records import Table
+
+FIRST_SPAN = 200.0  # m
+FOLLOWING_DISTANCE = 40.0  # m
+SLOW_INTERVAL = 0.4  # s between pictures of the plants and the overlay, while playing
+
+
+@dataclass
+class Look:
+    """The user's choices of what is drawn."""
+
+    overlay: str | None = None
+    coat: str = "acceleration"
+    marks: bool = True
+    plants: bool = True
+    enlarge: bool = True
+    follow: bool = False
+    detail: str = "usual"
+
+
+class WorldStage(Stage):
+    def __init__(self, server: viser.ViserServer, session: Session, detail: str) -> None:
+        super().__init__(server)
+        self.session, self.look = session, Look(detail=detail)
+        self.overlay: Overlay | None = None
+        self._herds = Herds(server.scene, self.root, session.show.scenario)
+        self._flora = Flora(server.scene, self.root, session.show.scenario)
+        self._halo = Halo(server.scene, self.root)
+        self._drawn: dict[str, object] = {}
+        self._slow_due = 0.0
+        self._land: viser.FrameHandle | None = None
+        self._lay_land()
+        self.overview(FIRST_SPAN)
+
+    def _lay_land(self) -> None:
+        show, scene = self.session.show, self.server.scene
+        site = show.worlds.tables.sites[0]
+        level = site["landscape"]["water_level"] * site["landscape"]["height_multiplier"]
+        self.relief = Relief(
+            show.maps(), float(site["cell_size"]), float(level), DETAILS[self.look.detail]
+        )
+        if self._land is not None:
+            self._land.remove()
+        self._laid, self._drawn = (show.episode, self.look.detail), {}
+        self._land = scene.add_frame(
+            f"{self.root}/land-{show.episode}-{self.look.detail}", show_axes=False
+        )
+        self._landscape = Landscape(scene, self._land.name, self.relief, float(site["tree_height"]))
+
+    @property
+    def _reach(self) -> float:
+        return 12 * max(self.relief.size, 100)
+
+    def overview(self, span: float = math.inf) -> None:
+        """Look at the whole land, or at `span` metres of its middle."""
+        relief = self.relief
+        self.look.follow = False
+        self.let_go()
+        self._move(np.zeros(3))
+        focus = np.array([relief.width / 2, 0.46 * relief.depth, relief.heights.mean()])
+        self.aim(focus + min(relief.size, span) * np.array([0.25, -1.2, 0.8]), focus, self._reach)
+
+    def draw(self) -> None:
+        session, look = self.session, self.look
+        if (session.show.episode, look.detail) != self._laid:
+            size = self.relief.size
+            self._lay_land()
+            if self.relief.size != size and not look.follow:
+                self.overview()
+        lens = Lens.of(*self.camera(), look.enlarge, DETAILS[look.detail])
+        if self._is_stale("trees", lens.x, lens.y, look.plants):
+            self._landscape.draw_trees(lens, look.plants)
+        if not session.playing or time.monotonic() > self._slow_due:
+            self._slow_due = time.monotonic() + SLOW_INTERVAL
+            self._draw_slow_things(lens)
+        if self._is_stale("animals", session.version, session.blend, lens, *vars(look).values()):
+            self._herds.draw(session, self.relief, lens, look.coat, look.marks)
+            ball = self._selected_ball()
+            self._halo.draw(session, self.relief, ball)
+            if not look.follow:
+                self.let_go()
+            elif ball is not None:
+                ground = self.relief.standing(ball[0][:1], ball[0][1:2], 1.0)[0]
+                self.follow(ground, FOLLOWING_DISTANCE, self._reach)
+
+    def _draw_slow_things(self, lens: Lens) -> None:
+        session, look = self.session, self.look
+        if self._is_stale("plants", session.version, lens, look.plants):
+            self._flora.draw(session.sight, self.relief, lens, look.plants)
+        samples = session.history.version if session.history else 0
+        if self._is_stale("overlay", session.version, samples, look.overlay):
+            self.overlay = None if look.overlay is None else session.overlays()[look.overlay]()
+            self._landscape.draw_overlay(self.overlay)
+
+    def _is_stale(self, part: str, *inputs: object) -> bool:
+        stale, self._drawn[part] = self._drawn.get(part) != inputs, inputs
+        return stale
+
+    def _selected_ball(self) -> tuple[Table, float] | None:
+        if (selection := self.session.selection) is None:
+            return None
+        targets = self._flora.targets if selection.is_plant else self._herds.targets
+        for row in np.flatnonzero(targets.ids == selection.id):
+            return targets.centres[row], float(targets.radii[row])
+        if (found := self.session.selected()) is None:
+            return None
+        x, y = (found[0][axis][found[1] :][:1] for axis in "xy")  # a plant too far off to be drawn
+        return self.relief.standing(x, y)[0], 1.0
+
+    def thing_under(self, ray: Ray) -> Selection | None:
+        ray = ray._replace(origin=ray.origin - self.shift)
+        if (id := pick(ray, self._herds.targets)) is not None:
+            return Selection(id)
+        id = pick(ray, self._flora.targets)
+        return None if id is None else Selection(id, is_plant=True)
+
+    def ground_under(self, ray: Ray) -> tuple[float, float] | None:
+        return ground_under(ray._replace(origin=ray.origin - self.shift), self.relief)

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import pickle
+import signal
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -29,7 +30,7 @@ def job_pool(workers: int = 1, ray: str | None = None) -> Iterator[Mapper]:
     elif whole_number("workers", workers, 1) == 1:
         yield lambda work, jobs: map(work, jobs)
     else:
-        pool = ProcessPoolExecutor(workers, mp_context=multiprocessing.get_context("spawn"))
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_on_ctrl_c)
         try:
             yield lambda work, jobs: pool.map(_sendable(work), [_sendable(job) for job in jobs])
         except BrokenProcessPool as error:
@@ -39,6 +40,12 @@ def job_pool(workers: int = 1, ray: str | None = None) -> Iterator[Mapper]:
             ) from error
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _end_on_ctrl_c() -> None:
+    """A terminal signals the workers too. Left to Python, each would print a traceback."""
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def _sendable(value: Job) -> Job:

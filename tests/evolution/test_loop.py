@@ -108,6 +108,27 @@ def test_a_used_folder_is_left_alone(tmp_path):
     assert (tmp_path / "checkpoint.safetensors").read_bytes() == saved
 
 
+def test_a_resumed_run_may_change_what_the_search_calls_adjustable(tmp_path):
+    class Adjustable(Shrinking):
+        adjustable = ("enough",)
+
+        def settings(self):
+            return super().settings() | {"enough": self.enough}
+
+    assert len(evolve(Adjustable(enough=-9), 3, out=tmp_path).history) == 1
+    assert_same(evolve(Adjustable(), 3, out=tmp_path, resume=True), evolve(Shrinking(), 3))
+
+
+def test_progress_counts_jobs_in_the_words_of_the_search(monkeypatch, capsys):
+    monkeypatch.setattr("ecogym.progress.SECONDS_BETWEEN_LINES", 0)
+    search = Shrinking()
+    search.generation_word, search.job_word = "round", "vector"
+    evolve(search, 2)
+    lines = capsys.readouterr().err.splitlines()
+    assert lines[29] == "Evolving vectors: 0% round 1, vector 30"
+    assert lines[31].startswith("Evolving vectors: 50% round 2, vector 1, best -")
+
+
 def test_a_damaged_checkpoint_is_refused_by_name(tmp_path):
     evolve(Shrinking(), 2, out=tmp_path)
     path = tmp_path / "checkpoint.safetensors"

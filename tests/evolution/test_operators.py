@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,7 @@ from ecogym.errors import EcogymError
 from ecogym.evolution.breeding import Breeding, Population, next_generation
 from ecogym.evolution.crossover import from_second_parent
 from ecogym.evolution.selection import couples, scaled, winning_chance
+from ecogym.evolution.vectors import crossed, mutated
 
 
 @pytest.fixture
@@ -76,6 +79,64 @@ def test_multi_point_crossover_tosses_a_coin_for_each_gene(rng):
     mask = from_second_parent(4000, "multi-point", rng)
     assert mask.mean() == pytest.approx(0.5, abs=0.03)
     assert np.diff(mask).mean() == pytest.approx(0.5, abs=0.03)
+
+
+# Figure 4.8 of Martín Hernández (2022): for each crossover, what chance gave, and the children.
+PARENTS = np.array(
+    [
+        [2.1, 0.3, 0.15, 4.6, 1.15, 0.1, 0.75, 0.5, 0.25],
+        [0.6, 1.25, 0.35, 3.7, 1.85, 0.05, 1.1, 0.2, 0.1],
+    ]
+)
+FIGURE = {
+    "discrete": (
+        [0, 0.9, 0.9, 0.9, 0, 0.9, 0, 0, 0],
+        [0.6, 0.3, 0.15, 4.6, 1.85, 0.1, 1.1, 0.2, 0.1],
+        [2.1, 1.25, 0.35, 3.7, 1.15, 0.05, 0.75, 0.5, 0.25],
+    ),
+    "average": (
+        [],
+        [1.35, 0.78, 0.25, 4.15, 1.5, 0.08, 0.93, 0.35, 0.18],
+        [1.35, 0.78, 0.25, 4.15, 1.5, 0.08, 0.93, 0.35, 0.18],
+    ),
+    "weighted-average": (
+        [0.2, 0.3, 0.85, 0.25, 0.9, 0.15, 0.5, 0, 1],
+        [0.9, 0.97, 0.18, 3.93, 1.22, 0.06, 0.93, 0.2, 0.25],
+        [1.8, 0.59, 0.32, 4.38, 1.78, 0.09, 0.93, 0.5, 0.1],
+    ),
+    "one-point": (
+        [5],
+        [2.1, 0.3, 0.15, 4.6, 1.15, 0.05, 1.1, 0.2, 0.1],
+        [0.6, 1.25, 0.35, 3.7, 1.85, 0.1, 0.75, 0.5, 0.25],
+    ),
+}
+
+
+@pytest.mark.parametrize("method", FIGURE)
+def test_the_crossovers_give_the_children_of_figure_4_8(method):
+    drawn, *children = map(np.array, FIGURE[method])
+    loaded = SimpleNamespace(random=lambda size: drawn, choice=lambda *_, **__: drawn)
+    found = np.array(crossed(*PARENTS, method, loaded))
+    rounded_half_up = np.floor(found * 100 + 0.5 + 1e-9) / 100
+    assert rounded_half_up.tolist() == np.array(children).tolist()
+
+
+@pytest.mark.parametrize("method", FIGURE)
+def test_children_lie_between_their_parents_and_share_out_the_whole(method, rng):
+    parents = rng.random((2, 500))
+    parents[1, :250] = parents[0, :250]
+    children = np.array(crossed(*parents, method, rng))
+    assert ((parents.min(axis=0) <= children) & (children <= parents.max(axis=0))).all()
+    assert children.sum(axis=0) == pytest.approx(parents.sum(axis=0))
+
+
+def test_a_mutation_follows_the_range_and_stays_within_it(rng):
+    low, middle, high = (np.full(20_000, value) for value in (10.0, 30.0, 50.0))
+    steps = mutated(middle, low, high, 0.25, 0.1, rng) - middle
+    assert np.mean(steps != 0) == pytest.approx(0.25, abs=0.02)
+    assert steps[steps != 0].std() == pytest.approx(0.1 * 20, rel=0.05)
+    wild = mutated(middle, low, high, 1, 5, rng)
+    assert (wild.min(), wild.max()) == (10, 50)
 
 
 def breed(population, rng, **settings):

@@ -1,1 +1,1 @@
-"""The virtual ant of Csomai's Virtual Life Simulation."""
+"""The virtual ant of Csomai, *Virtual Life Simulation*: its grid world, mind and evolution."""

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
@@ -10,15 +10,79 @@ from typer import Option
 from ecogym.cli.options import Json, Ray, Workers
 from ecogym.errors import EcogymError
 
+if TYPE_CHECKING:
+    from ecogym.settings import Settings
+
 evolve = typer.Typer(help="Search by evolution.", no_args_is_help=True)
 
 Out = Annotated[Path, Option(help="The folder for the results.")]
 Resume = Annotated[bool, Option("--resume", help="Go on with the run in --out.")]
+SettingsFile = Annotated[Path | None, Option(help="A TOML file of further settings.")]
 
 
 def _option(help: str, default: str, *names: str) -> Any:
     """An option that, if it is left out, comes from --settings, the resumed run or `default`."""
     return Option(*names, help=help, show_default=default)
+
+
+Seed = Annotated[int | None, _option("The same seed gives the same run.", "0")]
+
+
+def _layered(
+    table: dict[str, Any], kind: "type[Settings]", file: Path | None, given: dict[str, Any]
+) -> dict[str, Any]:
+    """A resumed run's settings, under those of a file, under the options that were given."""
+    from ecogym.settings import merge, read_toml
+
+    if file:
+        table = merge(table, read_toml(file))
+        kind.parse(table, file)
+    return merge(table, {key: value for key, value in given.items() if value is not None})
+
+
+@evolve.command()
+def ant(
+    out: Out,
+    population: Annotated[int | None, _option("Ants in a generation.", "150")] = None,
+    generations: Annotated[
+        int | None, _option("Generations in all.", "1000", "--generations", "--iterations")
+    ] = None,
+    runs: Annotated[int | None, _option("Lives that a fitness is the mean of.", "3")] = None,
+    steps: Annotated[int | None, _option("The length of a life.", "500")] = None,
+    opponents: Annotated[int | None, _option("Of each ant in the tournament: q.", "15")] = None,
+    settings: SettingsFile = None,
+    seed: Seed = None,
+    resume: Resume = False,
+    workers: Workers = 1,
+    ray: Ray = None,
+    as_json: Json = False,
+) -> None:
+    """Evolve the virtual ant's network, and leave its policy, a plot and an animation."""
+    from ecogym.ant.search import GENERATIONS, SUMMARY_FILE, AntSearch, AntSettings
+    from ecogym.evolution import checkpoint, loop
+    from ecogym.files import read_text
+
+    earlier = checkpoint.started_with(out, AntSearch.name) if resume else None
+    start = earlier or checkpoint.Start(0, GENERATIONS, {})
+    world = None if steps is None else {"steps": steps}
+    given = {"population": population, "runs": runs, "opponents": opponents, "world": world}
+    loop.evolve(
+        AntSearch(**_layered(start.settings, AntSettings, settings, given)),
+        start.generations if generations is None else generations,
+        seed=start.seed if seed is None else seed,
+        out=out,
+        resume=resume,
+        workers=workers,
+        ray=ray,
+    )
+    summary = read_text(out / SUMMARY_FILE).strip()
+    print(summary if as_json else _BEST_ANT.format(out=out, **json.loads(summary)))
+
+
+_BEST_ANT = """\
+Champion after {generations} generations, on {worlds} new worlds: mean return {return:,.0f}
+  {meals:.1f} meals, {matings:.1f} matings, {deliveries:.1f} deliveries, {collisions:.1f} collisions
+See policy.safetensors, champion.gif and fitness.png in {out}"""
 
 
 @evolve.command()
@@ -56,8 +120,8 @@ def creatures(
     staleness: Annotated[
         int | None, _option("The most generations that one stays in the elite.", "no limit")
     ] = None,
-    settings: Annotated[Path | None, Option(help="A TOML file of further settings.")] = None,
-    seed: Annotated[int | None, _option("The same seed gives the same run.", "0")] = None,
+    settings: SettingsFile = None,
+    seed: Seed = None,
     resume: Resume = False,
     workers: Workers = 1,
     ray: Ray = None,
@@ -68,7 +132,6 @@ def creatures(
     from ecogym.creatures.fitness import NAMES
     from ecogym.creatures.search import CreatureSearch, CreatureSettings
     from ecogym.evolution import checkpoint, loop
-    from ecogym.settings import merge, read_toml
 
     earlier = checkpoint.started_with(out, CreatureSearch.name) if resume else None
     start = earlier or checkpoint.Start(0, 40, {"fitness": "distance"})
@@ -77,9 +140,6 @@ def creatures(
     if fitness is None and earlier_fitness not in NAMES:
         # A checkpoint may come from anyone, so it never decides what code is run.
         raise EcogymError(f"This run has a fitness of your own. Add --fitness {earlier_fitness}")
-    if settings:
-        table = merge(table, read_toml(settings))
-        CreatureSettings.parse(table, settings)
     given = {
         "freeze_body": freeze_body,
         "population": population,
@@ -94,7 +154,7 @@ def creatures(
     search = CreatureSearch(
         body if body is not None else parse_dna(earlier_body) if earlier_body else "block",
         earlier_fitness if fitness is None else fitness,
-        **merge(table, {key: value for key, value in given.items() if value is not None}),
+        **_layered(table, CreatureSettings, settings, given),
     )
     outcome = loop.evolve(
         search,

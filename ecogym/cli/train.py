@@ -14,13 +14,14 @@ def train(
         typer.Argument(metavar="ID", help="An environment's id, a recipe's name or a TOML file."),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the policy, checkpoints and logs.")],
-    trainer: Annotated[str | None, typer.Option(help="sb3 or rllib.")] = None,
+    trainer: Annotated[str | None, typer.Option(help="sb3, rllib or evolution.")] = None,
     algorithm: Annotated[str | None, typer.Option(help="ppo, maskable-ppo, dqn or sac.")] = None,
     steps: Annotated[
         int | None, typer.Option(help="In all, those before a resume included.")
     ] = None,
     seed: int | None = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from DIR's checkpoint.")] = False,
+    workers: Annotated[int, typer.Option(help="Processes, for the trainer evolution.")] = 1,
     ray: Ray = None,
     changes: Annotated[
         list[str] | None,
@@ -34,4 +35,4 @@ def train(
     given: dict[str, Any] = settings(changes) | {
         key: value for key, value in named.items() if value is not None
     }
-    print(train(what, out, resume=resume, ray=ray, **given))
+    print(train(what, out, resume=resume, workers=workers, ray=ray, **given))

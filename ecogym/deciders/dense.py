@@ -55,6 +55,37 @@ def forward(shapes: Table, parameters: Table, batch: Table, work: Table, out: Ta
 
 
 @inlined
+def forward_row(shapes: Table, parameters: Table, values: Table) -> None:
+    """`forward` for one row, to the last bit, for kernels in which each row has its own network.
+
+    `values` begins with the inputs. Each layer's results follow, so that it ends in the outputs.
+    """
+    first = at = 0
+    for layer in range(len(shapes)):
+        inputs, outputs, activation = shapes[layer]
+        given, results = values[first:], values[first + inputs :]
+        for neuron in range(outputs):
+            results[neuron] = _weigh_row(parameters[at], parameters[at + 1 :], given, inputs)
+            at += inputs + 1
+        _activate(activation, results, outputs)
+        first += inputs
+
+
+@inlined
+def _weigh_row(bias: float, weights: Table, values: Table, inputs: int) -> float:
+    """Adds in the order of `_weigh`."""
+    total, at = bias, 0
+    while at < inputs - 3:
+        pair = values[at] * weights[at] + values[at + 1] * weights[at + 1]
+        total += pair + (values[at + 2] * weights[at + 2] + values[at + 3] * weights[at + 3])
+        at += 4
+    while at < inputs:
+        total += values[at] * weights[at]
+        at += 1
+    return total
+
+
+@inlined
 def _weigh(neuron: Table, values: Table, sums: Table, rows: int) -> None:
     inputs, bias = len(neuron) - 1, neuron[0]
     for row in range(rows):

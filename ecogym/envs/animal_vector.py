@@ -1,23 +1,16 @@
 """Many arenas stepped in one compiled call, as a Gymnasium vector environment."""
 
-import functools
-import secrets
-from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
-import gymnasium
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
+from gymnasium.vector import AutoresetMode
 
 from ecogym.arenas.arena import COUNTS, FIELDS, ArenaLike
-from ecogym.arenas.batch import NO_ARENAS, Arenas
-from ecogym.deciders.policy import Masks, Observations
-from ecogym.envs import spaces
+from ecogym.arenas.batch import Arenas
+from ecogym.deciders.policy import Masks
 from ecogym.envs.display import Display
-from ecogym.errors import EcogymError, choose, require_known_options, whole_number
-from ecogym.seeds import MAX_SEED
+from ecogym.envs.vector import NativeVectorEnv
+from ecogym.errors import require_known_options
 from ecogym.world.codes import CAUSES
 from ecogym.world.records import Table
 
@@ -25,17 +18,11 @@ _CAUSE_NAMES = np.array([*CAUSES, ""], object)
 _COUNT_ROWS = np.array([FIELDS.index(name) for name in COUNTS])
 
 
-class AnimalVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
+class AnimalVectorEnv(NativeVectorEnv):
     """Arena k, after `reset(seed=s)`, is `AnimalEnv` after `reset(seed=s + k)`, bit for bit.
 
     Takes the arguments of `AnimalEnv`, and `threads`, `autoreset_mode` and `max_episode_steps`.
     """
-
-    metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
-        "render_modes": ["rgb_array"],
-        "render_fps": 10,
-        "autoreset_mode": AutoresetMode.NEXT_STEP,
-    }
 
     def __init__(
         self,
@@ -49,101 +36,24 @@ class AnimalVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
     ) -> None:
         require_known_options(options, Arenas, AnimalVectorEnv)
         self.arenas = Arenas(num_envs, species, action, **options)
-        self.num_envs, self.layout = self.arenas.count, self.arenas.layout
-        self.single_observation_space = spaces.observation_space(self.layout)
-        self.single_action_space = spaces.action_space(self.layout)
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self.action_space = batch_space(self.single_action_space, self.num_envs)
-        if isinstance(autoreset_mode, str):
-            modes = [mode.value for mode in AutoresetMode]
-            spelt = autoreset_mode.replace("_", "").replace("-", "")
-            autoreset_mode = AutoresetMode(choose("autoreset_mode", spelt, modes))
-        self.autoreset_mode = autoreset_mode
-        self.metadata = self.metadata | {"autoreset_mode": autoreset_mode}  # type: ignore[misc]
-        if max_episode_steps is not None:
-            max_episode_steps = whole_number("max_episode_steps", max_episode_steps, 1)
-        self.max_episode_steps = max_episode_steps
-        self.render_mode = render_mode and choose("render_mode", render_mode, ["rgb_array"])
+        terms = self.arenas.reward.terms
+        super().__init__(self.arenas, terms, render_mode, autoreset_mode, max_episode_steps)
         self._display = Display(self.render_mode, self.metadata["render_fps"])
-        self._over: Table | None = None  # the arenas whose episodes have ended, once reset
-        self._all = np.ones(self.num_envs, np.bool_)
         self._no_causes = np.full(self.num_envs, "", object)
 
     def set_arena(self, arena: ArenaLike) -> None:
         """Draw later episodes from `arena`."""
         self.arenas.set_arena(arena)
 
-    def reset(
-        self,
-        *,
-        seed: int | Sequence[int | None] | None = None,
-        options: dict[str, Any] | None = None,
-    ) -> tuple[Observations, dict[str, Any]]:
-        """`options={"reset_mask": mask}` resets some arenas only."""
-        chosen = np.ones(self.num_envs, np.bool_)
-        if options and "reset_mask" in options:
-            chosen = np.array(options["reset_mask"])
-            if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
-                raise EcogymError(f"reset_mask must be {self.num_envs} booleans.")
-            self._require_reset()
-        seeds = self._seeds(seed)
-        if self._over is None:
-            self.arenas.seed(
-                self.arenas.worlds.everyone, secrets.randbits(61) + np.arange(len(seeds))
-            )
-        if isinstance(seed, int):
-            super().reset(seed=seed)
-        self.arenas.seed(np.flatnonzero(chosen & (seeds >= 0)), seeds[chosen & (seeds >= 0)])
-        info: dict[str, Any] = {}
-        self.arenas.reset(np.flatnonzero(chosen))
-        self._describe_arenas(np.flatnonzero(chosen), info)
-        self._over = NO_ARENAS if self._over is None else self._over[~chosen[self._over]]
-        observations, masks = self.arenas.observe()
-        return observations, self._with_masks(info, masks)
+    def action_masks(self) -> Masks:
+        self._require_reset()
+        return self.arenas.observe()[1]
 
-    def _seeds(self, seed: int | Sequence[int | None] | None) -> NDArray[np.int64]:
-        """One for each arena, with -1 for none."""
-        if seed is None:
-            return np.full(self.num_envs, -1)
-        if not isinstance(seed, Sequence | np.ndarray):
-            return whole_number("seed", seed, 0, MAX_SEED) + np.arange(self.num_envs)
-        if len(seed) != self.num_envs:
-            raise EcogymError(f"Expected {self.num_envs} seeds, got {len(seed)}.")
-        return np.array(
-            [-1 if it is None else whole_number("seed", it, 0, MAX_SEED) for it in seed]
-        )
-
-    def step(
-        self, actions: Any
-    ) -> tuple[Observations, NDArray[Any], NDArray[Any], NDArray[Any], dict[str, Any]]:
-        arenas, was_over = self.arenas, self._require_reset()
-        checked = self.layout.checked_actions(actions, self.num_envs)
-        if len(was_over) and self.autoreset_mode == AutoresetMode.DISABLED:
-            raise gymnasium.error.ResetNeeded(
-                'Some episodes have ended. Call reset(options={"reset_mask": ...}) for them.'
-            )
-        stepping = ~self._marking(was_over)
-        observations, masks, rewards, terms, terminated = arenas.step(
-            stepping.nonzero()[0], checked, was_over
-        )
-        truncated = np.zeros(self.num_envs, np.bool_)
-        if self.max_episode_steps is not None:
-            out_of_time = arenas.episodes["steps"] >= self.max_episode_steps
-            truncated = out_of_time & stepping & ~terminated
-        self._over = over = (terminated | truncated).nonzero()[0]
-        info: dict[str, Any] = {}
-        _add(info, {"reward_terms": dict(zip(arenas.reward.terms, terms.T, strict=True))}, stepping)
-        beginning = was_over
-        if len(over) and self.autoreset_mode == AutoresetMode.SAME_STEP:
-            self._set_aside(over, observations, terms, info)
-            arenas.reset(over)
-            observations[over], masks[over] = arenas.observe(over)
-            beginning, self._over = over, NO_ARENAS
-        elif len(over):
-            _add(info, self._endings(over), self._marking(over))
-        if len(beginning):
-            self._describe_arenas(beginning, info)
-        return observations, rewards, terminated, truncated, self._with_masks(info, masks)
+    def _beginnings(self) -> dict[str, Any]:
+        settings = self.arenas.settings
+        drawn = dict(zip(FIELDS, settings.copy(), strict=True))
+        drawn.update(zip(COUNTS, settings[_COUNT_ROWS].astype(np.int32), strict=True))
+        return {"arena": drawn}
 
     def _endings(self, over: Table) -> dict[str, Any]:
         episodes = self.arenas.episodes
@@ -155,66 +65,5 @@ class AnimalVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
             "cause": causes,
         }
 
-    def _set_aside(
-        self, over: Table, observations: Observations, terms: Table, info: dict[str, Any]
-    ) -> None:
-        """Keep what belongs to episodes that end, since their successors begin within the step."""
-        last_terms = dict(zip(self.arenas.reward.terms, terms.T * self._marking(over), strict=True))
-        final_info: dict[str, Any] = {}
-        _add(final_info, self._endings(over) | {"reward_terms": last_terms}, self._marking(over))
-        final_observations = np.full(self.num_envs, None)
-        for number in over:
-            final_observations[number] = observations[number].copy()
-        _add(info, {"final_obs": final_observations}, self._marking(over))
-        info["final_info"], info["_final_info"] = final_info, self._marking(over)
-
-    def _describe_arenas(self, numbers: Table, info: dict[str, Any]) -> None:
-        settings = self.arenas.settings
-        drawn = dict(zip(FIELDS, settings.copy(), strict=True))
-        drawn.update(zip(COUNTS, settings[_COUNT_ROWS].astype(np.int32), strict=True))
-        _add(info, {"arena": drawn}, self._marking(numbers))
-
-    def _with_masks(self, info: dict[str, Any], masks: Masks) -> dict[str, Any]:
-        if self.layout.discrete:
-            _add(info, {"action_mask": masks.view(np.int8)}, self._all.copy())
-        return info
-
-    def _spread(self, numbers: Table, values: Table) -> Table:
-        """The values of some arenas, with zeros for the others."""
-        full = np.zeros(self.num_envs, values.dtype)
-        full[numbers] = values
-        return full
-
-    def _marking(self, numbers: Table) -> NDArray[np.bool_]:
-        marked = np.zeros(self.num_envs, np.bool_)
-        marked[numbers] = True
-        return marked
-
-    def action_masks(self) -> Masks:
-        self._require_reset()
-        return self.arenas.observe()[1]
-
-    def render(self) -> tuple[Any, ...] | None:
-        self._require_reset()
-        if self.render_mode is None:
-            return None
-        worlds = self.arenas.worlds
-        return tuple(self._display.show(worlds, number, focus=0) for number in range(self.num_envs))
-
-    def _require_reset(self) -> Table:
-        if self._over is None:
-            raise gymnasium.error.ResetNeeded("Call reset() first.")
-        return self._over
-
-
-def _add(info: dict[str, Any], entries: dict[str, Any], present: NDArray[np.bool_]) -> None:
-    """Gymnasium's convention: beside each key, `_key` says for which envs it holds."""
-    for key, values in entries.items():
-        if isinstance(values, dict):
-            values |= dict.fromkeys(_marker_keys(tuple(values)), present)
-        info[key], info[f"_{key}"] = values, present
-
-
-@functools.cache
-def _marker_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(f"_{key}" for key in keys)
+    def _frame(self, number: int) -> Any:
+        return self._display.show(self.arenas.worlds, number, focus=0)

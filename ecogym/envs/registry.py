@@ -10,6 +10,7 @@ from ecogym.errors import EcogymError, choose
 if TYPE_CHECKING:
     from ecogym.envs.ecosystem import EcosystemAECEnv, EcosystemEnv
 
+ANT_ID = "AntForage-v0"
 _ACTIONS = ("priority", "steering")
 
 
@@ -30,10 +31,12 @@ SINGLE_AGENT = {
     for species in ("rabbit", "wolf", "deer", "bear")
     for action in _ACTIONS
 }
+ARENA_IDS = tuple(SINGLE_AGENT)
 SINGLE_AGENT |= {
     f"Creature{task}-v0": Entry(f"ecogym.envs.creature:Creature{task}", None, {})
     for task in ("Run", "Jump", "Reach")
 }
+SINGLE_AGENT[ANT_ID] = Entry("ecogym.envs.ant:AntEnv", "ecogym.envs.ant:AntVectorEnv", {})
 MULTI_AGENT: dict[str, dict[str, Any]] = {
     f"Ecosystem{action.title()}-v0": {"action": action} for action in _ACTIONS
 }

@@ -3,12 +3,21 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from ecogym.ant.scripted import ScriptedAnt
 from ecogym.arenas.herd import DURATION
 from ecogym.deciders.layouts import LAYOUTS, PRIORITY, require_animal_layout
 from ecogym.deciders.policy import Layout, Policy
-from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT, make
+from ecogym.envs.ant import habitat_of
+from ecogym.envs.registry import ANT_ID, MULTI_AGENT, SINGLE_AGENT, make
 from ecogym.errors import EcogymError, choose
-from ecogym.evaluation.trials import ArenaTrial, EcosystemTrial, EpisodeTrial, InvasionTrial, Trial
+from ecogym.evaluation.trials import (
+    AntTrial,
+    ArenaTrial,
+    EcosystemTrial,
+    EpisodeTrial,
+    InvasionTrial,
+    Trial,
+)
 from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.settings import parse_duration
 
@@ -16,7 +25,7 @@ from ecogym.settings import parse_duration
 class Condition(NamedTuple):
     title: str
     layout: Layout  # for policies that have none of their own
-    usual_baseline: str
+    usual_baseline: str | Policy
     usual_worlds: int
     worlds_per_trial: int
     trial: Callable[[Policy, tuple[int, ...], Policy], Trial]  # of a policy, seeds and the baseline
@@ -43,6 +52,12 @@ def in_env(env_id: str, options: Mapping[str, Any], others: Mapping[str, Policy]
         own = {"observation": policy.layout.name.split("-")[1]}
         return ArenaTrial(policy, seeds, SINGLE_AGENT[env_id].options | given | own)
 
+    def lives(policy: Policy, seeds: tuple[int, ...], baseline: Policy) -> Trial:
+        policy.require_layout(layout, env_id)
+        return AntTrial(policy, seeds, habitat_of(given))
+
+    if env_id == ANT_ID:
+        return Condition(title, layout, ScriptedAnt(), 1000, 250, lives)
     if layout not in LAYOUTS.values():
         return Condition(title, layout, "random", 20, 5, episodes)
     return Condition(title, layout, "fsm" if layout.discrete else "fsm-steering", 1000, 500, arenas)

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ecogym.ant.playing import play
+from ecogym.ant.settings import Habitat
 from ecogym.arenas.batch import Arenas
 from ecogym.deciders.policy import Policy
 from ecogym.deciders.seam import consult
@@ -73,6 +75,20 @@ class ArenaTrial(Trial):
                 scores[f"died_of_{cause}"] = float(outcome["cause"] == code)
             results.append(Result(scores | {"return": float(total)}, {}))
         return results
+
+
+@dataclass(frozen=True)
+class AntTrial(Trial):
+    """One life in each of the ant's worlds, all at once."""
+
+    habitat: Habitat
+
+    def run(self) -> list[Result]:
+        scores = play(self.policy, self.habitat, self.seeds)
+        return [
+            Result({name: float(values[world]) for name, values in scores.items()}, {})
+            for world in range(len(self.seeds))
+        ]
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,18 @@ def couples(weights: Scores, count: int, method: Selection, rng: Generator) -> I
     return rng.choice(_tournament_winners(weights, chance, rng), (count, 2))
 
 
+def most_wins(fitness: Scores, count: int, opponents: int, rng: Generator) -> Indices:
+    """The `count` survivors of a q-tournament, those with the most wins first.
+
+    Each meets `opponents` others, drawn at random, and wins unless the other is fitter. Of those
+    with equally many wins the fitter comes first, so the fittest always survives.
+    """
+    size = len(fitness)
+    others = (np.arange(size)[:, None] + rng.integers(1, size, (size, opponents))) % size
+    wins = (fitness[others] <= fitness[:, None]).sum(axis=1)
+    return np.lexsort((-fitness, -wins))[:count]
+
+
 def winning_chance(higher: Scores, lower: Scores) -> Scores:
     """How often the fitter of two wins a probability tournament (GALAPACOS, equation 3.3)."""
     total = higher + lower

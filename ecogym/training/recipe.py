@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from ecogym.envs.registry import env_ids, known_id
 from ecogym.errors import EcogymError, choose
+from ecogym.evolution.programming import Programming
 from ecogym.files import PathLike
 from ecogym.seeds import MAX_RUN_SEED
 from ecogym.settings import Settings, fold, fold_keys, merge, read_extending
@@ -23,7 +24,7 @@ class Recipe(Settings):
     name: str = Field(default="trained", min_length=1, description="of the policy")
     description: str = Field(default="", description="free text, for the policy's card")
     env: Annotated[str, AfterValidator(known_id)] = Field(description="the id to train on")
-    trainer: Annotated[Literal["sb3", "rllib"], BeforeValidator(fold)] = "sb3"
+    trainer: Annotated[Literal["evolution", "sb3", "rllib"], BeforeValidator(fold)] = "sb3"
     algorithm: Annotated[Algorithm, BeforeValidator(fold)] = "ppo"
     steps: int = Field(
         default=1_000_000, ge=1, description="decisions to learn from, over all agents"
@@ -48,6 +49,7 @@ class Recipe(Settings):
     )
     sb3: dict[str, _Table] = Field(default={}, description="by algorithm, its arguments in SB3")
     rllib: dict[str, _Table] = Field(default={}, description="by algorithm, its settings in RLlib")
+    evolution: Programming | None = Field(default=None, description="that trainer's settings")
 
     @field_validator("sb3", "rllib", mode="before")
     @classmethod
@@ -66,10 +68,10 @@ class Recipe(Settings):
     @classmethod
     def load(cls, source: PathLike, **changes: Any) -> "Recipe":
         """A TOML file, a shipped recipe by its name, or the default recipe of an id."""
-        table = {}
+        table, start = {}, source
         if isinstance(source, str) and (env := _id_spelt(source)):
-            table["env"] = env
-        table = merge(read_extending(_locate(source, Path()), _locate), table)
+            table["env"], start = env, _default_for(env, str(fold(changes.get("trainer", ""))))
+        table = merge(read_extending(_locate(start, Path()), _locate), table)
         return cls.parse(merge(table, changes), source)
 
 
@@ -96,11 +98,13 @@ def _locate(source: PathLike, folder: Path) -> Path:
     return shipped[name if name in shipped else _default_for(name)]
 
 
-def _default_for(env: str) -> str:
-    """The longest-named recipe `default-a-b` whose words are all in the id."""
-    fitting = [
-        name
+def _default_for(env: str, trainer: str = "") -> str:
+    """Of the recipes `default-a-b` whose words are all in the id or name the trainer, the one with
+    the longest name. Those for the trainer come first."""
+    fitting = {
+        name: trainer in words
         for name in Recipe.shipped()
-        if name.split("-")[0] == "default" and all(w in env.lower() for w in name.split("-")[1:])
-    ]
-    return max(fitting, key=len)
+        for first, *words in [name.split("-")]
+        if first == "default" and all(word in env.lower() or word == trainer for word in words)
+    }
+    return max(fitting, key=lambda name: (fitting[name], len(name)))

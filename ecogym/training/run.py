@@ -17,13 +17,14 @@ from ecogym import __version__
 from ecogym.arenas.arena import Arena
 from ecogym.arenas.curriculum import Curriculum
 from ecogym.deciders.policy import Policy
-from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT
-from ecogym.errors import EcogymError, require_extra
+from ecogym.envs.registry import ARENA_IDS, SINGLE_AGENT
+from ecogym.errors import EcogymError, require_extra, whole_number
 from ecogym.files import PathLike, claim_folder
 from ecogym.training.recipe import Recipe
 
 RECIPE_FILE = "recipe.toml"
 POLICY_FILE = "policy.safetensors"
+_FOR_GRADIENTS = {"algorithm", "envs", "normalise", "anneal", "checkpoint_steps", "sb3", "rllib"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Run:
     folder: Path
     ray: str | None = None
     progress: bool = True
+    workers: int = 1
 
     @property
     def logs(self) -> Path:
@@ -40,11 +42,11 @@ class Run:
     def curriculum(self) -> Curriculum | None:
         if self.recipe.curriculum is None:
             return None
-        if self.recipe.env in MULTI_AGENT:
+        if self.recipe.env not in ARENA_IDS:
             raise EcogymError(f"A curriculum changes an arena, and {self.recipe.env} has none.")
         if "start" in self.recipe.curriculum:
             raise EcogymError("In a recipe, a curriculum starts from options.arena.")
-        action = SINGLE_AGENT[self.recipe.env].options.get("action", "priority")
+        action = SINGLE_AGENT[self.recipe.env].options["action"]
         start = Arena.load(self.recipe.options.get("arena", "classic"), action)
         return Curriculum(start, **self.recipe.curriculum)
 
@@ -57,12 +59,13 @@ class Run:
 
     def publish(self, policies: Mapping[str, Policy], steps: int) -> None:
         """Write the policies (by species, or under "") and their cards. The first is the main."""
+        unused = _FOR_GRADIENTS if self.recipe.trainer == "evolution" else {"evolution"}
         for number, (species, policy) in enumerate(policies.items()):
             policy.name = self.recipe.name + (f"-{species}" if len(policies) > 1 else "")
             policy.card = {
                 "ecogym": __version__,
                 "steps": steps,
-                "recipe": self.recipe.model_dump(mode="json", exclude_none=True),
+                "recipe": self.recipe.model_dump(mode="json", exclude_none=True, exclude=unused),
             }
             if number == 0:
                 policy.save(self.folder / POLICY_FILE)
@@ -75,6 +78,7 @@ def train(
     out: PathLike,
     *,
     resume: bool = False,
+    workers: int = 1,
     ray: str | None = None,
     progress: bool = True,
     **changes: Any,
@@ -100,15 +104,23 @@ def train(
         claim_folder(
             out, "It holds no run to resume." if resume else "Use --resume, or another folder."
         )
-    run = Run(recipe, Path(out), ray, progress)
-    if recipe.trainer == "rllib":
+    run = Run(recipe, Path(out), ray, progress, whole_number("workers", workers, 1))
+    if recipe.trainer == "evolution":
+        from ecogym.training.evolution import train_evolution
+
+        train_evolution(run)
+    elif run.workers > 1:
+        raise EcogymError("--workers is for --trainer evolution.")
+    elif recipe.trainer == "rllib":
         require_extra("rllib", "ray", "torch", "tensorboard")
         from ecogym.training.rllib import train_rllib
 
         train_rllib(run)
     else:
         if ray is not None:
-            raise EcogymError("--ray is for --trainer rllib. SB3 trains in one process.")
+            raise EcogymError(
+                "--ray is for --trainer rllib or evolution. SB3 trains in one process."
+            )
         require_extra("sb3", "stable_baselines3", "tensorboard")
         from ecogym.training.sb3 import train_sb3
 

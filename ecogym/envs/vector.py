@@ -1,0 +1,211 @@
+"""What the native vector environments share: seeding, the three autoreset modes, and infos."""
+
+import functools
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, Protocol
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from ecogym.deciders.policy import Actions, Layout, Masks, Observations
+from ecogym.envs import spaces
+from ecogym.errors import EcogymError, choose, whole_number
+from ecogym.seeds import MAX_SEED
+from ecogym.world.records import Table
+
+_NO_WORLDS = np.empty(0, np.int64)
+
+
+class Batch(Protocol):
+    """Worlds with one agent in each, named by their numbers. See `ecogym.arenas.batch.Arenas`."""
+
+    count: int
+    layout: Layout
+    episodes: Table  # with the field "steps"
+
+    def seed(self, numbers: Table, seeds: Any) -> None: ...
+
+    def reset(self, numbers: Table) -> None: ...
+
+    def observe(self, numbers: Table | None = None) -> tuple[Observations, Masks]: ...
+
+    def step(
+        self, numbers: Table, actions: Actions, beginning: Table
+    ) -> tuple[Observations, Masks, Table, Table, Table]: ...
+
+
+class NativeVectorEnv(VectorEnv[Observations, Any, NDArray[Any]], ABC):
+    """World k, after `reset(seed=s)`, is the single env after `reset(seed=s + k)`, bit for bit."""
+
+    metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
+        "render_modes": ["rgb_array"],
+        "render_fps": 10,
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
+    }
+
+    def __init__(
+        self,
+        batch: Batch,
+        terms: Sequence[str],
+        render_mode: str | None,
+        autoreset_mode: str | AutoresetMode,
+        max_episode_steps: int | None,
+    ) -> None:
+        self._batch, self._terms = batch, terms
+        self.num_envs, self.layout = batch.count, batch.layout
+        self.single_observation_space = spaces.observation_space(self.layout)
+        self.single_action_space = spaces.action_space(self.layout)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        if isinstance(autoreset_mode, str):
+            modes = [mode.value for mode in AutoresetMode]
+            spelt = autoreset_mode.replace("_", "").replace("-", "")
+            autoreset_mode = AutoresetMode(choose("autoreset_mode", spelt, modes))
+        self.autoreset_mode = autoreset_mode
+        self.metadata = self.metadata | {"autoreset_mode": autoreset_mode}  # type: ignore[misc]
+        if max_episode_steps is not None:
+            max_episode_steps = whole_number("max_episode_steps", max_episode_steps, 1)
+        self.max_episode_steps = max_episode_steps
+        self.render_mode = render_mode and choose("render_mode", render_mode, ["rgb_array"])
+        self._over: Table | None = None  # the worlds whose episodes have ended, once reset
+        self._all = np.ones(self.num_envs, np.bool_)
+
+    @abstractmethod
+    def _beginnings(self) -> dict[str, Any]:
+        """The info of an episode's start, with a value for every world."""
+
+    @abstractmethod
+    def _endings(self, over: Table) -> dict[str, Any]:
+        """The info of the episodes that are `over`, with blanks for the other worlds."""
+
+    @abstractmethod
+    def _frame(self, number: int) -> Any: ...
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Observations, dict[str, Any]]:
+        """`options={"reset_mask": mask}` resets some worlds only."""
+        chosen = np.ones(self.num_envs, np.bool_)
+        if options and "reset_mask" in options:
+            chosen = np.array(options["reset_mask"])
+            if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
+                raise EcogymError(f"reset_mask must be {self.num_envs} booleans.")
+            self._require_reset()
+        seeds = self._seeds(seed)
+        if self._over is None:
+            everyone = np.arange(self.num_envs)
+            self._batch.seed(everyone, secrets.randbits(61) + everyone)
+        if isinstance(seed, int):
+            super().reset(seed=seed)
+        self._batch.seed(np.flatnonzero(chosen & (seeds >= 0)), seeds[chosen & (seeds >= 0)])
+        info: dict[str, Any] = {}
+        self._batch.reset(np.flatnonzero(chosen))
+        _add(info, self._beginnings(), chosen.copy())
+        self._over = _NO_WORLDS if self._over is None else self._over[~chosen[self._over]]
+        observations, masks = self._batch.observe()
+        return observations, self._with_masks(info, masks)
+
+    def _seeds(self, seed: int | Sequence[int | None] | None) -> NDArray[np.int64]:
+        """One for each world, with -1 for none."""
+        if seed is None:
+            return np.full(self.num_envs, -1)
+        if not isinstance(seed, Sequence | np.ndarray):
+            return whole_number("seed", seed, 0, MAX_SEED) + np.arange(self.num_envs)
+        if len(seed) != self.num_envs:
+            raise EcogymError(f"Expected {self.num_envs} seeds, got {len(seed)}.")
+        return np.array(
+            [-1 if it is None else whole_number("seed", it, 0, MAX_SEED) for it in seed]
+        )
+
+    def step(
+        self, actions: Any
+    ) -> tuple[Observations, NDArray[Any], NDArray[Any], NDArray[Any], dict[str, Any]]:
+        batch, was_over = self._batch, self._require_reset()
+        checked = self.layout.checked_actions(actions, self.num_envs)
+        if len(was_over) and self.autoreset_mode == AutoresetMode.DISABLED:
+            raise gymnasium.error.ResetNeeded(
+                'Some episodes have ended. Call reset(options={"reset_mask": ...}) for them.'
+            )
+        stepping = ~self._marking(was_over)
+        observations, masks, rewards, terms, terminated = batch.step(
+            stepping.nonzero()[0], checked, was_over
+        )
+        truncated = np.zeros(self.num_envs, np.bool_)
+        if self.max_episode_steps is not None:
+            out_of_time = batch.episodes["steps"] >= self.max_episode_steps
+            truncated = out_of_time & stepping & ~terminated
+        self._over = over = (terminated | truncated).nonzero()[0]
+        info: dict[str, Any] = {}
+        _add(info, {"reward_terms": dict(zip(self._terms, terms.T, strict=True))}, stepping)
+        beginning = was_over
+        if len(over) and self.autoreset_mode == AutoresetMode.SAME_STEP:
+            self._set_aside(over, observations, terms, info)
+            batch.reset(over)
+            observations[over], masks[over] = batch.observe(over)
+            beginning, self._over = over, _NO_WORLDS
+        elif len(over):
+            _add(info, self._endings(over), self._marking(over))
+        if len(beginning):
+            _add(info, self._beginnings(), self._marking(beginning))
+        return observations, rewards, terminated, truncated, self._with_masks(info, masks)
+
+    def _set_aside(
+        self, over: Table, observations: Observations, terms: Table, info: dict[str, Any]
+    ) -> None:
+        """Keep what belongs to episodes that end, since their successors begin within the step."""
+        last_terms = dict(zip(self._terms, terms.T * self._marking(over), strict=True))
+        final_info: dict[str, Any] = {}
+        _add(final_info, self._endings(over) | {"reward_terms": last_terms}, self._marking(over))
+        final_observations = np.full(self.num_envs, None)
+        for number in over:
+            final_observations[number] = observations[number].copy()
+        _add(info, {"final_obs": final_observations}, self._marking(over))
+        info["final_info"], info["_final_info"] = final_info, self._marking(over)
+
+    def _with_masks(self, info: dict[str, Any], masks: Masks) -> dict[str, Any]:
+        if self.layout.discrete:
+            _add(info, {"action_mask": masks.view(np.int8)}, self._all.copy())
+        return info
+
+    def _spread(self, numbers: Table, values: Table) -> Table:
+        """The values of some worlds, with zeros for the others."""
+        full = np.zeros(self.num_envs, values.dtype)
+        full[numbers] = values
+        return full
+
+    def _marking(self, numbers: Table) -> NDArray[np.bool_]:
+        marked = np.zeros(self.num_envs, np.bool_)
+        marked[numbers] = True
+        return marked
+
+    def render(self) -> tuple[Any, ...] | None:
+        self._require_reset()
+        if self.render_mode is None:
+            return None
+        return tuple(map(self._frame, range(self.num_envs)))
+
+    def _require_reset(self) -> Table:
+        if self._over is None:
+            raise gymnasium.error.ResetNeeded("Call reset() first.")
+        return self._over
+
+
+def _add(info: dict[str, Any], entries: dict[str, Any], present: NDArray[np.bool_]) -> None:
+    """Gymnasium's convention: beside each key, `_key` says for which envs it holds."""
+    for key, values in entries.items():
+        if isinstance(values, dict):
+            values |= dict.fromkeys(_marker_keys(tuple(values)), present)
+        info[key], info[f"_{key}"] = values, present
+
+
+@functools.cache
+def _marker_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(f"_{key}" for key in keys)

@@ -1,10 +1,10 @@
 """What recording at its defaults adds to a run of a scenario's whole duration.
 
-python benchmarks/recording.py [SCENARIO] [--repeats N]    # about a minute for the meadow
+python benchmarks/recording.py [SCENARIO] [--repeats N]    # about two minutes for the meadow
 """
 
 import argparse
-import statistics
+import os
 import subprocess
 import sys
 import tempfile
@@ -12,24 +12,36 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 import ecogym
 from ecogym.recording import Recorder, Recording
 
 TURNS = 200
 
+Seconds = NDArray[np.float64]
 
-def timed(work: Callable[..., object], *arguments: object) -> float:
-    started = time.perf_counter()
+
+def clocks() -> Seconds:
+    """By the wall, and of processor time, which other work on the machine disturbs less."""
+    spent = os.times()
+    processor = time.process_time() + spent.children_user + spent.children_system
+    return np.array([time.perf_counter(), processor])
+
+
+def timed(work: Callable[..., object], *arguments: object) -> Seconds:
+    started = clocks()
     work(*arguments)
-    return time.perf_counter() - started
+    return clocks() - started
 
 
-def in_python(scenario: ecogym.Scenario, folder: Path) -> tuple[float, float]:
+def in_python(scenario: ecogym.Scenario, folder: Path) -> tuple[Seconds, Seconds]:
     """Seconds, plain and recorded. The two take turns, so that a busy machine slows both alike."""
     plain, watched = ecogym.Simulation(scenario), ecogym.Simulation(scenario)
-    started = time.perf_counter()
+    started = clocks()
     recorder = Recorder(watched, folder)
-    without, recorded = 0.0, time.perf_counter() - started
+    without, recorded = np.zeros(2), clocks() - started
     for turn in range(1, TURNS + 1):
         seconds = max(scenario.duration * turn / TURNS - plain.time, 0)
         without += timed(plain.run, seconds)
@@ -43,7 +55,7 @@ def in_python(scenario: ecogym.Scenario, folder: Path) -> tuple[float, float]:
     return without, recorded
 
 
-def as_commands(name: str, folder: Path) -> tuple[float, float]:
+def as_commands(name: str, folder: Path) -> tuple[Seconds, Seconds]:
     """Seconds of `ecogym run`, without and with `--out`, which also draws populations.png."""
     printed = []
 
@@ -56,11 +68,12 @@ def as_commands(name: str, folder: Path) -> tuple[float, float]:
     return seconds
 
 
-def print_row(label: str, pairs: list[tuple[float, float]]) -> None:
-    without, recorded = map(statistics.median, zip(*pairs, strict=True))
-    costs = [with_it / plain - 1 for plain, with_it in pairs]
-    cost = f"{statistics.median(costs):.1%} ({min(costs):.1%} to {max(costs):.1%})"
-    print(f"| {label} | {without:.2f} s | {recorded:.2f} s | {cost} |", flush=True)
+def print_row(label: str, pairs: list[tuple[Seconds, Seconds]]) -> None:
+    without, recorded = np.array(pairs).transpose(1, 2, 0)  # each by clock and by repeat
+    cells = [label, *(f"{np.median(seconds[0]):.2f} s" for seconds in (without, recorded))]
+    for costs in recorded / without - 1:
+        cells.append(f"{np.median(costs):.1%} ({costs.min():.1%} to {costs.max():.1%})")
+    print("|", " | ".join(cells), "|", flush=True)
 
 
 def main() -> None:
@@ -70,7 +83,8 @@ def main() -> None:
     options = parser.parse_args()
     name, scenario = options.scenario, ecogym.Scenario.load(options.scenario)
     ecogym.Simulation(scenario).run(70 * scenario.tick)  # compiles
-    print(f"| {name} | Plain | Recorded | Cost (target: under 15%) |\n| --- | --- | --- | --- |")
+    print(f"| {name} | Plain | Recorded | Cost (target: under 15%) | In processor time |")
+    print("| --- " * 5 + "|")
     with tempfile.TemporaryDirectory() as temporary:
         folders = [Path(temporary, str(number)) for number in range(options.repeats)]
         print_row("`Recorder`", [in_python(scenario, it / "python") for it in folders])

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike
 
 from ecogym.analysis.markup import Content, Markup, tag
+from ecogym.recording.axis import Axis
 from ecogym.world.records import Table
 
 COLOURS = (
@@ -30,44 +28,6 @@ class Line:
     x: Table
     y: Table  # NaN leaves a gap
     deviation: Table | None = None
-
-
-@dataclass(frozen=True)
-class Axis:
-    """Maps values from `low` to `high` onto the picture from `start` to `end`."""
-
-    low: float
-    high: float
-    start: float
-    end: float
-    is_whole: bool = False
-
-    @classmethod
-    def over(cls, values: ArrayLike, start: float, end: float, margin: float = 0.0) -> Self:
-        known = np.asarray(values, float)
-        known = known[np.isfinite(known)]
-        low, high = (known.min(), known.max()) if known.size else (0.0, 0.0)
-        is_whole = bool((known % 1 == 0).all())
-        room = margin * (high - low) if high - low > 1e-6 * abs(high) else abs(high) / 10 or 1
-        return cls(low - room if low else 0.0, high + room, start, end, is_whole)
-
-    def __call__(self, values: ArrayLike) -> Table:
-        share = (np.asarray(values, float) - self.low) / (self.high - self.low)
-        return np.asarray(self.start + share * (self.end - self.start))
-
-    def ticks(self, most: int = 5) -> Iterator[tuple[str, float]]:
-        """Each label with its place."""
-        locator = MaxNLocator(most, steps=[1, 2, 3, 5, 10], integer=self.is_whole)
-        for value in locator.tick_values(self.low, self.high):
-            if self.low <= value <= self.high + 1e-9 * abs(self.high):
-                yield _label(round(value, 12) + 0.0), float(self(value))
-
-
-def _label(value: float) -> str:
-    for size, suffix in ((1e6, "M"), (1e4, "k")):
-        if abs(value) >= size:
-            return f"{value / (1e6 if suffix == 'M' else 1e3):g}{suffix}"
-    return f"{value:g}"
 
 
 def over_time(

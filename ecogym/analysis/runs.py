@@ -9,8 +9,9 @@ import numpy as np
 from ecogym.analysis.charts import Line, colour, over_time
 from ecogym.analysis.history import analyse
 from ecogym.analysis.markup import Content, Markup, legend, swatch
+from ecogym.recording.populations import population_history
 from ecogym.recording.reader import Recording
-from ecogym.recording.times import population_history, unit_for
+from ecogym.recording.times import unit_for
 
 MOST_SNAPSHOTS = 120
 
@@ -23,9 +24,7 @@ class Run:
         last = recording._latest()
         self.statistics = last.statistics()
         self.is_water = last.maps()["ground"] == "water"
-        times, counts = population_history(self.statistics)
-        self.census_times = np.array(times)
-        self.census = {kind: np.array(own) for kind, own in counts.items()}
+        self.census_times, self.census = population_history(self.statistics)
         inherited = recording.origin["changes"] if recording.origin else []
         self.changes: list[dict[str, Any]] = inherited + recording.changes
 

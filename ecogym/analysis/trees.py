@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from ecogym.analysis.charts import Axis, outline, x_axis
+from ecogym.analysis.charts import outline, x_axis
 from ecogym.analysis.history import History
 from ecogym.analysis.markup import Markup, swatch, table, tag
 from ecogym.analysis.runs import Comparison
 from ecogym.analysis.species import Branch
+from ecogym.recording.axis import Axis
 from ecogym.recording.times import in_words
 from ecogym.world.records import Table
 
@@ -61,9 +62,9 @@ def _lane(branch: Branch, x: Table, y: float, widths: Table) -> Iterator[Markup]
 
 def _links(branch: Branch, x: Table, lanes: Mapping[str, float]) -> Iterator[Markup]:
     first, last, y = min(branch.members), max(branch.members), lanes[branch.name]
-    if branch.parent in lanes:
+    if branch.parent and branch.parent in lanes:
         yield _curve(x[first - 1], lanes[branch.parent], x[first], y, "split")
-    if branch.merged_into in lanes:
+    if branch.merged_into and branch.merged_into in lanes:
         yield _curve(x[last], y, x[last + 1], lanes[branch.merged_into], "merge")
 
 

@@ -1,9 +1,9 @@
 """The evolution of the ant, on the generation loop that all searches share."""
 
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from ecogym import __version__
 from ecogym.ant.batch import Ants
 from ecogym.ant.brain import Perceptron, Widths
 from ecogym.ant.layout import ANT
@@ -12,6 +12,7 @@ from ecogym.ant.pictures import picture
 from ecogym.ant.playing import play
 from ecogym.ant.settings import Habitat
 from ecogym.deciders.policy import Policy
+from ecogym.evolution.checkpoint import started_with
 from ecogym.evolution.programming import Individual, Programming, ProgrammingSearch, steps_taken
 from ecogym.evolution.reporting import plot_fitness
 from ecogym.evolution.search import Outcome
@@ -46,7 +47,7 @@ class AntSearch(ProgrammingSearch):
         """The champion, as a policy for `AntForage-v0`."""
         policy = self.brain.policy(self.name, self.champion(outcome))
         policy.card = {
-            "ecogym": __version__,
+            "ecogym": metadata.version("ecogym"),
             "steps": steps_taken(outcome),
             "generations": len(outcome.history),
             "evolution": self.settings(),
@@ -55,6 +56,8 @@ class AntSearch(ProgrammingSearch):
 
     def write_results(self, outcome: Outcome[Individual], folder: Path) -> None:
         policy = self.policy(outcome)
+        if start := started_with(folder, self.name):
+            policy.card["seed"] = start.seed
         policy.save(folder / "policy.safetensors")
         frames: list[Table] = []
 

@@ -4,12 +4,15 @@ import sys
 
 import typer
 
+from ecogym.cli.balance import balance
 from ecogym.cli.catalogue import catalogue
 from ecogym.cli.demo import demo
 from ecogym.cli.evaluate import evaluate
 from ecogym.cli.evolve import evolve
+from ecogym.cli.report import report
 from ecogym.cli.run import run
 from ecogym.cli.train import train
+from ecogym.cli.view import view
 from ecogym.errors import EcogymError
 
 app = typer.Typer(
@@ -24,6 +27,9 @@ app.command("list")(catalogue)
 app.command()(train)
 app.command()(evaluate)
 app.command()(run)
+app.command()(report)
+app.command()(view)
+app.command()(balance)
 app.add_typer(evolve, name="evolve")
 
 

@@ -9,9 +9,10 @@ from typing import Any
 
 from ecogym.errors import EcogymError, choose
 from ecogym.recording.folder import RunFolder
+from ecogym.recording.populations import draw_populations
 from ecogym.recording.reader import Recording
 from ecogym.recording.recorder import Recorder
-from ecogym.recording.times import in_words, population_history, unit_for
+from ecogym.recording.times import in_words
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.simulation import Simulation
 
@@ -58,7 +59,7 @@ class Launch:
             if not goes_on:
                 self._change(simulation)
             _run_until(simulation, recorder._manifest.schedule.until)
-        _plot_populations(simulation, folder.path / "populations.png")
+        draw_populations(folder.path / "populations.png", simulation.statistics())
         return simulation
 
     def _origin(self) -> Recording | None:
@@ -107,7 +108,8 @@ class Launch:
                 "Recording without events and a pedigree, which need ecogym's 'analysis' extra. "
                 'In a clone of ecogym, run: pip install ".[analysis]"'
             )
-        options = self._snapshot_options() | {"until": self._end(start), "events": events}
+        options = self._snapshot_options()
+        options.update(until=self._end(start), events=events)
         if origin := self._origin():
             return Recorder.fork(origin, path, start.time, threads=self.threads, **options)
         return Recorder(start, path, **options)
@@ -160,12 +162,3 @@ def _run_until(simulation: Simulation, until: float) -> None:
 
 def _tell(message: str) -> None:
     print(message, file=sys.stderr)
-
-
-def _plot_populations(simulation: Simulation, path: Path) -> None:
-    from ecogym.rendering.plots import plot_populations
-
-    times, counts = population_history(simulation.statistics())
-    unit, length = unit_for(simulation.time)
-    title = f"Populations, seed {simulation.seed}"
-    plot_populations(path, title, unit, [time / length for time in times], counts)

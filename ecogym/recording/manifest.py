@@ -2,12 +2,11 @@
 
 import math
 import platform
-from importlib import metadata
+from importlib import import_module
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-import ecogym
 from ecogym.errors import EcogymError, whole_number
 from ecogym.scenario.scenario import Scenario
 from ecogym.settings import parse_duration
@@ -103,5 +102,5 @@ class Manifest(_Entry):
 
 def versions() -> dict[str, str]:
     """Of what can change the course of a run."""
-    libraries = {name: metadata.version(name) for name in ("numpy", "numba")}
-    return {"ecogym": ecogym.__version__, "python": platform.python_version(), **libraries}
+    modules = {name: import_module(name).__version__ for name in ("ecogym", "numpy", "numba")}
+    return modules | {"python": platform.python_version()}

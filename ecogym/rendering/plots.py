@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from ecogym.files import PathLike, replacing
-from ecogym.rendering.palette import kind_colours
 
 MOST_COLUMNS = 4
 MOST_THIN_LINES = 30
@@ -25,29 +24,6 @@ def plot_over_time(
     plot_panels(path, title, unit, np.asarray(seconds) / length, panels, from_zero=True)
 
 
-def plot_populations(
-    path: PathLike, title: str, unit: str, times: Sequence[float], counts: Mapping[str, list[int]]
-) -> None:
-    """A panel per kind. Its margins are fixed, as fitting them would double the cost of a plot
-    that every recorded run pays for."""
-    rows, columns = _grid(len(counts))
-    width, height = max(3.3 * columns, 7), 2.7 * rows + 0.7
-    figure = Figure(figsize=(width, height))
-    figure.subplots_adjust(
-        0.8 / width, 0.55 / height, 1 - 0.3 / width, 1 - 0.75 / height, 0.3, 0.45
-    )
-    colours = kind_colours(list(counts), in_plots=True)
-    for number, (kind, own) in enumerate(counts.items(), 1):
-        axes = figure.add_subplot(rows, columns, number, xmargin=0)
-        axes.locator_params(nbins=4, steps=[1, 2, 3, 5, 10])
-        axes.locator_params("y", integer=True)
-        axes.plot(times, own, color=colours[kind], linewidth=2, marker="o" * (len(times) == 1))
-        axes.set_title(_plain(kind), y=1)
-        axes.set(xlabel=unit, ylim=(0, 1.05 * max(*own, 1)))
-        _tidy(axes)
-    _save(figure, title, path)
-
-
 def plot_panels(
     path: PathLike,
     title: str,
@@ -58,7 +34,8 @@ def plot_panels(
     from_zero: bool = False,
 ) -> None:
     """Thin lines are single worlds, and the thick one is their mean."""
-    rows, columns = _grid(len(panels))
+    rows = -(-max(len(panels), 1) // MOST_COLUMNS)
+    columns = -(-max(len(panels), 1) // rows)
     figure = Figure(figsize=(max(3.3 * columns, 7), 2.7 * rows + 0.9), layout="constrained")
     for number, (quantity, lines) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(rows, columns, number)
@@ -94,11 +71,6 @@ def plot_bars(
     axes.invert_yaxis()
     _tidy(axes)
     _save(figure, title, path)
-
-
-def _grid(panels: int) -> tuple[int, int]:
-    rows = -(-max(panels, 1) // MOST_COLUMNS)
-    return rows, -(-max(panels, 1) // rows)
 
 
 def _plain(text: str) -> str:

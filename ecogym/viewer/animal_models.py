@@ -237,7 +237,7 @@ _KNOWN: dict[str, tuple[Callable[[], Figure], str, str]] = {
     "wolf": (wolf, "#24263a", "#767f99"),
     "fox": (fox, "#b8380f", "#ff9838"),
     "deer": (deer, "#9c4f1c", "#eaa957"),
-    "bear": (bear, "#33190c", "#8a4d22"),
+    "bear": (bear, "#47281a", "#96603a"),
 }
 
 

@@ -1,39 +1,149 @@
 """The plants in the scene, and the burrows and corpses among them."""
 
+import math
+
 import numpy as np
 import viser
 
 from ecogym.scenario.scenario import Scenario
+from ecogym.simulation.views import Columns
 from ecogym.viewer import plant_models
-from ecogym.viewer.batches import Batch, rotations
+from ecogym.viewer.batches import Batch, lying_on, rotations
+from ecogym.viewer.herds import SHADOW
 from ecogym.viewer.lens import Lens, scatter
+from ecogym.viewer.meshes import blend, disc, gem, ramp, rgb
+from ecogym.viewer.painting import TO_SUN
 from ecogym.viewer.picking import Targets, joined
 from ecogym.viewer.relief import Relief
 from ecogym.viewer.shows import Sight
+from ecogym.world.records import Table
 
 MOST_HERBS = 5000
+MOST_FINE_WOODY = 3000
+MOST_WOODY = 25_000
+MOST_REMAINS = 2000
+MOST_FRUIT = 8  # on one plant
+FRUIT_ENLARGEMENT = 2.0  # a berry of its true size would be lost
+SEEDLING = 0.12  # the least growth that is drawn
+_LEAVES = (
+    ("#5da03c", "#86b843", "#a5c24c"),
+    ("#1f6b45", "#2f8a46", "#4f9f42"),
+    ("#b5702a", "#cf9433", "#dcb545"),
+    ("#2a7f78", "#3f9c8a", "#68b79a"),
+)  # of each woody kind in turn
+_STARVING, _FRUIT = rgb("#a8813f"), "#f0302c"
 
 
 class Flora:
     def __init__(self, scene: viser.SceneApi, root: str, scenario: Scenario) -> None:
         self.scenario = scenario
+        woody = list(dict.fromkeys(keys[1] for keys in scenario.genes() if keys[0] == "plants"))
         self._herbs = {
             name: Batch(scene, f"{root}/plant-{number}", plant_models.plant_of(scenario, name))
             for number, name in enumerate(scenario.plants)
+            if name not in woody
         }
+        self._wood = _Wood(scene, root, woody) if woody else None
+        self._burrows = Batch(scene, f"{root}/burrows", plant_models.burrow())
+        self._corpses = Batch(scene, f"{root}/corpses", plant_models.corpse())
         self.targets = joined([])
 
     def draw(self, sight: Sight, relief: Relief, lens: Lens, visible: bool) -> None:
-        plants, parts = sight.plants, []
-        shown = lens.nearest(plants["x"], plants["y"], MOST_HERBS) & visible
-        for name, batch in self._herbs.items():
-            kind, own = self.scenario.plants[name], shown & (plants["kind"] == name)
-            ids, places = plants["id"][own], relief.standing(plants["x"][own], plants["y"][own])
-            ripeness = np.minimum(plants["age"][own] / max(kind.ripening_time, 1e-9), 1)
-            scales = (
-                (0.45 + 0.55 * ripeness) * (0.85 + 0.3 * scatter(ids, 0)) * lens.enlargement**0.6
-            )
-            batch.place(places, rotations(7 * scatter(ids, 1)), scales)
-            radii = 0.7 * max(kind.height, 0.3) * scales
-            parts.append(Targets(ids, places + np.outer(radii, (0, 0, 1)), radii))
+        # Plants grow with the animals. Where there are none, crowns keep their true overlap.
+        enlargement = lens.enlargement**0.6 if self.scenario.species else 1.0
+        is_herb = np.isin(sight.plants["kind"], list(self._herbs))
+        herbs = _nearest(sight.plants, is_herb & visible, lens, MOST_HERBS)
+        parts = [self._draw_herbs(name, herbs, relief, enlargement) for name in self._herbs]
+        if self._wood:
+            woody = _nearest(sight.plants, ~is_herb & visible, lens, MOST_WOODY)
+            parts.append(self._wood.draw(woody, relief, lens, enlargement))
         self.targets = joined(parts)
+        self._draw_remains(sight, relief, lens)
+
+    def _draw_herbs(self, name: str, herbs: Columns, relief: Relief, enlargement: float) -> Targets:
+        kind, own = self.scenario.plants[name], herbs["kind"] == name
+        ids, places = herbs["id"][own], relief.standing(herbs["x"][own], herbs["y"][own])
+        ripeness = np.minimum(herbs["age"][own] / max(kind.ripening_time, 1e-9), 1)
+        scales = (0.45 + 0.55 * ripeness) * (0.85 + 0.3 * scatter(ids, 0)) * enlargement
+        self._herbs[name].place(places, rotations(7 * scatter(ids, 1)), scales)
+        radii = 0.7 * max(kind.height, 0.3) * scales
+        return Targets(ids, places + np.outer(radii, (0, 0, 1)), radii)
+
+    def _draw_remains(self, sight: Sight, relief: Relief, lens: Lens) -> None:
+        x, y = (sight.burrows[axis] for axis in "xy")
+        own = lens.nearest(x, y, MOST_REMAINS)
+        slopes = relief.slopes(x[own], y[own])
+        self._burrows.place(
+            relief.standing(x[own], y[own]), lying_on(slopes), lens.enlargement**0.6
+        )
+        x, y = (sight.corpses[axis] for axis in "xy")
+        own, sizes = lens.nearest(x, y, MOST_REMAINS), np.ones(len(x))
+        for name, species in self.scenario.species.items() if len(x) else ():
+            sizes[sight.corpses["species"] == name] = species.genes.size.mean**0.7
+        turns = rotations(7 * scatter(x[own], 0))
+        self._corpses.place(relief.standing(x[own], y[own]), turns, sizes[own] * lens.enlargement)
+
+
+class _Wood:
+    """Plants whose shape is in their genes. Each measure is its gene times the plant's growth."""
+
+    def __init__(self, scene: viser.SceneApi, root: str, kinds: list[str]) -> None:
+        self._kinds = kinds
+        self._trunks = Batch(scene, f"{root}/trunks", plant_models.trunk())
+        self._crowns = Batch(scene, f"{root}/crowns", plant_models.crown())
+        self._distant = Batch(scene, f"{root}/distant-crowns", gem((0, 0, 0), 1.15))
+        self._fruit = Batch(scene, f"{root}/fruit", gem((0, 0, 0), 1.0, _FRUIT))
+        self._shadows = Batch(scene, f"{root}/crown-shadows", disc(1, 8), opacity=0.25)
+
+    def draw(self, plants: Columns, relief: Relief, lens: Lens, enlargement: float) -> Targets:
+        x, y, ids = plants["x"], plants["y"], plants["id"]
+        growth = np.maximum(plants["growth"], SEEDLING) * enlargement
+        heights, girths, radii = (
+            plants[it] * growth for it in ("height", "thickness", "leafiness")
+        )
+        # The leaves of a low plant reach down to the ground, which makes it a bush.
+        halves = np.maximum(radii * 1.15, np.where(plants["height"] < 1.9, 0.55, 0.3) * heights)
+        feet = relief.standing(x, y)
+        centres = feet + np.outer(np.maximum(heights - 0.55 * halves, 0.6 * halves), (0, 0, 1))
+        sizes, turns = np.stack([radii, radii, halves], axis=1), rotations(7 * scatter(ids, 1))
+        tints, fine = self._tints(plants), lens.nearest(x, y, MOST_FINE_WOODY)
+        trunks = np.stack([girths, girths, centres[:, 2] - feet[:, 2]], axis=1)
+        self._trunks.place(feet[fine], turns[fine], trunks[fine])
+        self._crowns.place(centres[fine], turns[fine], sizes[fine], tints[fine])
+        self._distant.place(centres[~fine], turns[~fine], sizes[~fine], tints[~fine])
+        shaded = (feet[:, :2] - 0.5 * np.outer(trunks[:, 2], TO_SUN[:2] / TO_SUN[2]))[fine]
+        shaded = shaded.clip(0, (relief.width, relief.depth)).T
+        self._shadows.place(
+            relief.standing(shaded[0], shaded[1], 0.03 + 0.05 * radii[fine]),
+            lying_on(relief.slopes(*shaded)),
+            radii[fine],
+            SHADOW,
+        )
+        if "fruit_size" in plants:
+            crops = np.nan_to_num(plants["fruit"]) * fine
+            self._draw_fruit(ids, crops, plants["fruit_size"] * enlargement, centres, sizes)
+        return Targets(ids, centres, radii)
+
+    def _tints(self, plants: Columns) -> Table:
+        tints = np.zeros((len(plants["id"]), 3))
+        for number, kind in enumerate(self._kinds):
+            own = plants["kind"] == kind
+            tints[own] = ramp(_LEAVES[number % len(_LEAVES)], scatter(plants["id"][own], 0))
+        return blend(tints, _STARVING, 0.75 * plants["starving"])
+
+    def _draw_fruit(
+        self, ids: Table, crops: Table, across: Table, centres: Table, sizes: Table
+    ) -> None:
+        rows, numbers = np.nonzero(np.arange(MOST_FRUIT) < crops[:, None])
+        angles = 2.4 * numbers + math.tau * scatter(ids[rows], 2)
+        rises = 0.15 + 0.7 * (0.618 * numbers % 1)
+        spreads = np.sqrt(1 - rises**2)
+        outwards = np.stack([spreads * np.cos(angles), spreads * np.sin(angles), rises + 0.22], 1)
+        places = centres[rows] + 0.84 * outwards * sizes[rows]
+        self._fruit.place(places, None, FRUIT_ENLARGEMENT * across[rows])
+
+
+def _nearest(plants: Columns, wanted: Table, lens: Lens, count: int) -> Columns:
+    rows = np.flatnonzero(wanted)
+    rows = rows[lens.nearest(plants["x"][rows], plants["y"][rows], count)]
+    return {name: column[rows] for name, column in plants.items()}

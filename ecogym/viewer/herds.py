@@ -24,6 +24,7 @@ BY_DECIDER = "decider"
 DECIDER_COLOURS = ("#f5f5f5", "#ff5a1f", "#2f7bff", "#ffd400", "#c03cff", "#00d6b0", "#222222")
 SHADOW = rgb("#0c2418")
 _HEAD_DOWN = ("eating", "drinking")
+_SUNK = {"sleeping": 0.22, "hiding": 0.3}  # body lengths: lying down, and in a burrow
 _STRIDE = 2.6  # body lengths in a cycle of the gait
 
 
@@ -49,8 +50,8 @@ class Herds:
         }
         self._shadows = Batch(scene, f"{root}/animal-shadows", disc(0.5, 8), opacity=0.3)
         self._signs = [
-            (states, Batch(scene, f"{root}/sign-{number}", sign_mesh(name, colour)))
-            for number, (name, (colour, states)) in enumerate(signs().items())
+            (states, Batch(scene, f"{root}/sign-{name}", sign_mesh(name, colour)))
+            for name, (colour, states) in signs().items()
         ]
         self.targets = joined([])
 
@@ -94,7 +95,8 @@ class Herds:
         pitches = -np.arctan(rise_east * np.cos(yaws) + rise_north * np.sin(yaws))
         pitches += 0.35 * (np.isin(animals["state"], _HEAD_DOWN) & (stride < 0.01))
         gaits = np.sin(math.tau * cycles) * (stride > 0.01)
-        return Poses(relief.standing(x, y), yaws, pitches, gaits, scales)
+        sunk = np.select([animals["state"] == it for it in _SUNK], list(_SUNK.values())) * scales
+        return Poses(relief.standing(x, y, -sunk), yaws, pitches, gaits, scales)
 
     def _draw_shadows(self, poses: Poses, relief: Relief) -> None:
         x, y, _ = poses.places.T

@@ -21,7 +21,7 @@ class Curves(NamedTuple):
 
 
 class History:
-    def __init__(self, scenario: Scenario, statistics: Mapping[str, Any]) -> None:
+    def __init__(self, scenario: Scenario, statistics: Mapping[str, Any], tiling: Tiling) -> None:
         """It begins with the censuses in `statistics`."""
         self.scenario = scenario
         self.genes = [(keys[1], keys[-1]) for keys in scenario.genes()]
@@ -30,7 +30,7 @@ class History:
         self._due = 0.0
         self._counts: dict[float, list[float]] = {}
         self._traits: dict[float, list[tuple[float, float]]] = {}
-        self._tiling = Tiling.of(scenario.terrain.width, scenario.terrain.depth)
+        self._tiling = tiling
         self._heat = {kind: np.zeros(self._tiling.shape) for kind in scenario.kinds}
         self._weight = 0.0
         past = statistics["history"]

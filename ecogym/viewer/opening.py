@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from ecogym.creatures.dna import PRESETS as BODIES
 from ecogym.creatures.genome import Genome
-from ecogym.deciders.layouts import is_rich, require_animal_layout
+from ecogym.deciders.layouts import require_animal_layout
 from ecogym.deciders.loading import PolicyLike, load_policy, policy_names
 from ecogym.deciders.policy import Policy
 from ecogym.deciders.roster import Deciders
@@ -122,7 +122,11 @@ def _home_of(policy: Policy) -> tuple[str, dict[str, Any]]:
     if policy.layout.name.startswith("creature-"):
         return f"Creature{policy.layout.name.removeprefix('creature-').title()}-v0", {}
     require_animal_layout(policy)
-    env_id = "RabbitPriority-v0" if policy.layout.discrete else "RabbitSteering-v0"
+    env_id = f"Rabbit{policy.layout.name.partition('-')[0].title()}-v0"
+    if env_id not in SINGLE_AGENT:
+        raise EcogymError(
+            f"{policy.name} has no arena. Watch it in a scenario: meadow --decider rabbit=POLICY."
+        )
     if recipe.get("env") not in MULTI_AGENT:
         return env_id, {}
     # It learned in a whole ecosystem, of which the wild arena is a sample.
@@ -148,9 +152,8 @@ def _in_env(env_id: str, source: PolicyLike | None, seed: int, options: dict[str
     scripted = "fsm" if env.layout.discrete else "fsm-steering"
     policy = load_policy(scripted if source is None else source, env.layout)
     require_animal_layout(policy)
-    if policy.layout.actions != env.layout.actions:
-        policy.require_layout(env.layout, env_id)
-    if is_rich(policy.layout) != is_rich(env.layout):  # which also says who does the fleeing
-        observation = "rich" if is_rich(policy.layout) else "classic"
+    action, _, observation = policy.layout.name.partition("-")
+    if policy.layout != env.layout and action == env.arenas.action and "observation" not in options:
         return _in_env(env_id, policy, seed, options | {"observation": observation})
+    policy.require_layout(env.layout, env_id)
     return ArenaShow(env, policy, seed, f"{policy.name} in a {env.arenas.species}'s arena")

@@ -1,5 +1,6 @@
 """Values laid over the land, tile by tile."""
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -7,11 +8,11 @@ from PIL import Image
 from scipy import ndimage
 
 from ecogym.scenario.terrain import SQUARE_METRES_PER_HECTARE
+from ecogym.world.batch import Worlds
 from ecogym.world.records import Table
 
-MOST_TILES = 90  # along the longer side
-SMALLEST_TILE = 2.0  # m
-BLUR = 1.3  # tiles
+MOST_TILES = 120  # along the longer side
+BLUR = 1.8  # tiles
 
 
 class Overlay(NamedTuple):
@@ -30,9 +31,10 @@ class Tiling(NamedTuple):
     shape: tuple[int, int]
 
     @classmethod
-    def of(cls, width: float, depth: float) -> Self:
-        side = max(max(width, depth) / MOST_TILES, SMALLEST_TILE)
-        return cls(width, depth, (max(round(depth / side), 1), max(round(width / side), 1)))
+    def of(cls, worlds: Worlds) -> Self:
+        cells, cell_size = worlds.land(0).shape, float(worlds.tables.sites["cell_size"][0])
+        rows, columns = (math.ceil(it * min(MOST_TILES / max(cells), 1)) for it in cells)
+        return cls(cells[1] * cell_size, cells[0] * cell_size, (rows, columns))
 
     def density(self, x: Table, y: Table) -> Table:
         """How many of the points lie on a hectare, around each tile."""

@@ -61,6 +61,8 @@ def _land(relief: Relief) -> Table:
     trees = np.histogram2d(relief.trees[:, 1], relief.trees[:, 0], heights.shape, extent)[0]
     woods = ndimage.gaussian_filter(trees, 6 / spacing) / spacing**2
     colours = blend(colours, rgb(_WOODLAND), np.minimum(45 * woods, 0.6))
+    if relief.soil is not None:
+        colours = blend(colours, rgb(_WOODLAND), 0.7 * relief.soil.clip(0, 1))
     colours = blend(colours, rgb(_ROCK), ndimage.gaussian_filter(relief.steepness, 0.6) ** 0.7)
     north, east = np.gradient(heights, relief.y[1], spacing)
     # The sun lights the slopes too, but gentle hills need more than their due to be seen.

@@ -48,9 +48,11 @@ class Player(Generic[AnyShow]):
         self.blend += seconds * self.speed / self.show.step_seconds
         deadline = time.perf_counter() + LONGEST_BURST
         try:
-            while self.blend > 1 and not self.show.has_ended and time.perf_counter() < deadline:
+            while self.blend > 1 and not self.show.has_ended:
                 self.step()
                 self.blend -= 1
+                if time.perf_counter() >= deadline:
+                    break
         except Exception:
             self.pause()
             raise

@@ -31,6 +31,7 @@ class Relief:
             return np.asarray(found)
 
         self.steepness = at_corners((ground == "steep").view(np.uint8))
+        self.soil = at_corners(maps["soil"]) if "soil" in maps else None
         self.trees = (np.argwhere(ground == "tree")[:, ::-1] + 0.5) * cell_size
         wetness = ndimage.gaussian_filter(at_corners((ground == "water").view(np.uint8)), 0.7)
         self._dig(at_corners(heights), wetness, lake_level, cell_size * coarseness)

@@ -42,10 +42,11 @@ class Session(Player[WorldShow]):
         self._unsampled: list[int] = []
         self._sight: tuple[int, Sight] | None = None
         self._episode: int | None = None
+        self._maps = [name for name, values in show.maps().items() if values.dtype.kind == "f"]
         if isinstance(show, Live):
-            self.history = History(show.scenario, show.simulation.statistics())
+            self.history = History(show.scenario, show.simulation.statistics(), self._tiling)
         elif isinstance(show, Replay):
-            self.history = History(show.scenario, show.recording.statistics())
+            self.history = History(show.scenario, show.recording.statistics(), self._tiling)
             self.history.sample(show.simulation)
             self._unsampled = list(range(1, show.length))
         self._take_in_step()
@@ -129,10 +130,7 @@ class Session(Player[WorldShow]):
 
     def overlays(self) -> dict[str, Callable[[], Overlay]]:
         """What can be laid over the land, by name."""
-        found: dict[str, Callable[[], Overlay]] = {}
-        for name, values in self.show.maps().items():
-            if values.dtype.kind == "f":
-                found[name] = partial(self._map, name)
+        found: dict[str, Callable[[], Overlay]] = {it: partial(self._map, it) for it in self._maps}
         for kind in self.show.scenario.kinds:
             found[f"{kind}, now"] = partial(self._heat_now, kind)
             if self.history:
@@ -141,8 +139,7 @@ class Session(Player[WorldShow]):
 
     @property
     def _tiling(self) -> Tiling:
-        site = self.show.worlds.tables.sites[0]
-        return Tiling.of(site["columns"] * site["cell_size"], site["rows"] * site["cell_size"])
+        return Tiling.of(self.show.worlds)
 
     def _map(self, name: str) -> Overlay:
         return Overlay(self._tiling.means(self.show.maps()[name]), "m" if name == "height" else "")

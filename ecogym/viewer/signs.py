@@ -1,11 +1,13 @@
 """The marks that float over animals and say what they are doing."""
 
+from itertools import pairwise
+
 from ecogym.rendering.palette import STATE_COLOURS
 from ecogym.viewer.meshes import Mesh, ball, gem, tube, union
-from ecogym.world.codes import State
+from ecogym.world.codes import State, names
 
-_UNMARKED = (State.DEAD, State.WANDERING, State.WAITING, State.STEERING)
-_SPARE = ("#ffffff", "#ff8c1a", "#7c5cff", "#14e0a8", "#1a1a1a", "#a0764a")
+_UNMARKED = ("dead", "wandering", "waiting", "steering", "travelling", "following", "going_home")
+_SPARE = ("#7c8cff", "#ffffff", "#a0764a", "#ff7a00", "#ff9aa8", "#14e0a8", "#1a1a1a")
 
 
 def _drop(colour: str) -> Mesh:
@@ -26,19 +28,34 @@ def _diamond(colour: str) -> Mesh:
     return gem((0, 0, 0.45), (0.3, 0.3, 0.45), colour)
 
 
-_SHAPES = {"water": _drop, "mate": _heart, "flee": _alarm}
+def _snore(colour: str) -> Mesh:
+    corners = (
+        (0, -0.32, 0.85, 0.09),
+        (0, 0.32, 0.85, 0.09),
+        (0, -0.32, 0.1, 0.09),
+        (0, 0.32, 0.1, 0.09),
+    )
+    return union(*(tube(*ends, sides=4, colour=colour) for ends in pairwise(corners)))
+
+
+def _cross(colour: str) -> Mesh:
+    return tube((0, -0.38, 0.05, 0.11), (0, 0.38, 0.85, 0.11), sides=4, colour=colour).paired()
+
+
+_SHAPES = {"water": _drop, "mate": _heart, "flee": _alarm, "bolting": _alarm}
+_SHAPES |= {"sleeping": _snore, "fighting": _cross}
 
 
 def signs() -> dict[str, tuple[str, list[str]]]:
     """The name of each mark, with its colour and the states that it stands for."""
-    found = {name: (colour, list(states)) for name, (colour, states) in STATE_COLOURS.items()}
-    covered = {*_UNMARKED, *(state for _, states in found.values() for state in states)}
-    for number, state in enumerate(it for it in State if it not in covered):
-        found[state.name.lower().replace("_", " ")] = _SPARE[number % len(_SPARE)], [state]
-    return {
+    found = {
         name: (colour, [state.name.lower() for state in states])
-        for name, (colour, states) in found.items()
+        for name, (colour, states) in STATE_COLOURS.items()
     }
+    covered = {*_UNMARKED, *(state for _, states in found.values() for state in states)}
+    for number, state in enumerate(it for it in names(State) if it not in covered):
+        found[state.replace("_", " ")] = _SPARE[number % len(_SPARE)], [state]
+    return found
 
 
 def sign_mesh(name: str, colour: str) -> Mesh:

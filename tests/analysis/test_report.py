@@ -3,14 +3,12 @@ import shutil
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 from scenes import SMALL_MEADOW, always
 
 import ecogym
 from ecogym.analysis import analyse, history, write_report
 from ecogym.analysis.density import density
 from ecogym.recording import Recorder, Recording
-from ecogym.rendering.plots import plot_populations
 from ecogym.world.codes import Gene
 
 PREY, HUNTER, FOOD = '<b>&"x', "$a_b$", "</svg><script>"
@@ -129,14 +127,3 @@ def test_in_a_browser_names_are_plain_text_and_nothing_is_requested(tmp_path):
     assert all(widths)
     assert len([url for url in requests if not url.startswith("data:")]) == 1  # the page itself
     assert not errors
-
-
-def test_names_in_the_plot_of_populations_are_no_formulas(tmp_path, monkeypatch):
-    figures, save = [], Figure.savefig
-    monkeypatch.setattr(
-        Figure, "savefig", lambda it, *a, **k: (figures.append(it), save(it, *a, **k))
-    )
-    names = [PREY, HUNTER, r"$\oops$"]
-    plot_populations(tmp_path / "plot.png", "", "s", [0], {name: [0] for name in names})
-    drawn = [axes.title._preprocess_math(axes.get_title()) for axes in figures[0].axes]
-    assert drawn == [(name, False) for name in names]

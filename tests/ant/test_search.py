@@ -29,6 +29,10 @@ def assert_same(one, other):
     assert np.array_equal(one.population.genomes, other.population.genomes)
 
 
+def assert_holds(path, policy):
+    np.testing.assert_equal(ecogym.load_policy(path).contents(), policy.contents())
+
+
 def test_the_network_is_the_papers_7_12_2_of_sigmoids():
     brain, rng = Perceptron(ANT, [12]), np.random.default_rng(0)
     weights, inputs = rng.normal(size=122).astype(np.float32), rng.random((50, 7))
@@ -97,7 +101,7 @@ def test_ctrl_c_keeps_the_best_and_resuming_is_exact(tmp_path):
     search = AntSearch(**SMALL)
     with pytest.raises(KeyboardInterrupt):
         evolve(Interrupted(**SMALL), 6, out=tmp_path)
-    assert ecogym.load_policy(tmp_path).is_like(search.policy(evolve(search, 3)))
+    assert_holds(tmp_path, search.policy(evolve(search, 3)))
     assert_same(evolve(AntSearch(**SMALL), 6, out=tmp_path, resume=True), evolve(search, 6))
 
 
@@ -108,7 +112,8 @@ def test_the_command_leaves_its_results_and_resumes_without_being_told_again(tmp
     assert "deliveries" in run(*command, *options, "--iterations", 2)
     assert json.loads(run(*command, "--resume", "--generations", 4, "--json"))["generations"] == 4
     search = AntSearch(population=9, final_runs=5, world={"food": 99, "steps": 10})
-    assert ecogym.load_policy(out).is_like(search.policy(evolve(search, 4, seed=3)))
+    assert_holds(out, search.policy(evolve(search, 4, seed=3)))
+    assert ecogym.load_policy(out).card["seed"] == 3
     assert (out / "fitness.png").exists()
     with Image.open(out / "champion.gif") as film:
         assert film.n_frames == 10
@@ -119,5 +124,4 @@ def test_the_command_leaves_its_results_and_resumes_without_being_told_again(tmp
 def test_the_trainer_evolves_the_same_ant(tmp_path):
     search, evolution = AntSearch(**SMALL), {"population": 30, "final_runs": 5}
     path = train("ant", tmp_path, steps=5 * 30 * 3 * 10, evolution=evolution, options={"steps": 10})
-    trained, evolved = ecogym.load_policy(path), search.policy(evolve(search, 3))
-    np.testing.assert_equal(trained.contents(), evolved.contents())
+    assert_holds(path, search.policy(evolve(search, 3)))

@@ -24,7 +24,7 @@ OPTIONS = {"duration": "3", "every": "1.5", "spawn": ["rabbit=4"]}
 def record(tmp_path, monkeypatch):
     """`ecogym run --resume`, with a checkpoint on every tick that has no snapshot."""
     monkeypatch.setattr(recorder, "SECONDS_BETWEEN_CHECKPOINTS", 0)
-    monkeypatch.setattr(launch, "_plot_populations", lambda *arguments: None)
+    monkeypatch.setattr(launch, "draw_populations", lambda *arguments: None)
     SMALL_MEADOW.save(tmp_path / "small.toml")
 
     def record(name, **options):

@@ -1,0 +1,108 @@
+import signal
+import socket
+import subprocess
+import sys
+import urllib.request
+
+import pytest
+from scenes import SMALL_MEADOW
+
+import ecogym
+from ecogym.cli import main
+from ecogym.creatures import live, load_genome, save_genome
+from ecogym.viewer.opening import open_show
+
+
+def test_files_and_folders_are_known_by_what_they_hold(tmp_path):
+    sim = ecogym.Simulation(SMALL_MEADOW, 3)
+    SMALL_MEADOW.save(tmp_path / "small.toml")
+    assert open_show(tmp_path / "small.toml", seed=3).simulation.digest() == sim.digest()
+    sim.run(5)
+    sim.save(tmp_path / "saved.safetensors")
+    assert open_show(str(tmp_path / "saved.safetensors")).simulation.digest() == sim.digest()
+    ecogym.load_policy("fsm").save(tmp_path / "trained" / "policy.safetensors")
+    for path in ("trained", "trained/policy.safetensors"):
+        assert open_show(tmp_path / path).title == "fsm in a rabbit's arena"
+    save_genome(load_genome("runner"), tmp_path / "evolved" / "champion.dna")
+    for path in ("evolved", "evolved/champion.dna"):
+        life = open_show(tmp_path / path, options={"seconds": 1}).performance.life
+        assert (life.frames == live("runner", 1).frames).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "species"),
+    [("rabbit-priority", "rabbit"), ("rabbit-rich", "rabbit"), ("wolf-rich", "wolf")],
+)
+def test_a_policy_finds_its_own_arena(name, species):
+    show = open_show(name)
+    show.step()
+    assert show.env.layout == ecogym.load_policy(name).layout
+    assert show.env.arenas.species == species
+    assert show.env.arenas.arena == ecogym.Arena.load("wild")
+
+
+def test_a_trained_creature_runs_one_episode_after_another():
+    show = open_show("CreatureRun-v0", policy="quadruped", options={"seconds": 2})
+    first = show.performance
+    assert first.life.distance[-1] > 1
+    show.seek(show.length - 1)
+    show.step()
+    assert show.position == 0
+    assert show.performance.life.conditions != first.life.conditions
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("medow", "Did you mean 'meadow'"),
+        ("nowhere/run", "no file or folder"),
+        (".", "run"),
+        ("meadow --policy fsm", "takes no policy"),
+        ("meadow --decider fox=fsm", "Unknown species"),
+        ("meadow --port 70000", "port must be"),
+        ("meadow --detail fine", "Unknown detail"),
+        ("runner --seed 1", "takes no seed"),
+        ("runner --option speed=1", "Unknown option"),
+        ("RabbitSteering-v0 --policy fsm", "priority-classic"),
+        ("CreatureRun-v0 --policy fsm", "creature-run"),
+        ("EcosystemPriority-v0", "name its scenario"),
+    ],
+)
+def test_mistakes_get_a_message(line, message, monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["ecogym", "view", *line.split()])
+    with pytest.raises(SystemExit) as ended:
+        main()
+    assert ended.value.code == 2
+    assert message in capsys.readouterr().err
+
+
+def test_a_port_in_use_is_refused(tiny):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        with pytest.raises(ecogym.EcogymError, match=f"port {port}"):
+            ecogym.viewer.view(tiny, port=port)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_the_command_prints_its_address_serves_and_ends_on_ctrl_c(recorded):
+    command = [sys.executable, "-m", "ecogym", "view", str(recorded), "--port", "0"]
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
+        try:
+            url = process.stdout.readline().strip()
+            assert url.startswith("http://127.0.0.1:")
+            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            with direct.open(url, timeout=120) as response:
+                assert b"<html" in response.read().lower()
+            process.send_signal(signal.SIGINT)
+            out, err = process.communicate(timeout=120)
+        finally:
+            process.kill()
+    assert (process.returncode, out) == (0, "")
+    assert "Traceback" not in err

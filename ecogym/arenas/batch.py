@@ -12,14 +12,14 @@ from ecogym.arenas.casting import arena_scenario, cast_of
 from ecogym.arenas.rewards import Outcome, Reward, RewardLike
 from ecogym.arenas.staging import AGENT, Episode, draw_stage, ready_cast
 from ecogym.arenas.stepping import step_arenas
-from ecogym.deciders.layouts import CHOICES, animal_layout, is_rich
+from ecogym.deciders.layouts import CHOICES, animal_layout, is_extended, is_rich
 from ecogym.deciders.loading import PolicyLike
 from ecogym.deciders.observing import observe_rich
 from ecogym.deciders.policy import Actions, Masks, Observations
 from ecogym.deciders.roster import Roster
 from ecogym.deciders.seam import as_intents, decide, observe
 from ecogym.errors import EcogymError, choose, whole_number
-from ecogym.scenario.plants import PLOT_SIZE
+from ecogym.scenario.basics import PLOT_SIZE
 from ecogym.scenario.scenario import ScenarioLike
 from ecogym.world.batch import WORLDS_PER_THREAD, Capacity, Worlds
 from ecogym.world.codes import NOBODY
@@ -61,6 +61,11 @@ class Arenas:
         self.count = whole_number("num_envs", count, 1, MAX_ARENAS)
         self.action = action
         self.layout = animal_layout(action, observation)
+        if is_extended(self.layout):
+            raise EcogymError(
+                "An arena has nowhere to hide and nobody to follow. The extended layouts are for "
+                "EcosystemPriority-v0 and EcosystemSteering-v0."
+            )
         self._is_rich = is_rich(self.layout)
         self.reward = Reward(reward, self.layout)
         if until is None:

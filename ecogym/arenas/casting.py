@@ -8,6 +8,7 @@ from ecogym.arenas.staging import Part, Role
 from ecogym.deciders.loading import PolicyLike
 from ecogym.deciders.roster import Roster, by_species
 from ecogym.deciders.seam import OUTSIDE
+from ecogym.errors import EcogymError
 from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.world.records import Table
 
@@ -22,6 +23,11 @@ def home_of(species: str) -> str:
 def arena_scenario(source: ScenarioLike | None, species: str) -> Scenario:
     """A scenario's rules, but with plants that stay as many as the arena placed."""
     scenario = Scenario.load(home_of(species) if source is None else source)
+    if scenario.has_society or scenario.woodland:
+        raise EcogymError(
+            "An arena holds neither woody plants nor animals with habits. Train in this scenario "
+            "through EcosystemPriority-v0 or EcosystemSteering-v0."
+        )
     plants = {
         name: {
             "spread_rate": 0,
@@ -30,7 +36,7 @@ def arena_scenario(source: ScenarioLike | None, species: str) -> Scenario:
         }
         for name, kind in scenario.plants.items()
     }
-    return scenario.changed(plants=plants)
+    return scenario.changed(plants=plants, terrain={"lake_radius": 0, "rim": 0})
 
 
 def cast_of(

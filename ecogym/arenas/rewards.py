@@ -28,7 +28,7 @@ EFFORT = -0.0025  # for standing still, and for the sharpest turn
 
 class Outcome(Record):
     threatened: Flag  # it perceived a predator when it chose its action
-    not_fleeing: Flag  # it was threatened, and chose one of the other four priorities
+    not_fleeing: Flag  # it was threatened, and chose another priority than fleeing or hiding
     mated: Flag
     died: Flag
     cause: Int8  # of death: an index into `ecogym.CAUSES`, or -1
@@ -115,7 +115,8 @@ def _checked_weights(weights: Mapping[str, float]) -> dict[str, float]:
 def open_outcome(outcome: Outcome, animal: Animal) -> None:
     """Before the tick, once the animal has its intent."""
     outcome.threatened = can_flee(animal)
-    outcome.not_fleeing = outcome.threatened & (animal.intent < Intent.FLEE)
+    stays = (animal.intent != Intent.FLEE) & (animal.intent != Intent.HIDE)
+    outcome.not_fleeing = outcome.threatened & stays & (animal.intent < Intent.STEER)
     outcome.mated = outcome.died = False
     outcome.cause, outcome.species, outcome.children = NOBODY, animal.species, 0
     outcome.eaten = outcome.wasted = outcome.drunk = 0.0

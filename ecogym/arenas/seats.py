@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecogym.arenas.herd import Batch, Herd
+from ecogym.deciders.layouts import CONTROLS, STEERING, is_extended
 from ecogym.deciders.policy import Masks, Observations
-from ecogym.deciders.scripted import StateMachine, SteeringMachine
+from ecogym.deciders.scripted import ExtendedMachine, StateMachine, SteeringMachine
 from ecogym.errors import EcogymError, whole_number
 
 
@@ -42,8 +43,15 @@ class Seats:
         self._rows = np.empty(0, np.int64)  # of the seated animals, in the batch
 
     def _scripted(self, observations: Observations, masks: Masks) -> ArrayLike:
-        policy = StateMachine() if self.herd.layout.discrete else SteeringMachine()
-        return policy.act(observations[:, : len(policy.layout.observations)])
+        layout = self.herd.layout
+        if layout.discrete:
+            policy = ExtendedMachine() if is_extended(layout) else StateMachine()
+            return policy.act(observations[:, : len(policy.layout.observations)])
+        controls = np.zeros((len(observations), len(layout.actions)), np.float32)
+        controls[:, : len(CONTROLS)] = SteeringMachine().act(
+            observations[:, : len(STEERING.observations)]
+        )
+        return controls
 
     def reset(self, seed: int | None = None) -> Observations:
         batch = self.herd.reset(seed)

@@ -1,10 +1,11 @@
-"""The four ways in which a policy can meet an animal: two kinds of action, two of observation."""
+"""The ways in which a policy can meet an animal: what it observes, and how it acts."""
 
 from ecogym.deciders.policy import Layout, Policy
 from ecogym.errors import EcogymError, choose
 from ecogym.world.codes import GENE_NAMES, Gene
 
 CHOICES = ("wander", "food", "water", "mate", "flee")
+HABITS = ("hide", "rest", "follow")
 CONTROLS = ("throttle", "turn")
 
 
@@ -29,21 +30,59 @@ _RICH = (
     *_TRAITS,
 )
 
+_EXTENDED = (
+    *("can_hide", "can_rest", "can_follow", "rested", "asleep", "hidden", "grown", "female"),
+    *("pack_size", "leader_asleep", "sees_corpse"),
+    *_bearing("burrow"),
+    *_bearing("guide"),
+    *_bearing("home"),
+)
+_NAVIGATING = (
+    *(f"{thing}_{way}" for thing in ("moved", "food", "water") for way in ("east", "north")),
+    *("threat_distance", "threat_approach", "food_is_prey", "eating", "drinking", "baffled"),
+)
+
 PRIORITY = Layout("priority-classic", _PRIORITY, CHOICES, discrete=True)
 PRIORITY_RICH = Layout("priority-rich", _PRIORITY + _DISTANCES + _RICH, CHOICES, discrete=True)
+PRIORITY_EXTENDED = Layout(
+    "priority-extended", PRIORITY_RICH.observations + _EXTENDED, CHOICES + HABITS, discrete=True
+)
 STEERING = Layout("steering-classic", _STEERING, CONTROLS, discrete=False)
 STEERING_RICH = Layout("steering-rich", _STEERING + _RICH, CONTROLS, discrete=False)
+STEERING_EXTENDED = Layout(
+    "steering-extended", STEERING_RICH.observations + _EXTENDED, CONTROLS + HABITS, discrete=False
+)
+NAVIGATING = Layout(
+    "navigating",
+    _PRIORITY + _NAVIGATING,
+    (*CHOICES, "travel", "goal_east", "goal_north"),
+    discrete=False,
+)
+"""For policies that remember places. The highest of the first six controls is the choice."""
 
-LAYOUTS = {layout.name: layout for layout in (PRIORITY, PRIORITY_RICH, STEERING, STEERING_RICH)}
+LAYOUTS = {
+    layout.name: layout
+    for layout in (
+        *(PRIORITY, PRIORITY_RICH, PRIORITY_EXTENDED),
+        *(STEERING, STEERING_RICH, STEERING_EXTENDED, NAVIGATING),
+    )
+}
+EXTENDED_COUNT = len(_EXTENDED)
 
 
 def animal_layout(action: str, observation: str) -> Layout:
     action = choose("action", action, ("priority", "steering"))
-    return LAYOUTS[f"{action}-{choose('observation', observation, ('classic', 'rich'))}"]
+    observation = choose("observation", observation, ("classic", "rich", "extended"))
+    return LAYOUTS[f"{action}-{observation}"]
 
 
 def is_rich(layout: Layout) -> bool:
-    return layout.name.endswith("rich")
+    """Whether it has the rich observations, as the extended layouts do too."""
+    return layout.name.endswith(("rich", "extended"))
+
+
+def is_extended(layout: Layout) -> bool:
+    return layout.name.endswith("extended")
 
 
 def require_animal_layout(policy: Policy) -> None:
@@ -58,7 +97,7 @@ def lower_bounds(layout: Layout) -> list[float]:
     """Of each observation. The upper bound is always 1."""
 
     def signed(name: str) -> bool:
-        directed = name.endswith(("_ahead", "_left", "_approach")) and not name.startswith("clear")
-        return directed or name in _TRAITS
+        directed = name.endswith(("_ahead", "_left", "_approach", "_east", "_north"))
+        return (directed and not name.startswith("clear")) or name in _TRAITS
 
     return [-1.0 if signed(name) else 0.0 for name in layout.observations]

@@ -12,16 +12,25 @@ from numpy.typing import ArrayLike, NDArray
 from ecogym.deciders.layouts import PRIORITY
 from ecogym.deciders.network import NetworkPolicy
 from ecogym.deciders.policy import FILE_VERSION, FunctionPolicy, Layout, Observations, Policy
-from ecogym.deciders.scripted import Random, StateMachine, SteeringMachine
+from ecogym.deciders.scripted import ExtendedMachine, Random, StateMachine, SteeringMachine
 from ecogym.errors import EcogymError, choose
 from ecogym.files import PathLike, damage_reported, read_arrays
 
 PolicyLike: TypeAlias = Policy | PathLike | Callable[[Observations], ArrayLike]
 
+
+def _cases(name: str = "cases") -> Policy:
+    from ecogym.deciders.cases import Cases
+
+    return Cases(name)
+
+
 _SCRIPTED: dict[str, Callable[[Layout], Policy]] = {
     "random": Random,
     "fsm": lambda layout: StateMachine(),
     "fsm-steering": lambda layout: SteeringMachine(),
+    "fsm-extended": lambda layout: ExtendedMachine(),
+    "cases": lambda layout: _cases(),
 }
 
 
@@ -79,6 +88,10 @@ def restore_policy(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
             policy = StateMachine(header["name"], **header["settings"])
         case "fsm-steering":
             policy = SteeringMachine(header["name"])
+        case "fsm-extended":
+            policy = ExtendedMachine(header["name"])
+        case "cases":
+            policy = _cases(header["name"])
         case other:
             raise ValueError(f"unknown type of policy {other!r}")
     policy.card = header["card"]

@@ -85,30 +85,37 @@ def _write_priorities(out: Table, animal: Animal, mask: Table) -> None:
 def _write_steering(out: Table, animal: Animal) -> None:
     out[0], out[1], out[2] = energy_share(animal), hydration_share(animal), animal.ready
     at = _write_direction(out, 3, animal, wide(animal.step_x), wide(animal.step_y))
-    at = _write_bearing(out, at, animal, animal.food)
-    at = _write_bearing(out, at, animal, animal.water)
-    _write_bearing(out, at, animal, animal.mate)
+    at = write_bearing(out, at, animal, animal.food)
+    at = write_bearing(out, at, animal, animal.water)
+    write_bearing(out, at, animal, animal.mate)
 
 
 @inlined
 def _write_distances(out: Table, at: int, animal: Animal) -> int:
-    out[at], out[at + 1] = _seen_distance(animal.food), _seen_distance(animal.water)
-    out[at + 2] = _seen_distance(animal.mate)
+    out[at], out[at + 1] = seen_distance(animal.food), seen_distance(animal.water)
+    out[at + 2] = seen_distance(animal.mate)
     return at + 3
 
 
 @compiled
 def _write_company(out: Table, at: int, site: Site, index: Index, animal: Animal) -> int:
-    threat, food = animal.threat, animal.food
-    at = _write_bearing(out, at, animal, threat)
-    closing = threat.step_x * (animal.x - threat.x) + threat.step_y * (animal.y - threat.y)
-    sprint = animal.max_speed * site.tick_length
-    out[at] = _clip(closing / (2 * sprint * max(threat.distance, 1e-3)))
+    food = animal.food
+    at = write_bearing(out, at, animal, animal.threat)
+    out[at] = threat_approach(site, animal)
     at = _write_direction(out, at + 1, animal, wide(food.step_x), wide(food.step_y))
     earshot = wide(animal.genes[Gene.HEARING_RADIUS])
     others = max(count_within(index, animal.x, animal.y, earshot, species_tag(animal)) - 1, 0)
     out[at] = others / (others + HALF_CROWD)
     return at + 1
+
+
+@inlined
+def threat_approach(site: Site, animal: Animal) -> float:
+    """How fast the threat closes in, as a share of twice the animal's own top speed."""
+    threat = animal.threat
+    closing = threat.step_x * (animal.x - threat.x) + threat.step_y * (animal.y - threat.y)
+    sprint = animal.max_speed * site.tick_length
+    return _clip(closing / (2 * sprint * max(threat.distance, 1e-3)))
 
 
 @compiled
@@ -146,12 +153,12 @@ def _write_self(out: Table, at: int, site: Site, animal: Animal, species: Specie
 
 
 @inlined
-def _write_bearing(out: Table, at: int, animal: Animal, percept: Percept) -> int:
+def write_bearing(out: Table, at: int, animal: Animal, percept: Percept) -> int:
     if percept.row == NOBODY:
         out[at] = out[at + 1] = 0.0
     else:
         _write_direction(out, at, animal, percept.x - animal.x, percept.y - animal.y)
-    out[at + 2] = _seen_distance(percept)
+    out[at + 2] = seen_distance(percept)
     return at + 3
 
 
@@ -165,7 +172,7 @@ def _write_direction(out: Table, at: int, animal: Animal, x: float, y: float) ->
 
 
 @inlined
-def _seen_distance(percept: Percept) -> float:
+def seen_distance(percept: Percept) -> float:
     return 1 - HALF_DISTANCE / (percept.distance + HALF_DISTANCE)
 
 

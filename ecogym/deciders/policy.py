@@ -16,6 +16,7 @@ Observations: TypeAlias = NDArray[np.float32]
 Masks: TypeAlias = NDArray[np.bool_]
 Actions: TypeAlias = NDArray[Any]
 Noise: TypeAlias = NDArray[np.float64]
+Memory: TypeAlias = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,10 @@ class Layout:
 
 
 class Policy:
-    """The base of every decider. A subclass implements `decide`."""
+    """The base of every decider. A subclass implements `decide`, or `decide_with_memory`."""
+
+    memory_size: int = 0
+    """How many float32 values it keeps for each animal. A world stores them, and saves them."""
 
     stochastic: ClassVar[bool] = False
     """Whether `decide` needs random numbers. A world supplies its own, so that runs repeat."""
@@ -87,8 +91,13 @@ class Policy:
     def __repr__(self) -> str:
         return f"<Policy {self.name!r} for {self.layout}>"
 
-    def act(self, observations: ArrayLike, masks: ArrayLike | None = None) -> Actions:
-        """One action for each row of `observations`. `masks` marks the allowed choices."""
+    def act(
+        self, observations: ArrayLike, masks: ArrayLike | None = None, memory: Memory | None = None
+    ) -> Actions:
+        """One action for each row of `observations`. `masks` marks the allowed choices.
+
+        `memory`, from `blank_memory`, is updated in place. Without it, nothing is remembered.
+        """
         batch = np.ascontiguousarray(observations, dtype=np.float32)
         if batch.ndim != 2 or batch.shape[1] != len(self.layout.observations):
             raise EcogymError(
@@ -103,7 +112,16 @@ class Policy:
             )
         shape = (len(batch), len(self.layout.actions))
         noise = np.random.default_rng().random(shape) if self.stochastic else None
-        return self.checked_decision(batch, allowed, noise)
+        if memory is not None and not (
+            isinstance(memory, np.ndarray)
+            and (memory.shape, memory.dtype) == ((len(batch), self.memory_size), np.float32)
+            and memory.flags.c_contiguous
+        ):
+            raise EcogymError(f"memory must be an array such as blank_memory({len(batch)}) gives.")
+        return self.checked_decision(batch, allowed, noise, memory)
+
+    def blank_memory(self, animals: int) -> Memory:
+        return np.zeros((animals, self.memory_size), np.float32)
 
     def decide(
         self, observations: Observations, masks: Masks | None, noise: Noise | None
@@ -111,12 +129,26 @@ class Policy:
         """Choose actions. If `stochastic`, `noise` is uniform in [0, 1), a column per action."""
         raise NotImplementedError
 
+    def decide_with_memory(
+        self, observations: Observations, masks: Masks | None, noise: Noise | None, memory: Memory
+    ) -> ArrayLike:
+        """Choose actions, and update `memory` in place. An animal's row begins as zeros."""
+        return self.decide(observations, masks, noise)
+
     def checked_decision(
-        self, observations: Observations, masks: Masks | None, noise: Noise | None
+        self,
+        observations: Observations,
+        masks: Masks | None,
+        noise: Noise | None,
+        memory: Memory | None = None,
     ) -> Actions:
         """`decide`, with any failure turned into an error that names this policy."""
         try:
-            actions = self.decide(observations, masks, noise)
+            if self.memory_size:
+                memory = self.blank_memory(len(observations)) if memory is None else memory
+                actions = self.decide_with_memory(observations, masks, noise, memory)
+            else:
+                actions = self.decide(observations, masks, noise)
             return self.layout.checked_actions(actions, len(observations))
         except Exception as error:
             reason = error if isinstance(error, EcogymError) else repr(error)

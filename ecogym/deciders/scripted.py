@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecogym.compiling import compiled, kernel
-from ecogym.deciders.layouts import PRIORITY, PRIORITY_RICH, STEERING
+from ecogym.deciders.layouts import PRIORITY, PRIORITY_EXTENDED, PRIORITY_RICH, STEERING
 from ecogym.deciders.observing import HALF_DISTANCE
 from ecogym.deciders.policy import Actions, Layout, Masks, Noise, Observations, Policy
 from ecogym.world.codes import Intent
@@ -17,6 +17,9 @@ from ecogym.world.records import Table
 
 HUNGRY_BELOW = 0.75  # shares of a full store
 THIRSTY_BELOW = 0.75
+DESPERATE = 0.25
+TIRED_BELOW = 0.4
+ASTRAY = 8.0  # m from its leader or its herd
 
 _ENERGY, _HYDRATION, _CAN_EAT, _CAN_DRINK, _CAN_MATE, _CAN_FLEE = range(len(PRIORITY.observations))
 _THREAT_DISTANCE = PRIORITY_RICH.observations.index("threat_distance")
@@ -93,6 +96,34 @@ def _prioritise(batch: Table, hungry: float, thirsty: float, flight: float, choi
         if seen[_CAN_FLEE] > 0 and (flight >= 1 or seen[_THREAT_DISTANCE] <= flight):
             choice = Intent.FLEE.value
         choices[slot] = choice
+
+
+class ExtendedMachine(Policy):
+    """The state machine, which hides where it would flee, and rests or follows when idle."""
+
+    def __init__(self, name: str = "fsm-extended") -> None:
+        super().__init__(name, PRIORITY_EXTENDED)
+
+    def decide(
+        self, observations: Observations, masks: Masks | None, noise: Noise | None
+    ) -> Actions:
+        seen = dict(zip(self.layout.observations, observations.T, strict=True))
+        choices = np.empty(len(observations), np.int64)
+        _prioritise(observations, HUNGRY_BELOW, THIRSTY_BELOW, 1.0, choices)
+        idle = (choices == Intent.WANDER) & (
+            np.minimum(seen["energy"], seen["hydration"]) >= DESPERATE
+        )
+        sleepy = (seen["rested"] < TIRED_BELOW) | (seen["asleep"] + seen["leader_asleep"] > 0)
+        astray = (seen["guide_distance"] > ASTRAY / (ASTRAY + HALF_DISTANCE)) & (
+            seen["asleep"] == 0
+        )
+        choices[idle & sleepy & (seen["can_rest"] > 0)] = Intent.REST
+        choices[idle & astray & (seen["can_follow"] > 0)] = Intent.FOLLOW
+        choices[(choices == Intent.FLEE) & (seen["can_hide"] > 0)] = Intent.HIDE
+        return choices
+
+    def contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        return {"type": "fsm-extended"}, {}
 
 
 class SteeringMachine(Policy):

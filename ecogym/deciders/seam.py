@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ecogym.compiling import inlined, kernel
-from ecogym.deciders.layouts import CHOICES, is_rich
+from ecogym.deciders.layouts import CHOICES, NAVIGATING, is_extended, is_rich
+from ecogym.deciders.navigating import navigate, observe_navigating
 from ecogym.deciders.observing import observe_classic, observe_rich
-from ecogym.deciders.policy import Actions, Layout, Masks, Observations, Policy
+from ecogym.deciders.policy import Actions, Layout, Masks, Memory, Observations, Policy
 from ecogym.world.batch import Worlds
 from ecogym.world.chance import Purpose, key_for, uniform
 from ecogym.world.codes import Intent, State
@@ -23,7 +24,7 @@ _NO_CHOICES, _NO_CONTROLS = np.empty(0, np.int64), np.empty((0, 2), np.float32)
 
 def observe(worlds: Worlds, rows: Table, layout: Layout) -> tuple[Observations, Masks]:
     observations = np.empty((len(rows), len(layout.observations)), np.float32)
-    masks = np.empty((len(rows), len(CHOICES)), np.bool_)
+    masks = np.empty((len(rows), len(layout.actions if layout.discrete else CHOICES)), np.bool_)
     if (parts := worlds.parts_for(len(rows))) == 1:
         _observe_into(worlds, rows, layout, observations, masks)
     else:
@@ -34,14 +35,29 @@ def observe(worlds: Worlds, rows: Table, layout: Layout) -> tuple[Observations, 
 
 
 def _observe_into(worlds: Worlds, rows: Table, layout: Layout, out: Table, masks: Table) -> None:
-    observe_classic(worlds.tables.species, worlds.animals, rows, not layout.discrete, out, masks)
-    if is_rich(layout):
-        observe_rich(worlds.tables, rows, not layout.discrete, out)
+    tables, navigates = worlds.tables, layout.name == NAVIGATING.name
+    steers = not (layout.discrete or navigates)
+    observe_classic(tables.species, worlds.animals, rows, steers, out, masks)
+    if navigates:
+        observe_navigating(tables.sites, tables.animals, rows, out)
+    elif is_rich(layout):
+        observe_rich(tables, rows, steers, out)
+        if is_extended(layout):
+            from ecogym.deciders.extended import observe_extended
+
+            observe_extended(worlds, rows, out, masks)
 
 
 def intend(worlds: Worlds, rows: Table, layout: Layout, actions: Actions) -> None:
     """Give the animals in `rows` actions that `layout` has already checked."""
+    if layout.name == NAVIGATING.name:
+        navigate(worlds.tables.sites, worlds.tables.species, worlds.tables.animals, rows, actions)
+        return
     set_intents(worlds.animals, rows, *as_intents(layout, actions))
+    if is_extended(layout):
+        from ecogym.deciders.extended import intend_habits
+
+        intend_habits(worlds, rows, actions)
 
 
 def as_intents(layout: Layout, actions: Actions) -> tuple[Table, Table, int]:
@@ -56,23 +72,42 @@ def decide(worlds: Worlds, policies: Sequence[Policy], most_rows: int) -> None:
     rows = np.empty((len(policies), most_rows), np.int64)
     counts = np.zeros(len(policies), np.int64)
     _group_by_decider(worlds.tables.sites, worlds.tables.animals, rows, counts)
-    decisions = [
-        (own[:count], policy.layout, consult(worlds, own[:count], policy))
-        for policy, own, count in zip(policies, rows, counts.tolist(), strict=True)
-        if count
-    ]
+    decisions, remembered = [], {}
+    for decider, (policy, count) in enumerate(zip(policies, counts.tolist(), strict=True)):
+        if count:
+            own, memory = rows[decider, :count], None
+            if policy.memory_size:
+                remembered[decider] = _, memory = _recall(worlds, own, decider, policy)
+            decisions.append((own, policy.layout, _ask(worlds, own, policy, memory)))
     for batch, layout, actions in decisions:
         intend(worlds, batch, layout, actions)
+    worlds.memories.replace(remembered)
 
 
 def consult(worlds: Worlds, rows: Table, policy: Policy) -> Actions:
-    """What `policy` would have the animals in `rows` do."""
+    """What `policy` would have the animals in `rows` do. It changes nothing, not even a memory."""
+    memory = None
+    if policy.memory_size and len(rows):
+        memory = _recall(worlds, rows, int(worlds.animals["decider"][rows[0]]), policy)[1]
+    return _ask(worlds, rows, policy, memory)
+
+
+def _recall(worlds: Worlds, rows: Table, decider: int, policy: Policy) -> tuple[Table, Memory]:
+    numbers = rows // worlds.capacity.animals
+    lives = worlds.animals["id"][rows] * worlds.count + numbers
+    memory = worlds.memories.recall(decider, lives, policy.memory_size)
+    memory[worlds.tables.sites["tick"][numbers] == 0] = 0  # a new episode uses the same ids again
+    return lives, memory
+
+
+def _ask(worlds: Worlds, rows: Table, policy: Policy, memory: Memory | None) -> Actions:
     observations, masks = observe(worlds, rows, policy.layout)
     noise = None
     if policy.stochastic:
         noise = np.empty((len(rows), len(policy.layout.actions)))
         _draw_noise(worlds.tables.sites, worlds.tables.animals, rows, noise)
-    return policy.checked_decision(observations, masks if policy.layout.discrete else None, noise)
+    allowed = masks if policy.layout.discrete else None
+    return policy.checked_decision(observations, allowed, noise, memory)
 
 
 @kernel

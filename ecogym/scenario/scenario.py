@@ -9,13 +9,16 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from ecogym.errors import EcogymError, choose, unknown
 from ecogym.files import PathLike
-from ecogym.scenario.plants import MAX_PLANTS, PLOT_SIZE, PlantKind
-from ecogym.scenario.species import GeneSettings, Species
+from ecogym.scenario.basics import MAX_KINDS, PLOT_SIZE
+from ecogym.scenario.genes import GeneSettings, Switch
+from ecogym.scenario.plants import MAX_PLANTS, PlantKind
+from ecogym.scenario.species import Species
 from ecogym.scenario.terrain import Terrain
+from ecogym.scenario.woody import Woodland
 from ecogym.settings import Duration, Settings, fold_keys, read_extending
 
 FORMAT_VERSION = 1
-MAX_KINDS = 30  # of animal, and of plant: a diet is a set of bits
+MOST_SEEDS = 20  # of one plant in one update
 _PRESETS = Path(__file__).parent / "presets"
 
 
@@ -33,6 +36,7 @@ class Scenario(Settings):
         default=60.0, gt=0, description="s between counts of populations"
     )
     terrain: Terrain = Terrain()
+    woodland: Switch[Woodland] = None
     plants: Annotated[dict[str, PlantKind], BeforeValidator(fold_keys)] = Field(
         default={}, max_length=MAX_KINDS
     )
@@ -63,6 +67,20 @@ class Scenario(Settings):
                     raise EcogymError(f"species.{name}.eats: {unknown('food', food, self.kinds)}")
             if species.eats.get(name):
                 raise EcogymError(f"species.{name}.eats: no species hunts its own kind.")
+            for food in species.scavenges:
+                if food not in self.species:
+                    reason = unknown("species", food, self.species)
+                    raise EcogymError(f"species.{name}.scavenges: {reason}")
+                if not self.species[food].corpse:
+                    raise EcogymError(f"species.{name}.scavenges: {food} has no corpse table.")
+        for name, kind in self.plants.items():
+            if kind.woody and not self.woodland:
+                raise EcogymError(f"plants.{name} is woody, so the scenario needs a [woodland].")
+            if kind.woody and self.plant_step > MOST_SEEDS * kind.woody.seed_interval:
+                raise EcogymError(
+                    f"plants.{name} would drop over {MOST_SEEDS} seeds in each update. Raise "
+                    "woody.seed_interval, or lower tick or plant_interval."
+                )
         if self.most_plants > MAX_PLANTS:
             raise EcogymError(
                 f"The plants could number {self.most_plants:,}, above the limit of "
@@ -74,6 +92,17 @@ class Scenario(Settings):
     def kinds(self) -> list[str]:
         """The names of the animals, then of the plants."""
         return [*self.species, *self.plants]
+
+    @property
+    def has_society(self) -> bool:
+        """Whether any animal has habits, or browses on a woody plant."""
+        woody = [name for name, kind in self.plants.items() if kind.woody]
+        return any(it.has_habits or any(map(it.eats.get, woody)) for it in self.species.values())
+
+    @property
+    def plant_step(self) -> float:
+        """The seconds between plants' updates."""
+        return self.plant_interval * self.tick
 
     def genes(self) -> dict[tuple[str, ...], GeneSettings]:
         """Every gene by its keys, such as `("species", "rabbit", "genes", "size")`.
@@ -100,7 +129,7 @@ class Scenario(Settings):
 
     @property
     def most_plants(self) -> int:
-        """An upper bound on the plants that there can ever be."""
+        """An upper bound on the plants that there can ever be, but for woody seedlings."""
         return sum(
             kind.count
             + (self.plots * kind.plot_limit if kind.spread_rate + kind.spring_rate else 0)

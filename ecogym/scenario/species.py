@@ -1,70 +1,28 @@
 """The settings of a species of animal, and of its genes."""
 
-import math
-from numbers import Real
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from ecogym.errors import EcogymError
-from ecogym.settings import Duration, Settings, fold_keys, parse_duration
+from ecogym.scenario.basics import max_speed
+from ecogym.scenario.genes import Gene, GeneSettings, Mechanism, Switch, TimeGene
+from ecogym.scenario.habits import (
+    MAX_LITTER,
+    Breeding,
+    Burrows,
+    Childhood,
+    Corpse,
+    Defence,
+    Dung,
+    Herds,
+    Packs,
+    Sleep,
+)
+from ecogym.scenario.maps import NoiseMap, require_one_placement
+from ecogym.settings import Duration, Settings, fold_keys
 
 MAX_ANIMALS = 5_000_000
-LARGEST_GENE = 1e9
-
-
-def max_speed(acceleration: float, size: float) -> float:
-    """Equation 3.1 of Atterfors et al. (2021), in m/s: middling bodies are the fastest."""
-    bulk = math.pow(size, 1.34)
-    return acceleration * math.pow(size, 0.4) * (1 - math.exp(-1.5 * bulk)) - bulk
-
-
-class GeneSettings(Settings):
-    """A gene may be written as a plain number, its mean. The rest then follows from that."""
-
-    mean: float = Field(ge=0, le=LARGEST_GENE, description="among the founders")
-    deviation: float = Field(
-        default=0.05, ge=0, le=1, description="among the founders, share of the mean"
-    )
-    mutation: float = Field(
-        default=0.05, ge=0, le=1, description="deviation of a mutation, as a share"
-    )
-    low: float | None = Field(
-        default=None, ge=0, description="lower bound; by default half the mean"
-    )
-    high: float | None = Field(
-        default=None, ge=0, le=LARGEST_GENE, description="upper bound; by default twice the mean"
-    )
-
-    @model_validator(mode="after")
-    def _mean_within_bounds(self) -> Self:
-        low, high = self.bounds
-        if not low <= self.mean <= high:
-            raise EcogymError(f"The mean {self.mean:g} must lie from {low:g} to {high:g}.")
-        return self
-
-    @property
-    def bounds(self) -> tuple[float, float]:
-        return (
-            self.mean / 2 if self.low is None else self.low,
-            self.mean * 2 if self.high is None else self.high,
-        )
-
-
-def _number_is_mean(value: object) -> object:
-    return {"mean": value} if isinstance(value, Real | str) else value
-
-
-def _mean_is_duration(value: object) -> object:
-    table = fold_keys(_number_is_mean(value))
-    if isinstance(table, dict):
-        for key in table.keys() & {"mean", "low", "high"}:
-            table[key] = None if table[key] is None else parse_duration(table[key])
-    return table
-
-
-_Gene = Annotated[GeneSettings, BeforeValidator(_number_is_mean)]
-_TimeGene = Annotated[GeneSettings, BeforeValidator(_mean_is_duration)]
 
 
 class Genes(Settings):
@@ -72,22 +30,22 @@ class Genes(Settings):
 
     model_config = Settings.model_config | {"validate_default": True}
 
-    max_energy: _Gene = Field(default=GeneSettings(mean=100), description="energy when full")
-    max_hydration: _Gene = Field(default=GeneSettings(mean=100), description="hydration when full")
-    max_urge: _TimeGene = Field(
+    max_energy: Gene = Field(default=GeneSettings(mean=100), description="energy when full")
+    max_hydration: Gene = Field(default=GeneSettings(mean=100), description="hydration when full")
+    max_urge: TimeGene = Field(
         default=GeneSettings(mean=60), description="s of thriving before mating"
     )
-    age_limit: _TimeGene = Field(default=GeneSettings(mean=600), description="s")
-    acceleration: _Gene = Field(
+    age_limit: TimeGene = Field(default=GeneSettings(mean=600), description="s")
+    acceleration: Gene = Field(
         default=GeneSettings(mean=6), description="the factor of equation 3.1"
     )
-    size: _Gene = Field(default=GeneSettings(mean=1), description="a rabbit is 1")
-    view_angle: _Gene = Field(
+    size: Gene = Field(default=GeneSettings(mean=1), description="a rabbit is 1")
+    view_angle: Gene = Field(
         default=GeneSettings(mean=180), description="degrees; 360 sees all round"
     )
-    view_radius: _Gene = Field(default=GeneSettings(mean=20), description="m")
-    hearing_radius: _Gene = Field(default=GeneSettings(mean=10), description="m")
-    neutral: _Gene = Field(
+    view_radius: Gene = Field(default=GeneSettings(mean=20), description="m")
+    hearing_radius: Gene = Field(default=GeneSettings(mean=10), description="m")
+    neutral: Gene = Field(
         default=GeneSettings(mean=1), description="has no effect, and so shows drift"
     )
 
@@ -112,8 +70,12 @@ _Diet = Annotated[dict[str, Annotated[float, Field(ge=0, le=100)]], BeforeValida
 class Species(Settings):
     count: int = Field(default=0, ge=0, le=MAX_ANIMALS, description="animals at the start")
     clustering: float = Field(default=0.0, ge=0, le=1, description="0 is even, 1 is all in patches")
+    spawn_map: Switch[NoiseMap] = None
     eats: _Diet = Field(
         default={}, description="plants and prey, each with the share of its energy gained"
+    )
+    scavenges: _Diet = Field(
+        default={}, description="likewise for corpses, where that differs from `eats`"
     )
     genes: Genes = Genes()
 
@@ -165,10 +127,43 @@ class Species(Settings):
     recovery_time: Duration = Field(default=5.0, description="s of standing after a missed strike")
 
     gestation: Duration = Field(default=30.0, description="s")
-    litter: int = Field(default=2, ge=1, le=20, description="young at a birth")
+    litter: int = Field(default=2, ge=1, le=MAX_LITTER, description="young at a birth")
     birth_energy: float = Field(
         default=0.25, gt=0, le=1, description="share of its store that a newborn gets"
     )
     mutation_chance: float = Field(
         default=0.2, ge=0, le=1, description="for each gene at each birth"
     )
+
+    breeding: Switch[Breeding] = None
+    childhood: Switch[Childhood] = None
+    sleep: Switch[Sleep] = None
+    corpse: Switch[Corpse] = None
+    dung: Switch[Dung] = None
+    defence: Switch[Defence] = None
+    burrows: Switch[Burrows] = None
+    packs: Switch[Packs] = None
+    herds: Switch[Herds] = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        require_one_placement(self.clustering, self.spawn_map)
+        if self.herds and (self.burrows or self.packs):
+            raise EcogymError("A species with herds can have neither burrows nor packs.")
+        if self.herds and not (self.breeding and self.breeding.sexes):
+            raise EcogymError("Herds are defended by their males, so set breeding.sexes = true.")
+        if (it := self.breeding) and not it.smallest_litter <= self.litter <= it.largest_litter:
+            raise EcogymError(
+                f"litter must lie from breeding.smallest_litter ({it.smallest_litter}) to "
+                f"breeding.largest_litter ({it.largest_litter}), not {self.litter}."
+            )
+        return self
+
+    @property
+    def has_habits(self) -> bool:
+        return any(isinstance(value, Mechanism) for value in dict(self).values())
+
+    @property
+    def largest_litter(self) -> int:
+        varies = self.breeding and self.breeding.litter_deviation
+        return self.breeding.largest_litter if self.breeding and varies else self.litter

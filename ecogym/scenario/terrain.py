@@ -6,10 +6,10 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from ecogym.errors import EcogymError
+from ecogym.scenario.basics import SQUARE_METRES_PER_HECTARE
 from ecogym.settings import Settings
 
 MAX_CELLS = 100_000_000
-SQUARE_METRES_PER_HECTARE = 10_000
 
 
 class Terrain(Settings):
@@ -36,6 +36,10 @@ class Terrain(Settings):
     water_level: float = Field(
         default=0.32, ge=0, le=1, description="share of that height under water"
     )
+    lake_radius: float = Field(default=0.0, ge=0, le=25_000, description="m, of a central lake")
+    rim: float = Field(
+        default=0.0, ge=0, le=100, description="rise of the edges, in height multipliers"
+    )
     max_slope: float = Field(
         default=0.9, gt=0, le=100, description="rise over run that can be walked"
     )
@@ -56,6 +60,8 @@ class Terrain(Settings):
             )
         if self.tree_density * self.cell_size**2 > SQUARE_METRES_PER_HECTARE / 2:
             raise EcogymError("Trees would fill over half the land. Lower tree_density.")
+        if self.lake_radius and not self.water_level:
+            raise EcogymError("A lake needs a water_level above 0.")
         return self
 
     @property

@@ -11,6 +11,7 @@ from ecogym.deciders.roster import Roster
 from ecogym.errors import EcogymError, unknown
 from ecogym.files import PathLike, damage_reported, read_arrays, write_arrays
 from ecogym.scenario.scenario import Scenario
+from ecogym.simulation.founding import empty_world
 from ecogym.simulation.statistics import Statistics
 from ecogym.world.batch import Capacity, Worlds
 from ecogym.world.codes import State
@@ -48,7 +49,7 @@ def read(path: PathLike, policies: Mapping[str, PolicyLike], threads: int) -> Pa
         scenario = Scenario.parse(header["scenario"], path)
         rows = max(arrays["animals.id"].shape[1], arrays["events.subject"].shape[1])
         capacity = Capacity.of(scenario)._replace(animals=rows + 1)
-        worlds = Worlds(scenario, 1, capacity, threads)
+        worlds = empty_world(scenario, capacity, threads)
         worlds.restore(arrays)
         statistics = Statistics(worlds)
         statistics.restore(arrays)

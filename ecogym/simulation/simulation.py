@@ -19,19 +19,21 @@ from ecogym.scenario.species import MAX_ANIMALS
 from ecogym.seeds import MAX_SEED
 from ecogym.settings import parse_duration
 from ecogym.simulation import saves
+from ecogym.simulation.founding import empty_world, populate
 from ecogym.simulation.statistics import Statistics
 from ecogym.simulation.views import (
     Columns,
     animal_columns,
+    burrow_columns,
+    corpse_columns,
     event_columns,
     map_columns,
     plant_columns,
 )
-from ecogym.world.batch import Capacity, Worlds
-from ecogym.world.codes import NOBODY, State
+from ecogym.world.batch import Capacity
+from ecogym.world.codes import State
 from ecogym.world.genesis import Group, remove_animals
 from ecogym.world.records import Table
-from ecogym.world.sorting import sort_rows
 
 SORT_INTERVAL = 64  # ticks
 _HEADROOM = 1.5
@@ -59,26 +61,9 @@ class Simulation:
         self._mixes = [
             self._roster.enrol_mix(chosen.get(it, "fsm")) for it in self.scenario.species
         ]
-        self._worlds = Worlds(self.scenario, 1, Capacity.of(self.scenario), threads)
+        self._worlds = empty_world(self.scenario, Capacity.of(self.scenario), threads)
         self._statistics = Statistics(self._worlds)
-        self._populate()
-
-    def _populate(self) -> None:
-        worlds, scenario = self._worlds, self.scenario
-        sites, terrain_seed = worlds.tables.sites, scenario.terrain.seed
-        sites["seed"] = self.seed
-        sites["landscape"]["seed"] = self.seed if terrain_seed is None else terrain_seed
-        kinds: list[Any] = [*scenario.species.values(), *scenario.plants.values()]
-        groups = Group.table(1, len(kinds))
-        groups["kind"] = [*range(len(scenario.species)), *range(len(scenario.plants))]
-        groups["is_plant"][0, len(scenario.species) :] = True
-        groups["count"] = [kind.count for kind in kinds]
-        groups["clustering"] = [kind.clustering for kind in kinds]
-        groups["ring"] = -1
-        if worlds.build(worlds.everyone, groups) != NOBODY:
-            raise EcogymError(
-                "This world has no land to stand on. Lower water_level or height_multiplier."
-            )
+        populate(self._worlds, self.seed)
         for kind, mix in enumerate(self._mixes):
             self._deal(self._living(kind), mix)
         self._take_in_changes()
@@ -133,8 +118,19 @@ class Simulation:
         return plant_columns(self._worlds)
 
     def maps(self) -> Columns:
-        """The land's `height` and `ground`, as arrays by row from the south and by column."""
+        """The land's `height` and `ground`, as arrays by row from the south and by column.
+
+        A woodland also has its `soil`, and the share of the `light` that reaches the ground.
+        """
         return map_columns(self._worlds)
+
+    def burrows(self) -> Columns:
+        """The burrows that have not fallen in, as a dict of arrays."""
+        return burrow_columns(self._worlds)
+
+    def corpses(self) -> Columns:
+        """The corpses that still have meat, as a dict of arrays."""
+        return corpse_columns(self._worlds)
 
     def events(self) -> Columns:
         """What happened in the last tick, `spawn` or `remove`, as a dict of arrays."""
@@ -235,13 +231,10 @@ class Simulation:
 
     def _tidy(self) -> Table | None:
         """Gives the new row of each old one, if rows moved."""
-        tables = self._worlds.tables
-        tick = int(tables.sites["tick"][0])
+        tick = int(self._worlds.tables.sites["tick"][0])
         if tick % self.scenario.census_ticks == 0:
             self._statistics.take_census(self.time)
-        if tick % SORT_INTERVAL:
-            return None
-        return sort_rows(tables.sites, self._worlds.animals, tables.animal_blocks[0])
+        return None if tick % SORT_INTERVAL else self._worlds.sort()
 
     def _hand_to_agents(self, kind: int) -> None:
         self._mixes[kind] = {OUTSIDE: 1.0}

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecogym.world.batch import Worlds
-from ecogym.world.codes import GENE_NAMES, Cause, Ground, Happening, State, names
+from ecogym.world.codes import GENE_NAMES, NOBODY, Attitude, Cause, Ground, Happening, State, names
+from ecogym.world.records import Table
+from ecogym.world.society.state import Corpse
 
 Columns: TypeAlias = dict[str, NDArray[Any]]
 
@@ -28,46 +30,89 @@ _PLAIN_EVENT_FIELDS = (
 )
 
 
-def _named(codes: NDArray[Any], choices: Sequence[str], negative: str = "") -> NDArray[np.str_]:
+def named(codes: NDArray[Any], choices: Sequence[str], negative: str = "") -> NDArray[np.str_]:
     return np.array([*choices, negative]).take(codes)
 
 
 def animal_columns(worlds: Worlds, decider_names: Sequence[str]) -> Columns:
-    living = worlds.living_animals(0)
-    animals = living.take(np.argsort(living["id"]))
-    return {
+    rows = worlds.living_rows(0)
+    rows = rows[np.argsort(worlds.animals["id"][rows])]
+    animals = worlds.animals.take(rows)
+    found = {
         "id": animals["id"].copy(),
-        "species": _named(animals["species"], list(worlds.scenario.species)),
-        "decider": _named(animals["decider"], decider_names, negative="agent"),
-        "state": _named(animals["state"], names(State)),
+        "species": named(animals["species"], list(worlds.scenario.species)),
+        "decider": named(animals["decider"], decider_names, negative="agent"),
+        "state": named(animals["state"], names(State)),
+        "attitude": named(_attitudes(animals), names(Attitude)),
         **{name: animals[name].copy() for name in _PLAIN_FIELDS},
         "heading": np.arctan2(animals["heading_y"], animals["heading_x"]),
         **dict(zip(GENE_NAMES, animals["genes"].T.copy(), strict=True)),
         "max_speed": animals["max_speed"].copy(),
     }
+    if worlds.society:
+        from ecogym.simulation.ecology_views import habit_columns
+
+        found |= habit_columns(worlds, worlds.society, rows)
+    return found
+
+
+def _attitudes(animals: Table) -> NDArray[np.int64]:
+    state = animals["state"]
+    attacks = (state == State.FIGHTING) | ((state == State.GOING_TO_FOOD) & animals["hunting"])
+    escapes = np.isin(state, (State.FLEEING, State.BOLTING, State.HIDING))
+    is_scared = escapes & (animals["threat"]["row"] != NOBODY)
+    return np.select([attacks, is_scared], [Attitude.AGGRESSIVE, Attitude.SCARED], Attitude.MILD)
 
 
 def plant_columns(worlds: Worlds) -> Columns:
-    plants = worlds.standing_plants(0)
-    return {
+    rows = worlds.standing_rows(0)
+    plants = worlds.tables.plants[0].take(rows)
+    found = {
         "id": plants["id"].copy(),
-        "kind": _named(plants["kind"], list(worlds.scenario.plants)),
+        "kind": named(plants["kind"], list(worlds.scenario.plants)),
         "x": plants["x"].copy(),
         "y": plants["y"].copy(),
         "age": worlds.tables.sites["time"][0] - plants["appears_at"],
     }
+    if worlds.scenario.woodland:
+        from ecogym.simulation.ecology_views import stem_columns
+
+        found |= stem_columns(worlds, rows)
+    return found
 
 
 def map_columns(worlds: Worlds) -> Columns:
     land = worlds.land(0)
-    return {"height": land["height"].copy(), "ground": _named(land["ground"], names(Ground))}
+    found = {"height": land["height"].copy(), "ground": named(land["ground"], names(Ground))}
+    if worlds.scenario.woodland:
+        from ecogym.simulation.ecology_views import woodland_maps
+
+        found |= woodland_maps(worlds)
+    return found
+
+
+def burrow_columns(worlds: Worlds) -> Columns:
+    if not worlds.society:
+        return {"x": np.empty(0, np.float32), "y": np.empty(0, np.float32)}
+    burrows = worlds.society.burrows
+    standing = burrows[burrows["falls_in_at"] > worlds.tables.sites["time"][0]]
+    return {"x": standing["x"].copy(), "y": standing["y"].copy()}
+
+
+def corpse_columns(worlds: Worlds) -> Columns:
+    society = worlds.society
+    corpses = society.corpses[: society.commons["corpse_count"][0]] if society else Corpse.table(0)
+    return {
+        "species": named(corpses["species"], list(worlds.scenario.species)),
+        **{name: corpses[name].copy() for name in ("x", "y", "meat")},
+    }
 
 
 def event_columns(worlds: Worlds) -> Columns:
     events = worlds.latest_events(0)
     return {
-        "event": _named(events["happening"], names(Happening)),
-        "species": _named(events["species"], list(worlds.scenario.species)),
-        "cause": _named(events["cause"], names(Cause)),
+        "event": named(events["happening"], names(Happening)),
+        "species": named(events["species"], list(worlds.scenario.species)),
+        "cause": named(events["cause"], names(Cause)),
         **{name: events[name].copy() for name in _PLAIN_EVENT_FIELDS},
     }

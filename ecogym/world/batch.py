@@ -1,7 +1,7 @@
 """The plain Python face of the compiled core: storage for a batch of worlds, and their ticks."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +11,18 @@ from ecogym.scenario.scenario import Scenario
 from ecogym.world import rules
 from ecogym.world.codes import NOBODY, State
 from ecogym.world.genesis import build_worlds
-from ecogym.world.index import SPOTS_PER_BUCKET
+from ecogym.world.index import index_tables
 from ecogym.world.lanes import LANES
+from ecogym.world.memories import Memories
 from ecogym.world.paths import QUEUE_LENGTH, WINDOW, Node
 from ecogym.world.records import Table, columns
-from ecogym.world.state import Animal, Block, Cell, Event, Plant, Queued, Scratch, Spot, Tables
+from ecogym.world.sorting import sort_rows
+from ecogym.world.state import Animal, Cell, Event, Plant, Queued, Scratch, Spot, Tables
 from ecogym.world.threads import MAX_THREADS, in_parallel
 from ecogym.world.tick import WHOLE_TICK, Phase, run_phases
+
+if TYPE_CHECKING:
+    from ecogym.world.society.state import Society
 
 # Waking a thread costs about as much as this many animals' or small worlds' ticks.
 ROWS_PER_THREAD = 2000
@@ -44,6 +49,9 @@ class Capacity(NamedTuple):
 class Worlds:
     """Worlds that share one scenario's rules. Their land and their inhabitants may differ."""
 
+    society: "Society | None" = None
+    """The tables of animals' habits, in an `Ecology` that has any."""
+
     def __init__(
         self, scenario: Scenario, count: int, capacity: Capacity, threads: int = 1
     ) -> None:
@@ -51,17 +59,13 @@ class Worlds:
         self.count = count
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.everyone = np.arange(count)
+        self.memories = Memories()
         self._allocate(capacity, rules.sites(scenario, count))
 
     def _allocate(self, capacity: Capacity, sites: Table) -> None:
         # Zeroed memory costs nothing until it is written, so the bounds here can be generous.
         scenario, count = self.scenario, self.count
-        litter = max((species.litter for species in scenario.species.values()), default=0)
-
-        def index(spots: int) -> tuple[Table, Table]:
-            return np.zeros((count, spots // SPOTS_PER_BUCKET + 2), np.int32), Block.table(
-                count, spots // LANES + 1
-            )
+        litter = max((species.largest_litter for species in scenario.species.values()), default=0)
 
         self.capacity = capacity
         self.tables = Tables(
@@ -73,9 +77,9 @@ class Worlds:
             Plant.table(count, capacity.plants),
             np.zeros((count, capacity.plots * len(scenario.plants)), np.int32),
             Event.table(count, capacity.animals * (2 + litter)),
-            *index(capacity.animals),
-            *index(capacity.plants),
-            *index(capacity.cells),
+            *index_tables(capacity.animals, count),
+            *index_tables(capacity.plants, count),
+            *index_tables(capacity.cells, count),
         )
         self.animals = self.tables.animals.reshape(-1)
         """All animals on one axis. A row here is world * capacity.animals + its row there."""
@@ -118,16 +122,23 @@ class Worlds:
         rows, columns = (self.tables.sites[name][number] for name in ("rows", "columns"))
         return self.tables.cells[number, : rows * columns].reshape(rows, columns)
 
+    def living_rows(self, number: int) -> Table:
+        animals = self.tables.animals[number, : self.tables.sites["animal_count"][number]]
+        return np.flatnonzero(animals["state"] != State.DEAD)
+
     def living_animals(self, number: int) -> Table:
         """A copy of the rows of one world's living animals."""
-        animals = self.tables.animals[number, : self.tables.sites["animal_count"][number]]
-        return animals.compress(animals["state"] != State.DEAD)
+        return self.tables.animals[number].take(self.living_rows(number))
 
-    def standing_plants(self, number: int) -> Table:
-        """A copy of the rows of one world's plants, but for eaten ones that have yet to regrow."""
+    def standing_rows(self, number: int) -> Table:
+        """Of one world's plants, but for eaten ones that have yet to regrow."""
         site = self.tables.sites[number]
         plants = self.tables.plants[number, : site["plant_count"]]
-        return plants.compress((plants["id"] != NOBODY) & (plants["appears_at"] <= site["time"]))
+        return np.flatnonzero((plants["id"] != NOBODY) & (plants["appears_at"] <= site["time"]))
+
+    def standing_plants(self, number: int) -> Table:
+        """A copy of `standing_rows`."""
+        return self.tables.plants[number].take(self.standing_rows(number))
 
     def latest_events(self, number: int) -> Table:
         """A view of what happened in one world's last tick."""
@@ -138,12 +149,13 @@ class Worlds:
         found = columns(self.tables.sites, "sites")
         for name, table in self._in_use().items():
             found |= columns(table, name)
-        return found
+        return found | self.memories.columns()
 
     def restore(self, stored: Mapping[str, NDArray[Any]]) -> None:
         """Take on the state that `columns` gave. There must be room for it."""
         for name, column in columns(self.tables.sites, "sites").items():
             column[...] = stored[name]
+        self.memories.restore(stored)
         for name, column in self.columns().items():
             if stored[name].shape != column.shape:
                 raise ValueError(f"{name} has the shape {stored[name].shape}, not {column.shape}")
@@ -173,21 +185,27 @@ class Worlds:
         """Let animals perceive what was changed from outside."""
         run_phases(self.tables, self.scratch[thread], numbers, _REFRESH, 0, 1)
 
+    def sort(self) -> Table:
+        """Drop the rows of the dead from a single world. Gives the new row of each old one."""
+        return sort_rows(self.tables.sites, self.animals, self.tables.animal_blocks[0])
+
     def parts_for(self, rows: int) -> int:
         """Among how many threads work on so many animals is worth sharing."""
         return max(min(self.threads, rows // ROWS_PER_THREAD), 1)
 
     def tick(self, rows: int) -> None:
         """Advance every world by one tick, sharing the work on its `rows` among the threads."""
-        parts = self.parts_for(rows)
-        if parts == 1:
+        if self.parts_for(rows) == 1:
             run_phases(self.tables, self.scratch[0], self.everyone, WHOLE_TICK, 0, 1)
             return
+        self._run(Phase.CLOCK)
+        self._share_out(Phase.ACT, rows)
+        self._run(Phase.SETTLE + Phase.INDEX)
+        self._share_out(Phase.SENSE, rows)
 
-        def run(phases: int, part: int = 0, of: int = 1) -> None:
-            run_phases(self.tables, self.scratch[part], self.everyone, int(phases), part, of)
+    def _run(self, phases: int, part: int = 0, parts: int = 1) -> None:
+        run_phases(self.tables, self.scratch[part], self.everyone, int(phases), part, parts)
 
-        run(Phase.CLOCK)
-        in_parallel(lambda part: run(Phase.ACT, part, parts), parts)
-        run(Phase.SETTLE + Phase.INDEX)
-        in_parallel(lambda part: run(Phase.SENSE, part, parts), parts)
+    def _share_out(self, phase: Phase, rows: int) -> None:
+        parts = self.parts_for(rows)
+        in_parallel(lambda part: self._run(phase, part, parts), parts)

@@ -3,10 +3,11 @@
 from ecogym.compiling import compiled, inlined
 from ecogym.world.codes import Claim, Intent, State
 from ecogym.world.ground import prefetch_ground
-from ecogym.world.hints import prefetch
+from ecogym.world.hints import prefetch, wide
 from ecogym.world.movement import contact_after, flee, push_ahead, set_off, travel, turn, wander
 from ecogym.world.needs import can_drink, can_eat, can_flee, can_mate, is_spent, metabolise
 from ecogym.world.records import Table
+from ecogym.world.senses import point_out
 from ecogym.world.state import Animal, Scratch, Site, SpeciesRules, World
 
 _LOOK_AHEAD = 6  # rows
@@ -56,6 +57,8 @@ def _next_state(site: Site, animal: Animal, species: SpeciesRules) -> int:
             return State.GOING_TO_WATER.value
         if intent == Intent.MATE and can_mate(animal):
             return State.GOING_TO_MATE.value
+        if intent == Intent.ERRAND:
+            return animal.errand_state
     return State.WANDERING.value
 
 
@@ -71,14 +74,17 @@ def _carry_out(
         flee(site, cells, animal, sprint)
     elif state == State.STEERING:
         _steer(site, cells, animal, species, sprint)
-    elif state <= State.GOING_TO_MATE:
+    elif state <= State.GOING_TO_MATE or state >= State.TRAVELLING:
+        pace = species.pace
         if state == State.GOING_TO_FOOD:
-            goal, claim = animal.food, _food_claim(animal)
+            goal, claim, pace = animal.food, _food_claim(animal), 1.0 if animal.hunting else pace
         elif state == State.GOING_TO_WATER:
             goal, claim = animal.water, Claim.WATER
-        else:
+        elif state == State.GOING_TO_MATE:
             goal, claim = animal.mate, Claim.MATE
-        stride = sprint if claim == Claim.PREY else sprint * species.pace
+        else:
+            goal, claim, pace = animal.errand, Claim.ERRAND, wide(animal.errand_pace)
+        stride = sprint * pace
         if travel(site, cells, scratch.nodes, scratch.queue, animal, goal, stride, species.reach):
             animal.claim = claim
 
@@ -103,3 +109,10 @@ def _steer(site: Site, cells: Table, animal: Animal, species: SpeciesRules, spri
 @inlined
 def _food_claim(animal: Animal) -> Claim:
     return Claim.PREY if animal.hunting else Claim.PLANT
+
+
+@compiled
+def send(animal: Animal, state: State, x: float, y: float, pace: float) -> None:
+    """Give an animal an errand for this tick, on which it will be in `state`."""
+    animal.intent, animal.errand_state, animal.errand_pace = Intent.ERRAND, state, pace
+    point_out(animal.errand, animal, 0, x, y)

@@ -1,6 +1,6 @@
-"""Mating, pregnancy, birth and heredity. Animals have no sex: either partner may carry."""
+"""Mating, pregnancy, birth and heredity. Unless they have sexes, either partner may carry."""
 
-from ecogym.compiling import compiled
+from ecogym.compiling import compiled, inlined
 from ecogym.world.chance import Purpose, branch, gaussian, key_for, point_in_disk, uniform
 from ecogym.world.codes import GENE_COUNT, NOBODY, Gene, Happening, State
 from ecogym.world.events import report
@@ -16,17 +16,34 @@ _NEST_RADIUS = 0.5  # m
 
 @compiled
 def mate(world: World, row: int) -> None:
+    suitor = world.animals[row]
+    if is_accepted(world, row):
+        couple(world, row, world.animals[suitor.mate.row].anchored or wins_toss(world.site, suitor))
+
+
+@compiled
+def is_accepted(world: World, row: int) -> bool:
+    suitor = world.animals[row]
+    reach, partner = world.species[suitor.species].reach, world.animals[suitor.mate.row]
+    willing = partner.ready and partner.state != State.DEAD and partner.state != State.FLEEING
+    if not (suitor.ready and willing):
+        return False
+    return within_reach(world.site, world.cells, suitor, partner.x, partner.y, reach)
+
+
+@inlined
+def wins_toss(site: Site, suitor: Animal) -> bool:
+    """For carrying. The coin is fair, so no decider gains by leaving the approach to the other."""
+    return uniform(key_for(site, suitor.id, Purpose.CARRYING), 0) < 0.5
+
+
+@compiled
+def couple(world: World, row: int, suitor_carries: bool) -> None:
     site, suitor = world.site, world.animals[row]
     partner_row = suitor.mate.row
     species, partner = world.species[suitor.species], world.animals[partner_row]
-    willing = partner.ready and partner.state != State.DEAD and partner.state != State.FLEEING
-    if not (suitor.ready and willing):
-        return
-    if not within_reach(site, world.cells, suitor, partner.x, partner.y, species.reach):
-        return
     report(world, Happening.MATING, row, partner_row, 0.0)
-    # A fair coin, so that no decider gains by leaving the approach to the other.
-    if partner.anchored or uniform(key_for(site, suitor.id, Purpose.CARRYING), 0) < 0.5:
+    if suitor_carries:
         _conceive(site, species, suitor, partner, partner_row)
     else:
         _conceive(site, species, partner, suitor, row)
@@ -53,34 +70,65 @@ def _conceive(
 
 @compiled
 def give_birth(world: World, row: int) -> None:
-    """The young are made of their mother's energy, of which she keeps at least an equal share."""
-    site, mother = world.site, world.animals[row]
+    """The young are made of their mother's energy, of which she keeps at least an equal share.
+
+    Their genes come by uniform crossover that favours the older parent.
+    """
+    mother = world.animals[row]
     species = world.species[mother.species]
     mother.pregnant = False
-    father_row = _living_father(world, mother)
     affordable = mother.energy / (species.litter + 1)
     for _ in range(species.litter):
-        child_row = site.animal_count
-        child = world.animals[child_row]
-        key = branch(
-            begin_life(site, child, mother.species, mother.x, mother.y), Purpose.INHERITANCE.value
-        )
-        _inherit(child, mother, species, branch(key, 0))
-        off_x, off_y = point_in_disk(branch(key, 1), _NEST_RADIUS)
-        if can_walk(site, world.cells, child.x, child.y, child.x + off_x, child.y + off_y):
-            child.x, child.y = child.x + off_x, child.y + off_y
-        child.energy = min(species.birth_energy * child.genes[Gene.MAX_ENERGY], affordable)
-        child.hydration = hydration_share(mother) * child.genes[Gene.MAX_HYDRATION]
-        mother.energy -= child.energy
-        mother.children += 1
-        if father_row != NOBODY:
-            world.animals[father_row].children += 1
-        event = report(world, Happening.BIRTH, child_row, row, child.energy)
-        event.second, event.second_row = child.father, father_row
-        if site.keeps_young:
-            site.animal_count += 1
-        else:
-            event.subject_row = NOBODY
+        child, key = world.animals[world.site.animal_count], begin_child(world, mother)
+        for gene in range(GENE_COUNT):
+            draws = branch(branch(key, 0), gene)
+            parent = mother.sire.genes if uniform(draws, 0) < mother.sire.share else mother.genes
+            child.genes[gene] = parent[gene] * mutation(species, gene, draws)
+        deliver(world, row, key, affordable)
+
+
+@inlined
+def begin_child(world: World, mother: Animal) -> int:
+    """Clear the first free row. Gives the child's key of chance."""
+    child = world.animals[world.site.animal_count]
+    key = begin_life(world.site, child, mother.species, mother.x, mother.y)
+    return branch(key, Purpose.INHERITANCE.value)
+
+
+@compiled
+def mutation(species: SpeciesRules, gene: int, key: int) -> float:
+    """The factor by which an inherited gene changes: mostly 1, or else Gaussian and clamped."""
+    change = 0.0
+    if uniform(key, 1) < species.mutation_chance:
+        change = species.gene_mutation[gene] * gaussian(key, 2)
+    return 1 + min(max(change, -LARGEST_MUTATION), LARGEST_MUTATION)
+
+
+@compiled
+def deliver(world: World, row: int, key: int, affordable: float) -> None:
+    """Bring the child in the first free row, which has its genes, into the world."""
+    site, mother, child_row = world.site, world.animals[row], world.site.animal_count
+    species, child, sire = world.species[mother.species], world.animals[child_row], mother.sire
+    express_genes(child, species)
+    child.decider = sire.decider if uniform(branch(key, 0), GENE_COUNT) < 0.5 else mother.decider
+    child.generation = max(mother.generation, sire.generation) + 1
+    child.mother, child.father = mother.id, sire.id
+    off_x, off_y = point_in_disk(branch(key, 1), _NEST_RADIUS)
+    if can_walk(site, world.cells, child.x, child.y, child.x + off_x, child.y + off_y):
+        child.x, child.y = child.x + off_x, child.y + off_y
+    child.energy = min(species.birth_energy * child.genes[Gene.MAX_ENERGY], affordable)
+    child.hydration = hydration_share(mother) * child.genes[Gene.MAX_HYDRATION]
+    mother.energy -= child.energy
+    mother.children += 1
+    father_row = _living_father(world, mother)
+    if father_row != NOBODY:
+        world.animals[father_row].children += 1
+    event = report(world, Happening.BIRTH, child_row, row, child.energy)
+    event.second, event.second_row = child.father, father_row
+    if site.keeps_young:
+        site.animal_count += 1
+    else:
+        event.subject_row = NOBODY
 
 
 @compiled
@@ -89,20 +137,3 @@ def _living_father(world: World, mother: Animal) -> int:
     if row == NOBODY or world.animals[row].id != mother.sire.id:
         return NOBODY
     return NOBODY if world.animals[row].state == State.DEAD else row
-
-
-@compiled
-def _inherit(child: Animal, mother: Animal, species: SpeciesRules, key: int) -> None:
-    """Uniform crossover that favours the older parent, then clamped Gaussian mutation."""
-    sire = mother.sire
-    for gene in range(GENE_COUNT):
-        draws = branch(key, gene)
-        value = sire.genes[gene] if uniform(draws, 0) < sire.share else mother.genes[gene]
-        change = 0.0
-        if uniform(draws, 1) < species.mutation_chance:
-            change = species.gene_mutation[gene] * gaussian(draws, 2)
-        child.genes[gene] = value * (1 + min(max(change, -LARGEST_MUTATION), LARGEST_MUTATION))
-    express_genes(child, species)
-    child.decider = sire.decider if uniform(key, GENE_COUNT) < 0.5 else mother.decider
-    child.generation = max(mother.generation, sire.generation) + 1
-    child.mother, child.father = mother.id, sire.id

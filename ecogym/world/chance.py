@@ -31,6 +31,12 @@ class Purpose(IntEnum):
     SPRINGING = 9
     DECIDING = 10
     ARENA = 11
+    MAPS = 12
+    SEEDING = 13
+    HABITS = 14
+    LITTER = 15
+    REVIEW = 16
+    DUNG = 17
 
 
 @inlined

@@ -32,15 +32,19 @@ class Ground(IntEnum):
 
 
 class Intent(IntEnum):
-    """What a decider asks for. The first five are the prioritising actions."""
+    """What a decider asks for. The first eight are the prioritising actions."""
 
     WANDER = 0
     FOOD = 1
     WATER = 2
     MATE = 3
     FLEE = 4
-    STEER = 5
-    STEER_OR_FLEE = 6  # steer, but let the scripted flight take over while a threat is perceived
+    HIDE = 5
+    REST = 6
+    FOLLOW = 7
+    ERRAND = 8  # go to the animal's `errand`
+    STEER = 9
+    STEER_OR_FLEE = 10  # steer, but let the scripted flight take over while a threat is perceived
 
 
 class State(IntEnum):
@@ -57,6 +61,22 @@ class State(IntEnum):
     MATING = 8
     WAITING = 9
     STEERING = 10
+    SLEEPING = 11
+    HIDING = 12  # in a burrow, awake or asleep
+    DIGGING = 13
+    FIGHTING = 14
+    TRAVELLING = 15  # this and the rest are errands
+    FOLLOWING = 16
+    GOING_HOME = 17
+    BOLTING = 18  # to a burrow
+
+
+class Attitude(IntEnum):
+    """EvoWild's three states of conduct. Each animal's follows from its state."""
+
+    MILD = 0
+    AGGRESSIVE = 1
+    SCARED = 2
 
 
 class Claim(IntEnum):
@@ -67,6 +87,7 @@ class Claim(IntEnum):
     PREY = 2
     WATER = 3
     MATE = 4
+    ERRAND = 5
 
 
 class Happening(IntEnum):
@@ -84,6 +105,7 @@ class Cause(IntEnum):
     AGE = 2
     PREDATION = 3
     REMOVAL = 4
+    FIGHT = 5
 
 
 def names(codes: type[IntEnum]) -> list[str]:

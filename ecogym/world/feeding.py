@@ -37,7 +37,7 @@ def graze(world: World, row: int) -> None:
     species, plant = world.species[animal.species], world.plants[animal.food.row]
     x, y = wide(plant.x), wide(plant.y)
     if is_standing(site, plant) and within_reach(site, world.cells, animal, x, y, species.reach):
-        _eat(world, row, harvest(world, animal.food.row) * species.plant_yield[plant.kind], NOBODY)
+        eat(world, row, harvest(world, animal.food.row) * species.plant_yield[plant.kind], NOBODY)
 
 
 @compiled
@@ -56,7 +56,7 @@ def strike(world: World, row: int) -> None:
         return
     die(world, hunter.food.row, Cause.PREDATION, row)
     meat = prey_species.meat * prey.genes[Gene.SIZE] * species.prey_yield[prey.species]
-    _eat(world, row, meat, hunter.food.row)
+    eat(world, row, meat, hunter.food.row)
 
 
 @compiled
@@ -71,7 +71,7 @@ def catch_chance(site: Site, hunter: Animal, prey: Animal, prey_species: Species
 
 
 @compiled
-def _eat(world: World, row: int, nutrition: float, prey_row: int) -> None:
+def eat(world: World, row: int, nutrition: float, prey_row: int) -> None:
     animal = world.animals[row]
     room = 0.0 if animal.anchored else animal.genes[Gene.MAX_ENERGY] - animal.energy
     gained = min(nutrition, room)

@@ -5,6 +5,8 @@ Spots are stored in blocks of eight. Slot n is lane n % 8 of block n // 8.
 
 import math
 
+import numpy as np
+
 from ecogym.compiling import compiled, inlined
 from ecogym.world.hints import unsigned
 from ecogym.world.lanes import LANES
@@ -14,6 +16,12 @@ from ecogym.world.state import Block, Grid, Index, Site, Spot
 SPOTS_PER_BUCKET = 2
 SLIMNESS = 4  # a row's buckets are read in one go, so tall and narrow ones are the cheapest
 FEW_SPOTS = 48  # up to this many, looking at all of them is faster than finding the buckets
+
+
+def index_tables(spots: int, *worlds: int) -> tuple[Table, Table]:
+    """The `starts` and `blocks` of an index with room for so many spots, for each of `worlds`."""
+    starts = np.zeros((*worlds, spots // SPOTS_PER_BUCKET + 2), np.int32)
+    return starts, Block.table(*worlds, spots // LANES + 1)
 
 
 @inlined

@@ -3,7 +3,7 @@
 import math
 
 from ecogym.compiling import compiled
-from ecogym.scenario.species import max_speed
+from ecogym.scenario.basics import max_speed
 from ecogym.world.chance import Purpose, gaussian, key_for, uniform
 from ecogym.world.codes import GENE_COUNT, NOBODY, Cause, Claim, Gene, Happening, Intent, State
 from ecogym.world.events import report
@@ -27,7 +27,8 @@ def begin_life(site: Site, animal: Animal, species: int, x: float, y: float) -> 
     animal.heading_x, animal.heading_y = math.cos(angle), math.sin(angle)
     animal.state, animal.intent, animal.claim = State.WANDERING, Intent.WANDER, Claim.NOTHING
     animal.anchored = animal.pregnant = animal.ready = animal.due = False
-    animal.hunting = animal.has_waypoint = False
+    animal.hunting = animal.has_waypoint = animal.deliberate = False
+    animal.errand_state, animal.errand_pace = State.TRAVELLING, 0.0
     animal.throttle = animal.turn = animal.step_x = animal.step_y = 0.0
     animal.urge = animal.age = animal.distance_travelled = animal.energy_burnt = 0.0
     animal.busy_until = animal.baffled_until = animal.gives_birth_at = 0.0

@@ -31,7 +31,7 @@ def wander(site: Site, cells: Table, animal: Animal, stride: float) -> None:
     chance = 2 * uniform(key_for(site, animal.id, Purpose.WANDERING), 0) - 1
     tangent = chance * MEANDER * math.sqrt(site.tick_length)
     x, y = animal.heading_x, animal.heading_y
-    _face(animal, x - tangent * y, y + tangent * x)
+    face(animal, x - tangent * y, y + tangent * x)
     if not _step(site, cells, animal, animal.heading_x * stride, animal.heading_y * stride):
         _swerve(site, cells, animal, stride, 1 if chance > 0 else -1)
 
@@ -41,7 +41,7 @@ def flee(site: Site, cells: Table, animal: Animal, stride: float) -> None:
     away_x, away_y = animal.x - animal.threat.x, animal.y - animal.threat.y
     # Keeping to the side that it already leans to stops it dithering before an obstacle.
     side = 1 if away_x * animal.heading_y - away_y * animal.heading_x > 0 else -1
-    _face(animal, away_x, away_y)
+    face(animal, away_x, away_y)
     if not _step(site, cells, animal, animal.heading_x * stride, animal.heading_y * stride):
         _swerve(site, cells, animal, stride, side)
 
@@ -54,7 +54,7 @@ def _swerve(site: Site, cells: Table, animal: Animal, stride: float, side: int) 
         for sign in (side, -side):
             x, y = _turned(animal, _SWERVE_COSINES[turns], sign * _SWERVE_SINES[turns])
             if _step(site, cells, animal, x * stride, y * stride):
-                _face(animal, x, y)
+                face(animal, x, y)
                 return
 
 
@@ -93,7 +93,7 @@ def _walk_towards(
 ) -> float:
     """Gives the distance that is left."""
     distance = length(x - animal.x, y - animal.y)
-    _face(animal, x - animal.x, y - animal.y)
+    face(animal, x - animal.x, y - animal.y)
     stride = min(stride, max(distance - short_by, 0.0))
     if _step(site, cells, animal, animal.heading_x * stride, animal.heading_y * stride):
         return distance - stride
@@ -106,7 +106,7 @@ def turn(animal: Animal) -> None:
     """Turn as the steering action says; positive is to the left."""
     angle = animal.turn * MAX_TURN
     x, y = _turned(animal, math.cos(angle), math.sin(angle))
-    _face(animal, x, y)
+    face(animal, x, y)
 
 
 @inlined
@@ -142,7 +142,7 @@ def _step(site: Site, cells: Table, animal: Animal, by_x: float, by_y: float) ->
 
 
 @inlined
-def _face(animal: Animal, x: float, y: float) -> None:
+def face(animal: Animal, x: float, y: float) -> None:
     norm = length(x, y)
     if norm > 1e-9:
         animal.heading_x, animal.heading_y = x * (1 / norm), y * (1 / norm)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ecogym.compiling import compiled, inlined
-from ecogym.scenario.plants import PLOT_SIZE
+from ecogym.scenario.basics import PLOT_SIZE
 from ecogym.world.chance import Purpose, branch, key_for, point_in_disk, uniform
 from ecogym.world.codes import NOBODY
 from ecogym.world.ground import can_stand
@@ -37,14 +37,21 @@ def harvest(world: World, row: int) -> float:
     if kind.regrows:
         plant.appears_at = site.time + max(kind.regrowth_time, site.tick_length)
     else:
-        world.plot_counts[_plot_of(site, plant.kind, plant.x, plant.y)] -= 1
-        plant.id, plant.next_free = NOBODY, site.first_free_plant
-        site.first_free_plant = row
+        remove_plant(world, row)
     return kind.nutrition * share
 
 
+@inlined
+def remove_plant(world: World, row: int) -> None:
+    site, plant = world.site, world.plants[row]
+    world.plot_counts[_plot_of(site, plant.kind, plant.x, plant.y)] -= 1
+    plant.id, plant.next_free = NOBODY, site.first_free_plant
+    site.first_free_plant = row
+
+
 @compiled
-def add_plant(world: World, kind: int, x: float, y: float, appears_at: float) -> None:
+def add_plant(world: World, kind: int, x: float, y: float, appears_at: float) -> int:
+    """Gives its row."""
     site = world.site
     row = site.first_free_plant
     if row == NOBODY:
@@ -57,6 +64,7 @@ def add_plant(world: World, kind: int, x: float, y: float, appears_at: float) ->
     plant.x, plant.y, plant.next_free = x, y, NOBODY
     site.next_plant_id += 1
     world.plot_counts[_plot_of(site, kind, plant.x, plant.y)] += 1
+    return row
 
 
 @compiled

@@ -20,15 +20,17 @@ class Record:
     """Never instantiated: rows live in arrays of `dtype`, and compiled code reads their fields."""
 
     dtype: ClassVar[np.dtype[Any]]
+    _aligned: ClassVar[np.dtype[Any]]  # for nesting: `dtype` has forgotten its own alignment
 
     def __init_subclass__(cls) -> None:
         hints = get_type_hints(cls, include_extras=True)
         fields = [
-            (name, hint.__metadata__[0] if hasattr(hint, "__metadata__") else hint.dtype)
+            (name, hint.__metadata__[0] if hasattr(hint, "__metadata__") else hint._aligned)
             for name, hint in hints.items()
-            if name != "dtype"
+            if name not in ("dtype", "_aligned")
         ]
-        cls.dtype = np.dtype((np.record, np.dtype(fields, align=True)))
+        cls._aligned = np.dtype(fields, align=True)
+        cls.dtype = np.dtype((np.record, cls._aligned))
 
     @classmethod
     def table(cls, *shape: int) -> Table:
@@ -43,6 +45,15 @@ def columns(table: Table, prefix: str) -> dict[str, NDArray[Any]]:
     for name in table.dtype.names:
         found |= columns(table[name], f"{prefix}.{name}")
     return found
+
+
+def grown(table: Table, rows: int) -> Table:
+    """`table` if it has so many rows, or else a longer copy."""
+    if rows <= len(table):
+        return table
+    longer = np.zeros(rows, table.dtype)
+    longer[: len(table)] = table
+    return longer
 
 
 def fill(row: Any, settings: object, **others: object) -> None:

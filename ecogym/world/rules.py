@@ -2,10 +2,14 @@
 
 import itertools
 import math
+from collections.abc import Sequence
+from typing import Any
 
+from ecogym.scenario.basics import max_speed
 from ecogym.scenario.scenario import Scenario
-from ecogym.scenario.species import Genes, max_speed
+from ecogym.scenario.species import Genes
 from ecogym.world.codes import GENE_NAMES
+from ecogym.world.ranged import GeneRange
 from ecogym.world.records import Table, fill
 from ecogym.world.state import PlantRules, Site, SpeciesRules
 
@@ -22,9 +26,10 @@ def species_rules(scenario: Scenario) -> Table:
         fill(
             row,
             species,
-            plant_tags=_bits(plant_yield),
-            prey_tags=_bits(prey_yield),
-            threat_tags=_bits([other.eats.get(name, 0.0) for other in scenario.species.values()]),
+            litter=species.largest_litter,
+            plant_tags=bits(plant_yield),
+            prey_tags=bits(prey_yield),
+            threat_tags=bits([other.eats.get(name, 0.0) for other in scenario.species.values()]),
             prey_speed=max(itertools.compress(top_speeds, prey_yield), default=0.0),
             gene_mean=[gene.mean for gene in genes],
             gene_deviation=[gene.deviation for gene in genes],
@@ -47,7 +52,7 @@ def _top_speed(genes: Genes) -> float:
     )
 
 
-def _bits(shares: list[float]) -> int:
+def bits(shares: list[float]) -> int:
     return sum(1 << number for number, share in enumerate(shares) if share > 0)
 
 
@@ -73,3 +78,20 @@ def sites(scenario: Scenario, count: int) -> Table:
     )
     fill(table["landscape"], terrain, seed=0, smallest_region=SMALLEST_REGION)
     return table
+
+
+def gene_ranges(scenario: Scenario, kinds: Sequence[str], genes: Sequence[str]) -> Table:
+    """A `GeneRange` for each of `kinds` and each of `genes`."""
+    table = GeneRange.table(len(kinds), len(genes))
+    for (_, kind, *_, name), gene in scenario.genes().items():
+        if kind in kinds and name in genes:
+            row = table[kinds.index(kind), genes.index(name)]
+            fill(row, gene, low=gene.bounds[0], high=gene.bounds[1])
+    return table
+
+
+def fill_mechanisms(row: Any, kind: object) -> None:
+    """Fill each nested record of `row` from the table of its name, and mark it as on."""
+    for name in row.dtype.names:
+        if row.dtype[name].names and (settings := getattr(kind, name)):
+            fill(row[name], settings, is_on=True)

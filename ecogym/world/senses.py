@@ -9,7 +9,7 @@ import math
 from typing import NamedTuple
 
 from ecogym.compiling import compiled, inlined
-from ecogym.scenario.scenario import MAX_KINDS
+from ecogym.scenario.basics import MAX_KINDS
 from ecogym.world.codes import NOBODY, Claim, Gene, State
 from ecogym.world.ground import can_see, cell_at, length
 from ecogym.world.hints import unsigned, wide
@@ -42,7 +42,7 @@ def species_tag(animal: Animal) -> int:
 
 
 @inlined
-def _ready_tag(animal: Animal) -> int:
+def ready_tag(animal: Animal) -> int:
     return 1 << (MAX_KINDS + animal.species)
 
 
@@ -52,7 +52,8 @@ def index_animals(world: World, spots: Table) -> None:
     for row in range(world.site.animal_count):
         animal = world.animals[row]
         if animal.state != State.DEAD:
-            tags = species_tag(animal) | (_ready_tag(animal) if animal.ready else 0)
+            tags = species_tag(animal) | (ready_tag(animal) if animal.ready else 0)
+            tags *= animal.state != State.HIDING
             height = world.species[animal.species].eye_height
             set_spot(spots[count], animal.x, animal.y, height, row, tags)
             count += 1
@@ -77,11 +78,11 @@ def sense(world: World, first_row: int, end_row: int) -> None:
         hearing = wide(animal.genes[Gene.HEARING_RADIUS])
         _sense_food(world, animal, species, Query(species.prey_tags, hearing, region, row))
         _sense_water(world, animal, Query(WATER_TAG, hearing, region, NOBODY))
-        _forget(animal.mate)
+        forget(animal.mate)
         if animal.ready:
-            mates = Query(_ready_tag(animal), hearing * species.call_range, region, row)
+            mates = Query(ready_tag(animal), hearing * species.call_range, region, row)
             _look_for_animal(world, animal, animal.mate, mates)
-        _forget(animal.threat)
+        forget(animal.threat)
         threats = Query(species.threat_tags, hearing, ANY_REGION, row)
         _look_for_animal(world, animal, animal.threat, threats)
 
@@ -90,7 +91,7 @@ def sense(world: World, first_row: int, end_row: int) -> None:
 def _lie_in_wait(world: World, animal: Animal, species: SpeciesRules, row: int) -> None:
     """An anchored predator strikes at prey that may be in reach after the next tick."""
     site, food = world.site, animal.food
-    _forget(food)
+    forget(food)
     food.distance, animal.hunting = _WATCH, True
     _look_for_animal(world, animal, food, Query(species.prey_tags, _WATCH, ANY_REGION, row))
     ticks_away = (food.distance - species.reach) / (species.prey_speed * site.tick_length)
@@ -109,10 +110,10 @@ def _sense_food(world: World, animal: Animal, species: SpeciesRules, prey: Query
         if is_standing(world.site, plant) and plant.x == food.x and plant.y == food.y:
             food.distance = length(food.x - animal.x, food.y - animal.y)
             return
-    _forget(food)
+    forget(food)
     if species.plant_tags:
         plants = Query(species.plant_tags, DEAF, prey.region, NOBODY)
-        _look(world, world.plant_index, animal, food, plants)
+        look(world, world.plant_index, animal, food, plants)
     animal.hunting = _look_for_animal(world, animal, food, prey)
 
 
@@ -122,15 +123,15 @@ def _sense_water(world: World, animal: Animal, shores: Query) -> None:
     if animal.state == State.GOING_TO_WATER and water.row != NOBODY:
         water.distance = length(water.x - animal.x, water.y - animal.y)
         return
-    _forget(water)
-    _look(world, world.shore_index, animal, water, shores)
+    forget(water)
+    look(world, world.shore_index, animal, water, shores)
 
 
 @inlined
 def _look_for_animal(world: World, animal: Animal, percept: Percept, query: Query) -> bool:
     if not query.tags:
         return False
-    found = _look(world, world.animal_index, animal, percept, query)
+    found = look(world, world.animal_index, animal, percept, query)
     if found:
         other = world.animals[percept.row]
         percept.step_x, percept.step_y = other.step_x, other.step_y
@@ -138,19 +139,26 @@ def _look_for_animal(world: World, animal: Animal, percept: Percept, query: Quer
 
 
 @inlined
-def _forget(percept: Percept) -> None:
+def forget(percept: Percept) -> None:
     percept.row, percept.distance = NOBODY, math.inf
     percept.x = percept.y = percept.step_x = percept.step_y = 0.0
 
 
+@inlined
+def point_out(percept: Percept, animal: Animal, row: int, x: float, y: float) -> None:
+    """Have an animal perceive something that stands still."""
+    percept.row, percept.distance = row, length(x - animal.x, y - animal.y)
+    percept.x, percept.y, percept.step_x, percept.step_y = x, y, 0.0, 0.0
+
+
 @compiled
 def forget_everything(animal: Animal) -> None:
-    for percept in (animal.food, animal.water, animal.mate, animal.threat):
-        _forget(percept)
+    for percept in (animal.food, animal.water, animal.mate, animal.threat, animal.errand):
+        forget(percept)
 
 
 @inlined
-def _look(world: World, index: Index, animal: Animal, percept: Percept, query: Query) -> bool:
+def look(world: World, index: Index, animal: Animal, percept: Percept, query: Query) -> bool:
     """Put the nearest perceived spot into `percept`, if it is nearer than what is there."""
     site, cells, hearing, region = world.site, world.cells, query.hearing, query.region
     eye_height = world.species[animal.species].eye_height

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecogym.compiling import pasted
-from ecogym.scenario.scenario import MAX_KINDS
+from ecogym.scenario.basics import MAX_KINDS
 from ecogym.world.codes import GENE_COUNT
 from ecogym.world.lanes import LANES
 from ecogym.world.records import Flag, Float32, Float64, Int8, Int16, Int32, Int64, Record, Table
@@ -52,6 +52,8 @@ class Animal(Record):
     due: Flag  # has something to settle in this tick
     hunting: Flag  # whether `food` is an animal rather than a plant
     has_waypoint: Flag
+    deliberate: Flag  # its decider could have chosen to hide, rest or follow
+    errand_state: Int8
     dozes_until: Int32  # a tick; an anchored predator need not look before then
     throttle: Float32  # -1 to 1, under steering
     turn: Float32
@@ -89,6 +91,8 @@ class Animal(Record):
     mother: Int64
     father: Int64
     sire: Sire
+    errand: Percept  # a place to go that is none of the four above
+    errand_pace: Float32  # as a share of top speed
 
 
 class Plant(Record):
@@ -177,6 +181,8 @@ class Landscape(Record):
     lacunarity: Float64
     height_multiplier: Float64
     water_level: Float64
+    lake_radius: Float64
+    rim: Float64
     max_slope: Float64
     tree_density: Float64
     tree_clustering: Float64
@@ -241,7 +247,7 @@ class SpeciesRules(Record):
     mating_time: Float64
     recovery_time: Float64
     gestation: Float64
-    litter: Int64
+    litter: Int64  # the largest, where litters vary
     birth_energy: Float64
     mutation_chance: Float64
     gene_mean: Genome

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecogym.compiling import compiled, kernel
-from ecogym.scenario.scenario import MAX_KINDS
+from ecogym.scenario.basics import MAX_KINDS
 from ecogym.world.codes import GENE_COUNT, NOBODY, TRAIT_NAMES, Cause, Happening
 from ecogym.world.hints import wide
 from ecogym.world.records import Float64, Int64, Record, Table

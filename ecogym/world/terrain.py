@@ -3,7 +3,7 @@
 import numpy as np
 
 from ecogym.compiling import allocating, compiled
-from ecogym.scenario.terrain import SQUARE_METRES_PER_HECTARE
+from ecogym.scenario.basics import SQUARE_METRES_PER_HECTARE
 from ecogym.world.chance import Purpose, branch, uniform
 from ecogym.world.codes import Ground
 from ecogym.world.ground import cell_at, length
@@ -18,6 +18,7 @@ WATER_TAG = 1
 POND_RADIUS = 4.5  # m
 _REGION_LABELS = 2**15 - 1  # labels come round again, but only ones in earshot are ever compared
 _UNLABELLED = -1
+_RAGGEDNESS = 0.8  # how much the hills move a lake's shore
 _TO_DRY_LAND = 0.6  # cells, from the centre of a cell of water to where one drinks from it
 
 
@@ -44,9 +45,22 @@ def _raise_hills(site: Site, cells: Table, key: int) -> None:
             if not featureless:
                 x, y = (column + 0.5) * stride, (row + 0.5) * stride
                 level = layered_noise(key, x, y, land.octaves, land.persistence, land.lacunarity)
+                if land.lake_radius + land.rim > 0:
+                    level = _valley_level(site, column, row, level)
             cell = cells[row * site.columns + column]
             cell.height = level * land.height_multiplier
             cell.ground = Ground.WATER if level < land.water_level else Ground.LAND
+
+
+@compiled
+def _valley_level(site: Site, column: int, row: int, level: float) -> float:
+    """Sink the middle of the map into a lake, and raise its edges."""
+    land = site.landscape
+    east, north = column + 0.5 - site.columns / 2, row + 0.5 - site.rows / 2
+    if land.lake_radius > 0:
+        ragged = length(east, north) * site.cell_size * (1 + _RAGGEDNESS * (level - 0.5))
+        level = min(level, land.water_level * (ragged / land.lake_radius) ** 2)
+    return level + land.rim * ((2 * east / site.columns) ** 6 + (2 * north / site.rows) ** 6)
 
 
 @compiled

@@ -1,0 +1,82 @@
+"""The columns that habits and woody plants add to a simulation's tables.
+
+A number that does not apply to a kind is NaN, and an id -1.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from ecogym.scenario.scenario import Scenario
+from ecogym.world.batch import Worlds
+from ecogym.world.codes import NOBODY
+from ecogym.world.ecology import Ecology
+from ecogym.world.flora.state import WOODY_GENE_NAMES, WoodyGene
+from ecogym.world.records import Table
+from ecogym.world.society.state import HABIT_GENE_NAMES, Society
+
+_FINEST_SHADE = 0.1  # m
+_MOST_SHADE_PIXELS = 4096  # along a side
+
+
+def habit_columns(worlds: Worlds, society: Society, rows: Table) -> dict[str, NDArray[Any]]:
+    habits, kinds = society.habits.take(rows), worlds.animals["species"][rows]
+    rules, scenario = society.rules[kinds], worlds.scenario
+    sex = np.where(habits["female"], "female", "male")
+    return {
+        "max_speed": habits["top_speed"].copy(),
+        "sex": np.where(rules["breeding"]["sexes"], sex, ""),
+        **{name: habits[name].copy() for name in ("grown", "rested", "asleep")},
+        "pack": np.where(rules["packs"]["is_on"], worlds.animals["id"][habits["leader"]], NOBODY),
+        **{it: np.where(habits["has_home"], habits[it], np.nan) for it in ("home_x", "home_y")},
+        **_genes(scenario, list(scenario.species), kinds, HABIT_GENE_NAMES, habits["genes"]),
+    }
+
+
+def stem_columns(worlds: Worlds, rows: Table) -> dict[str, NDArray[Any]]:
+    assert isinstance(worlds, Ecology)
+    stems, kinds = worlds.flora.stems.take(rows), worlds.tables.plants["kind"][0, rows]
+    is_woody, seeds = worlds.flora.kinds["woody"]["is_on"][kinds], stems["seed"]
+    measured = {name: stems[name] for name in ("growth", "bites", "light", "soil", "upkeep")}
+    measured |= {"fruit": np.floor(stems["fruit"]), "generation": seeds["generation"]}
+    scenario = worlds.scenario
+    return {
+        **{name: np.where(is_woody, column, np.nan) for name, column in measured.items()},
+        "starving": is_woody & stems["is_starving"],
+        "parent": np.where(is_woody, seeds["parent"], NOBODY),
+        **_genes(scenario, list(scenario.plants), kinds, WOODY_GENE_NAMES, seeds["genes"]),
+    }
+
+
+def _genes(
+    scenario: Scenario, kinds: list[str], codes: Table, names: Sequence[str], values: Table
+) -> dict[str, NDArray[Any]]:
+    """A column for each of `names` that some kind has."""
+    held = {(keys[1], keys[-1]) for keys in scenario.genes()}
+    owners = {name: np.array([(kind, name) in held for kind in kinds], bool) for name in names}
+    return {
+        name: np.where(has[codes], values[:, gene], np.nan)
+        for gene, (name, has) in enumerate(owners.items())
+        if has.any()
+    }
+
+
+def woodland_maps(worlds: Worlds) -> dict[str, NDArray[Any]]:
+    assert isinstance(worlds, Ecology)
+    soil, cell_size = worlds.canopy.soil, worlds.scenario.terrain.cell_size
+    fine = max(min(math.ceil(cell_size / _FINEST_SHADE), _MOST_SHADE_PIXELS // max(soil.shape)), 1)
+    rows = worlds.standing_rows(0)
+    rows = rows[worlds.flora.kinds["woody"]["is_on"][worlds.tables.plants["kind"][0, rows]]]
+    plants, stems = worlds.tables.plants[0].take(rows), worlds.flora.stems.take(rows)
+    crowns = stems["growth"] * stems["seed"]["genes"][:, WoodyGene.LEAFINESS]
+    lit = Image.new("L", (soil.shape[1] * fine, soil.shape[0] * fine), 255)
+    pen = ImageDraw.Draw(lit)
+    for x, y, radius in (
+        np.stack([plants["x"], plants["y"], crowns], 1) * fine / cell_size
+    ).tolist():
+        pen.circle((x, y), max(radius - 0.5, 0), 0)  # the pen fills half a pixel beyond the radius
+    return {"soil": soil.copy(), "light": np.asarray(lit.reduce(fine), np.float32) / 255}

@@ -17,11 +17,14 @@ class Woodland(Settings):
     soil: float = Field(default=2.0, ge=0, le=1e6, description="energy per m² of the richest soil")
     trunk_cost: float = Field(default=25.0, gt=0, le=1e6, description="energy per m³ of trunk")
     leaf_cost: float = Field(default=2.5, gt=0, le=1e6, description="energy per m³ of crown")
+    crown_depth: float = Field(
+        default=0.5, gt=0, le=10, description="height of a crown, as a share of its width"
+    )
     least_light: float = Field(
-        default=0.4, ge=0, le=1, description="share of the crown's cost that light must pay"
+        default=0.6, ge=0, le=1, description="share of the crown's cost that light must pay"
     )
     least_soil: float = Field(
-        default=0.4, ge=0, le=1, description="share of the trunk's cost that soil must pay"
+        default=0.9, ge=0, le=1, description="share of the trunk's cost that soil must pay"
     )
     root_reach: float = Field(
         default=10.0, gt=0, le=100, description="radius of the roots, in radii of the trunk"
@@ -44,9 +47,9 @@ class Woody(Mechanism):
     mouthfuls: int = Field(default=3, ge=0, le=1000, description="of leaves within animals' reach")
     browsable_share: float = Field(default=0.3, ge=0, le=1, description="of its leaves, in those")
     leaf_time: Duration = Field(default=120.0, gt=0, description="s to regrow a mouthful")
-    height: RangedGene = ranged(0.8, 0.35, 2, "m of trunk", (1e-3, 200))
-    thickness: RangedGene = ranged(0.06, 0.03, 0.1, "m, the trunk's radius", (1e-3, 10))
-    leafiness: RangedGene = ranged(0.45, 0.25, 0.75, "m, the crown's radius", (1e-3, 100))
+    height: RangedGene = ranged(1.0, 0.6, 1.6, "m of trunk", (1e-3, 200))
+    thickness: RangedGene = ranged(0.07, 0.05, 0.1, "m, the trunk's radius", (1e-3, 10))
+    leafiness: RangedGene = ranged(0.55, 0.45, 0.75, "m, the crown's radius", (1e-3, 100))
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:

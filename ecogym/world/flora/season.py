@@ -88,7 +88,8 @@ def _take_income(woodland: WoodlandRules, stem: Stem, disc: Disc) -> float:
     """Judge whether it meets the plant's needs. Gives the energy that is left for fruit."""
     genes = stem.seed.genes
     wood = math.pi * genes[WoodyGene.THICKNESS] ** 2 * genes[WoodyGene.HEIGHT] * stem.growth**3
-    trunk, crown = woodland.trunk_cost * wood, woodland.leaf_cost * 4 / 3 * math.pi * disc.crown**3
+    leaves = 4 / 3 * math.pi * disc.crown**3 * woodland.crown_depth
+    trunk, crown = woodland.trunk_cost * wood, woodland.leaf_cost * leaves
     stem.light, stem.soil = disc.light + disc.light_gained, disc.soil + disc.soil_gained
     stem.upkeep = trunk + crown
     surplus: float = stem.light + stem.soil - trunk - crown

@@ -72,6 +72,7 @@ class WoodlandRules(Record):
     soil: Float64
     trunk_cost: Float64
     leaf_cost: Float64
+    crown_depth: Float64
     least_light: Float64
     least_soil: Float64
     root_reach: Float64

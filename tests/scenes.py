@@ -5,8 +5,11 @@ import math
 import numpy as np
 
 import ecogym
+from ecogym.settings import merge
 from ecogym.world.codes import GENE_NAMES, Ground, Intent
+from ecogym.world.flora.state import WoodyGene
 from ecogym.world.genesis import Group
+from ecogym.world.society.state import Trait
 
 _ALIKE = {gene: {"deviation": 0} for gene in GENE_NAMES}
 SMALL_MEADOW = ecogym.Scenario.load("meadow").scaled(area=0.06)
@@ -71,17 +74,33 @@ class Scene:
         newest = self.worlds.tables.sites["plant_count"][0] - 1
         self.worlds.tables.plants["appears_at"][0, newest] = self.sim.time - age
         self.worlds.refresh(self.worlds.everyone)
+        return self.worlds.tables.plants["id"][0, newest]
 
     def set(self, animal, **fields):
+        """Fields of the animal or of its habits, and the genes of its habits."""
         for name, value in fields.items():
-            self[animal][name] = value
+            if name in self.worlds.animals.dtype.names:
+                self[animal][name] = value
+            elif name.upper() in Trait.__members__ and name != "pack_size":
+                self.habits(animal)["genes"][Trait[name.upper()]] = value
+            else:
+                self.habits(animal)[name] = value
         self.worlds.refresh(self.worlds.everyone)
+
+    def row(self, animal):
+        (row,) = np.flatnonzero(self.worlds.animals["id"][: self.sim._rows_used()] == animal)
+        return row
 
     def __getitem__(self, animal):
         """The animal's row of the table, live."""
-        used = self.worlds.animals[: self.sim._rows_used()]
-        (row,) = np.flatnonzero(used["id"] == animal)
-        return used[row]
+        return self.worlds.animals[self.row(animal)]
+
+    def habits(self, animal):
+        return self.worlds.society.habits[self.row(animal)]
+
+    def seen(self, animal):
+        """What `Simulation.animals` says of it."""
+        return _entry(self.sim.animals(), animal)
 
     def perceives(self, animal, what):
         return self[animal][what]["row"] >= 0
@@ -91,6 +110,44 @@ class Scene:
         found = []
         self.sim.run(seconds, observer=lambda sim: found.extend(events_of(sim)))
         return found
+
+
+class Grove(Scene):
+    """A scene on even soil, whose bushes and trees update every tick and seldom seed or die."""
+
+    def __init__(self, seed=0, deciders=None, soil=1, woody=None, **changes):
+        lasting = {"life_span": 1e9, "grace": 1e9, "seed_interval": 1e9, "childhood": 100}
+        plants = {"woody": lasting | (woody or {})}
+        usual = {
+            "plant_interval": 1,
+            "woodland": {"soil_map": {"low": soil, "high": soil}},
+            "plants": {
+                "bush": plants | {"fruit": {"growth_time": 10}},
+                "tree": plants | {"roots": {"sharing": 0}, "seeds": True},
+            },
+        }
+        super().__init__(seed, deciders, **merge(usual, changes))
+
+    def grow(self, kind, x, y, age=1e6, **genes):
+        plant = self.plant(kind, x, y, age)
+        genes = {"height": 1, "thickness": 0.07, "leafiness": 0.55, "sharing": 0} | genes
+        for name, value in genes.items():
+            self.stem(plant)["seed"]["genes"][WoodyGene[name.upper()]] = value
+        return plant
+
+    def stem(self, plant):
+        count = self.worlds.tables.sites["plant_count"][0]
+        (row,) = np.flatnonzero(self.worlds.tables.plants["id"][0, :count] == plant)
+        return self.worlds.flora.stems[row]
+
+    def measured(self, plant):
+        """What `Simulation.plants` says of it."""
+        return _entry(self.sim.plants(), plant)
+
+
+def _entry(columns, wanted):
+    (row,) = np.flatnonzero(columns["id"] == wanted)
+    return {name: column[row] for name, column in columns.items()}
 
 
 def events_of(sim):

@@ -1,6 +1,7 @@
 """`ecogym evolve`: searches by evolution."""
 
 import json
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,12 +9,17 @@ import typer
 from typer import Option
 
 from ecogym.cli.options import Json, Ray, Workers
-from ecogym.errors import EcogymError
+from ecogym.errors import EcogymError, whole_number
 
 if TYPE_CHECKING:
+    from ecogym.evolution.checkpoint import Start
+    from ecogym.evolution.search import Outcome, Search
     from ecogym.settings import Settings
 
 evolve = typer.Typer(help="Search by evolution.", no_args_is_help=True)
+
+# What a run was asked to do, until its first checkpoint says so. That can take minutes.
+_START_FILE, _START_KIND, _START_VERSION = "start.safetensors", "search start", 1
 
 Out = Annotated[Path, Option(help="The folder for the results.")]
 Resume = Annotated[bool, Option("--resume", help="Go on with the run in --out.")]
@@ -40,6 +46,63 @@ def _layered(
     return merge(table, {key: value for key, value in given.items() if value is not None})
 
 
+def _earlier(out: Path, name: str) -> "Start | None":
+    """How the run in `out` began, however early it was stopped."""
+    from ecogym.evolution.checkpoint import Start, started_with
+    from ecogym.files import damage_reported, read_arrays
+
+    if (start := started_with(out, name)) or not (path := out / _START_FILE).exists():
+        return start
+    header, _ = read_arrays(path, _START_KIND, _START_VERSION)
+    with damage_reported(path, _START_KIND):
+        if header["search"] != name:
+            raise EcogymError(f"{out} holds a search for {header['search']}, not for {name}.")
+        return Start(int(header["seed"]), int(header["generations"]), dict(header["settings"]))
+
+
+def _run(
+    search: "Search[Any]",
+    generations: int,
+    seed: int,
+    out: Path,
+    *,
+    resume: bool,
+    workers: int,
+    ray: str | None,
+) -> "Outcome[Any]":
+    """Put down what is asked before any work, so that after a kill `--resume` alone finishes it."""
+    from ecogym.evolution import checkpoint, loop
+    from ecogym.files import claim_folder, write_arrays
+    from ecogym.seeds import MAX_RUN_SEED
+
+    whole_number("generations", generations, 1)
+    whole_number("The seed", seed, 0, MAX_RUN_SEED)
+    whole_number("workers", workers, 1)
+    logs, note = out / "tensorboard", out / _START_FILE
+    if resume and (so_far := checkpoint.load(out, search, seed)):
+        if generations > len(so_far.history):
+            checkpoint.save(out, search, seed, generations, so_far)
+    else:
+        if not resume:
+            claim_folder(out, "Choose another folder, or go on with this run by --resume.")
+        elif not note.exists():
+            if not logs.is_dir():
+                claim_folder(out, "It holds no search to resume. Choose another folder.")
+            print(f"ecogym: {out} holds nothing to resume, so a new run begins.", file=sys.stderr)
+        try:
+            logs.mkdir(exist_ok=True)  # which tells the loop that the folder is this run's own
+        except OSError as error:
+            raise EcogymError(f"Cannot write {logs}: {error.strerror}.") from error
+        start = checkpoint.Start(seed, generations, dict(search.settings()))
+        header = {"search": search.name, **start._asdict()}
+        write_arrays(note, _START_KIND, _START_VERSION, header, {})
+    outcome = loop.evolve(
+        search, generations, seed=seed, out=out, resume=True, workers=workers, ray=ray
+    )
+    note.unlink(missing_ok=True)
+    return outcome
+
+
 @evolve.command()
 def ant(
     out: Out,
@@ -59,18 +122,18 @@ def ant(
 ) -> None:
     """Evolve the virtual ant's network, and leave its policy, a plot and an animation."""
     from ecogym.ant.search import GENERATIONS, SUMMARY_FILE, AntSearch, AntSettings
-    from ecogym.evolution import checkpoint, loop
+    from ecogym.evolution.checkpoint import Start
     from ecogym.files import read_text
 
-    earlier = checkpoint.started_with(out, AntSearch.name) if resume else None
-    start = earlier or checkpoint.Start(0, GENERATIONS, {})
+    earlier = _earlier(out, AntSearch.name) if resume else None
+    start = earlier or Start(0, GENERATIONS, {})
     world = None if steps is None else {"steps": steps}
     given = {"population": population, "runs": runs, "opponents": opponents, "world": world}
-    loop.evolve(
+    _run(
         AntSearch(**_layered(start.settings, AntSettings, settings, given)),
         start.generations if generations is None else generations,
-        seed=start.seed if seed is None else seed,
-        out=out,
+        start.seed if seed is None else seed,
+        out,
         resume=resume,
         workers=workers,
         ray=ray,
@@ -131,10 +194,10 @@ def creatures(
     from ecogym.creatures.dna import parse_dna
     from ecogym.creatures.fitness import NAMES
     from ecogym.creatures.search import CreatureSearch, CreatureSettings
-    from ecogym.evolution import checkpoint, loop
+    from ecogym.evolution.checkpoint import Start
 
-    earlier = checkpoint.started_with(out, CreatureSearch.name) if resume else None
-    start = earlier or checkpoint.Start(0, 40, {"fitness": "distance"})
+    earlier = _earlier(out, CreatureSearch.name) if resume else None
+    start = earlier or Start(0, 40, {"fitness": "distance"})
     table = dict(start.settings)
     earlier_fitness, earlier_body = table.pop("fitness", None), table.pop("body", None)
     if fitness is None and earlier_fitness not in NAMES:
@@ -156,11 +219,11 @@ def creatures(
         earlier_fitness if fitness is None else fitness,
         **_layered(table, CreatureSettings, settings, given),
     )
-    outcome = loop.evolve(
+    outcome = _run(
         search,
         start.generations if generations is None else generations,
-        seed=start.seed if seed is None else seed,
-        out=out,
+        start.seed if seed is None else seed,
+        out,
         resume=resume,
         workers=workers,
         ray=ray,

@@ -1,14 +1,17 @@
 """The speed of the ant's life in compiled code, against the same life through `env.step`.
 
-python benchmarks/ant.py    # about 20 s, on one core
+python benchmarks/ant.py    # about 15 s, on one core
+
+Lives are timed in processor time, so that other work on the machine hardly counts.
 """
 
 import statistics
+import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from timing import rate, vector_rate
+from timing import vector_rate
 
 import ecogym
 from ecogym.ant.brain import Perceptron
@@ -19,7 +22,8 @@ from ecogym.deciders.network import NetworkPolicy
 
 ID = "AntForage-v0"
 WORLDS = 10
-ROUNDS = 3
+ROUNDS = 7
+SECONDS = 0.4  # of each way in each round
 TARGET = 30
 
 
@@ -56,17 +60,18 @@ def main() -> None:
     assert statistics.mean(returns) > 2 * habitat.reward.forage, "the ant must have foraged"
 
     def lives_a_second(live: Callable[[int], float]) -> float:
-        def every_world(number: int) -> int:
+        lived, start = 0, time.process_time()
+        while (elapsed := time.process_time() - start) < SECONDS:
             assert [live(seed) for seed in range(WORLDS)] == returns, "the lives must be the same"
-            return WORLDS
-
-        return rate(every_world, warm_up=1)
+            lived += WORLDS
+        return lived / elapsed
 
     ways = {
         "Compiled, one life a call": compiled,
         "`policy.act` and `env.step`": stepped,
         "`env.step` alone, replaying the actions": replayed,
     }
+    compiled(0)  # so that no round includes compiling
     rounds = [[lives_a_second(live) for live in ways.values()] for _ in range(ROUNDS)]
     rates = [statistics.median(column) for column in zip(*rounds, strict=True)]
     print(f"| A life of {habitat.steps} steps | ms | Compiled is faster by (target {TARGET} ×) |")

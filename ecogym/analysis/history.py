@@ -21,7 +21,10 @@ Series: TypeAlias = NDArray[np.float64]
 
 MOST_SAMPLED = 1500  # individuals of a kind in a snapshot, among which species are sought
 # These say who or where an individual is, and their mean says nothing.
-_NOT_MEASURES = ("id", "x", "y", "heading", "born_at", "mother", "father", "parent", "pack")
+_NOT_MEASURES = (
+    *("id", "born_at", "mother", "father", "parent", "pack"),
+    *("x", "y", "heading", "home_x", "home_y"),
+)
 
 
 @dataclass(frozen=True)
@@ -94,6 +97,7 @@ class _Survey:
         self.genes = {
             keys[-1]: it.bounds for keys, it in scenario.genes().items() if keys[1] == kind
         }
+        self.left_out = {*_NOT_MEASURES, *_switched_off(scenario, kind)}
         self.summaries: list[_Summary] = []
         self.samples: list[Columns] = []
         self.deciders: list[Counter[str]] = []
@@ -104,8 +108,10 @@ class _Survey:
         measures = {
             name: column
             for name, column in individuals.items()
-            if column.dtype.kind in "biuf" and name not in _NOT_MEASURES
+            if column.dtype.kind in "biuf" and name not in self.left_out
         }
+        if count and "sex" in individuals and individuals["sex"][0]:
+            measures["female"] = individuals["sex"] == "female"
         self.summaries.append(_Summary.of(measures, count))
         drawn = np.random.default_rng(0).choice(count, min(count, MOST_SAMPLED), replace=False)
         self.samples.append(_rows(measures, np.sort(drawn)))
@@ -135,6 +141,18 @@ class _Survey:
             members = _rows(self.samples[snapshot], rows)
             summaries[snapshot] = _Summary.of(members, len(rows) * stands_for)
         return _measures(summaries)
+
+
+def _switched_off(scenario: Scenario, kind: str) -> list[str]:
+    """The columns that a kind has only because another in its world needs them."""
+    needs: dict[str, object]
+    if kind in scenario.plants:
+        plant = scenario.plants[kind]
+        needs = {"starving": plant.woody, "fruit": plant.fruit, "bites": scenario.species}
+    else:
+        species = scenario.species[kind]
+        needs = {"grown": species.childhood, "rested": species.sleep, "asleep": species.sleep}
+    return [column for column, mechanism in needs.items() if not mechanism]
 
 
 def _rows(table: Mapping[str, NDArray[Any]], rows: NDArray[Any]) -> Columns:

@@ -27,6 +27,8 @@ def write_report(
     path = recordings[0].path / "report.html" if out is None else Path(out)
     if path.suffix.lower() not in (".html", ".htm"):
         raise EcogymError(f"The name of a report ends in .html, and {path} does not.")
+    for recording in recordings:
+        recording.verify()
     write_text(path, f"<!doctype html>\n{_page(Comparison(recordings, progress))}\n")
     return path
 

@@ -7,17 +7,19 @@ cut short, `run.json` names a state together with exactly the events that led to
 import json
 import os
 import sys
+import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from ecogym.errors import EcogymError
-from ecogym.files import PathLike, damage_reported, read_text, write_text
+from ecogym.files import PathLike, damage_reported, read_text, write_json
 from ecogym.recording.manifest import FORMAT_VERSION, Manifest
 from ecogym.settings import describe
 
-TABLES = ("events", "pedigree")
+TABLES = ("events", "pedigree", "plant-pedigree")
 
 
 class RunFolder:
@@ -51,13 +53,28 @@ class RunFolder:
                     f"{self.path} has run format {table['format']}, and this ecogym reads up to "
                     f"format {FORMAT_VERSION}. Upgrade ecogym to open it."
                 )
+            if table.pop("checksum") != _checksum_of_table(table):
+                raise ValueError("its contents do not match its checksum")
             try:
                 return Manifest.model_validate(table)
             except ValidationError as error:
                 raise ValueError(describe(error).splitlines()[0]) from None
 
     def write_manifest(self, manifest: Manifest) -> None:
-        write_text(self.manifest, manifest.model_dump_json(indent=2) + "\n")
+        table = manifest.model_dump(mode="json")
+        write_json(self.manifest, table | {"checksum": _checksum_of_table(table)})
+
+    def name_of(self, path: Path) -> str:
+        return path.relative_to(self.path).as_posix()
+
+    def checksums(self, paths: Iterable[Path]) -> dict[str, int]:
+        return {self.name_of(path): _checksum_of_file(path) for path in paths}
+
+    def intact(self, path: Path, manifest: Manifest) -> Path:
+        """`path`, if it is still as it was written."""
+        if _checksum_of_file(path) != manifest.files.get(self.name_of(path)):
+            raise EcogymError(f"{path} is damaged, or has been changed since it was recorded.")
+        return path
 
     def sweep(self, manifest: Manifest) -> None:
         """Delete what a run that was cut short wrote after `manifest`."""
@@ -114,3 +131,22 @@ class RunFolder:
 
     def __del__(self) -> None:
         self.unlock()
+
+
+def _checksum_of_table(table: object) -> int:
+    return zlib.crc32(json.dumps(table, sort_keys=True).encode())
+
+
+def _checksum_of_file(path: Path) -> int:
+    try:
+        with path.open("rb") as file:
+            if path.suffix == ".toml":  # Git may change a text's line ends
+                return zlib.crc32(read_text(path).encode())
+            checksum = 0
+            while block := file.read(2**20):
+                checksum = zlib.crc32(block, checksum)
+            return checksum
+    except FileNotFoundError:
+        raise EcogymError(f"{path} is missing from its run.") from None
+    except OSError as error:
+        raise EcogymError(f"Cannot read {path}: {error.strerror}.") from error

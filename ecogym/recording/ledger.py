@@ -1,5 +1,8 @@
 """Events and the pedigree: gathered as raw rows on each tick, and written in bulk."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ecogym.errors import require_extra
@@ -9,6 +12,9 @@ from ecogym.simulation.simulation import Simulation
 from ecogym.world.codes import GENE_NAMES, Cause, Happening, names
 from ecogym.world.records import Table
 from ecogym.world.state import Animal, Event
+
+if TYPE_CHECKING:  # a world without habits or woody plants need not load their rules
+    from ecogym.recording.pedigrees import Seedlings
 
 
 class Ledger:
@@ -23,6 +29,11 @@ class Ledger:
         self._simulation = simulation
         self._look_at_tables()
         self._ids_taken = self._ids_given.item()
+        self._seedlings: Seedlings | None = None
+        if simulation.scenario.woodland:
+            from ecogym.recording import pedigrees
+
+            self._seedlings = pedigrees.Seedlings(simulation._worlds)
         self.clear()
 
     def _look_at_tables(self) -> None:
@@ -33,19 +44,27 @@ class Ledger:
         self._event_count, self._rows = tables.sites["event_count"], tables.sites["animal_count"]
 
     def clear(self) -> None:
-        self._events, self._animals = bytearray(), bytearray()
+        self._events, self._animals, self._habits = bytearray(), bytearray(), bytearray()
         self._times: list[float] = []
         self._counts: list[int] = []
+        if self._seedlings:
+            self._seedlings.clear()
 
     @property
     def size(self) -> int:
-        return len(self._events) + len(self._animals)
+        plants = self._seedlings.size if self._seedlings else 0
+        return len(self._events) + len(self._animals) + len(self._habits) + plants
 
     def take_founders(self) -> None:
         """Enter everyone alive, and their arrival if that is all that has happened so far."""
         worlds = self._simulation._worlds
-        living = worlds.living_animals(0)
-        self._animals += living.take(np.argsort(living["id"])).tobytes()
+        rows = worlds.living_rows(0)
+        rows = rows[np.argsort(worlds.animals["id"][rows])]
+        self._animals += worlds.animals.take(rows).tobytes()
+        if worlds.society:
+            self._habits += worlds.society.habits.take(rows).tobytes()
+        if self._seedlings:
+            self._seedlings.take(since=0)
         arrivals = np.count_nonzero(worlds.latest_events(0)["happening"] == Happening.ARRIVAL)
         if arrivals == self._ids_taken:
             self.take_latest()
@@ -62,10 +81,18 @@ class Ledger:
             self._ids_taken += newcomers
             end, size = self._rows.item(), Animal.dtype.itemsize
             self._animals += self._animal_bytes[(end - newcomers) * size : end * size]
+            if society := self._simulation._worlds.society:
+                self._habits += society.habits[end - newcomers : end].tobytes()
+        if self._seedlings:
+            self._seedlings.take_latest()
 
-    def write(self, folder: RunFolder, number: int) -> None:
-        write_part(folder.part("events", number), self._event_columns())
-        write_part(folder.part("pedigree", number), self._pedigree_columns())
+    def write(self, folder: RunFolder, number: int) -> list[Path]:
+        tables = {"events": self._event_columns(), "pedigree": self._pedigree_columns()}
+        if self._seedlings:
+            tables["plant-pedigree"] = self._seedlings.columns()
+        for name, columns in tables.items():
+            write_part(folder.part(name, number), columns)
+        return [folder.part(name, number) for name in tables]
 
     def _event_columns(self) -> dict[str, Table | Named]:
         events = np.frombuffer(bytes(self._events), Event.dtype)
@@ -83,12 +110,17 @@ class Ledger:
 
     def _pedigree_columns(self) -> dict[str, Table | Named]:
         animals = np.frombuffer(bytes(self._animals), Animal.dtype)
-        return {
+        columns: dict[str, Table | Named] = {
             "id": animals["id"],
             **self._identity(animals),
             **{name: animals[name] for name in ("mother", "father", "born_at", "generation")},
             **dict(zip(GENE_NAMES, animals["genes"].T, strict=True)),
         }
+        if (worlds := self._simulation._worlds).society:
+            from ecogym.recording.pedigrees import habit_columns
+
+            columns |= habit_columns(worlds, animals["species"], bytes(self._habits))
+        return columns
 
     def _identity(self, rows: Table) -> dict[str, Named]:
         return {

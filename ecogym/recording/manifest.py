@@ -94,10 +94,11 @@ class Manifest(_Entry):
     schedule: Schedule
     has_events: bool
     time: float  # s; of the latest state
-    parts: int = Field(default=0, ge=0)  # each is a file of events and one of the pedigree
+    parts: int = Field(default=0, ge=0)  # each is a file in every table
     has_checkpoint: bool = False  # if not, the latest state is the last snapshot
     changes: list[Change] = []
     snapshots: list[Snapshot] = []
+    files: dict[str, int] = {}  # the CRC-32 of each, by its path in the folder
 
 
 def versions() -> dict[str, str]:

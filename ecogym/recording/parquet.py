@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecogym.errors import EcogymError, require_extra
+from ecogym.errors import require_extra
 from ecogym.files import damage_reported, replacing
 from ecogym.simulation.views import Columns
 from ecogym.world.records import Table
@@ -62,8 +62,6 @@ def read_parts(paths: Sequence[Path]) -> Columns:
 
     parts = []
     for path in paths:
-        if not path.is_file():
-            raise EcogymError(f"{path} is missing from its run.")
         with damage_reported(path, "Parquet"), path.open("rb") as file:
             parts.append(pq.ParquetFile(file, page_checksum_verification=True).read())
     table = pa.concat_tables(parts)

@@ -17,6 +17,7 @@ from ecogym.recording.folder import RunFolder
 from ecogym.recording.parquet import read_parts
 from ecogym.scenario.scenario import Scenario
 from ecogym.settings import parse_duration
+from ecogym.simulation import saves
 from ecogym.simulation.simulation import Simulation
 from ecogym.simulation.views import Columns
 
@@ -32,10 +33,13 @@ class Recording:
         self._folder = RunFolder(path)
         self._manifest = manifest = self._folder.read_manifest()
         if not manifest.snapshots:
-            raise EcogymError(f"The run in {path} has yet to write its first snapshot.")
+            raise EcogymError(
+                f"The run in {path} has yet to write its first snapshot. If it was cut short, "
+                "repeat the command that began it, with --resume."
+            )
         self._policies = dict(policies or {})
         self.path = self._folder.path
-        self.scenario = Scenario.load(self._folder.scenario)
+        self.scenario = Scenario.load(self._intact(self._folder.scenario))
         self.seed = manifest.seed
         self.versions = dict(manifest.versions)
         self.times = [snapshot.time for snapshot in manifest.snapshots]
@@ -52,7 +56,7 @@ class Recording:
         """A fresh copy of the world at `times[index]`, which goes on exactly as the run did."""
         count = len(self.times)
         number = whole_number("A snapshot's index", index, -count, count - 1) % count
-        return self._open(self._folder.snapshot(number), threads)
+        return self._open(self._intact(self._folder.snapshot(number)), threads)
 
     def statistics(self) -> dict[str, Any]:
         """As `Simulation.statistics` gave them at the run's end."""
@@ -66,10 +70,26 @@ class Recording:
         """Every animal that lived during the run, in order of id, with its parents and genes."""
         return self._table("pedigree")
 
+    def plant_pedigree(self) -> Columns:
+        """Likewise of the woody plants, each with its `parent`."""
+        if not self.scenario.woodland:
+            raise EcogymError(f"{self.path} has no woody plants, and other plants have no parents.")
+        return self._table("plant-pedigree")
+
+    def verify(self) -> None:
+        """Refuse, with its name, any snapshot or table that is missing or not as it was written."""
+        for name in self._manifest.files:
+            if not name.startswith("checkpoint"):  # which a run that is still going replaces
+                self._intact(self.path / name)
+
+    def _intact(self, path: Path) -> Path:
+        return self._folder.intact(path, self._manifest)
+
     def _table(self, name: str) -> Columns:
         if not self._manifest.has_events:
             raise EcogymError(f"{self.path} was recorded without events and a pedigree.")
-        return read_parts([self._folder.part(name, it) for it in range(self._manifest.parts)])
+        parts = range(self._manifest.parts)
+        return read_parts([self._intact(self._folder.part(name, it)) for it in parts])
 
     def _index_at(self, time: float | str) -> int:
         """Of the last snapshot that is not later than `time`."""
@@ -79,10 +99,10 @@ class Recording:
         return bisect.bisect(self.times, seconds + 1e-6) - 1
 
     def _latest(self, threads: int = 1) -> Simulation:
-        path = self._folder.latest_state(self._manifest)
-        if not path.exists():  # a run that is still going has replaced its checkpoint
-            path = self._folder.latest_state(self._folder.read_manifest())
-        return self._open(path, threads)
+        folder, manifest = self._folder, self._manifest
+        if not folder.latest_state(manifest).exists():  # a run that is going on has replaced it
+            manifest = folder.read_manifest()
+        return self._open(folder.intact(folder.latest_state(manifest), manifest), threads)
 
     def _open(self, path: Path, threads: int) -> Simulation:
         policies = {
@@ -93,10 +113,10 @@ class Recording:
 
 
 def _code_deciders(path: Path) -> dict[str, Layout]:
-    if not path.is_file():
-        raise EcogymError(f"{path} is missing from its run.")
     with damage_reported(path, "simulation"), safe_open(path, framework="numpy") as file:
         header = json.loads(file.metadata()["ecogym"])
+        if header["version"] > saves.FILE_VERSION:
+            return {}  # and `Simulation.load` says so
         return {
             name: Layout.from_header(decider["layout"])
             for name, decider in zip(header["decider_names"], header["deciders"], strict=True)

@@ -95,6 +95,7 @@ class Recorder:
         folder.lock()
         try:
             recording = Recording(path, policies)
+            recording.verify()
             simulation, manifest = recording._latest(threads), recording._manifest
             end = manifest.schedule.until if until is None else parse_duration(until)
             schedule = manifest.schedule.revised(
@@ -188,13 +189,19 @@ class Recorder:
         if not as_snapshot and now == old.time and len(self._changes) == len(old.changes):
             self._take_as_written(old)
             return
+        new = old.model_copy(update=self._progress(as_snapshot))
+        written = [folder.latest_state(new)]
         if not old.snapshots:
             folder.write_manifest(old)  # marks what follows as this run's own
             self.simulation.scenario.save(folder.scenario)
-        new = old.model_copy(update=self._progress(as_snapshot))
+            written.append(folder.scenario)
         self.simulation.save(folder.latest_state(new))
         if self._ledger:
-            self._ledger.write(folder, old.parts)
+            written += self._ledger.write(folder, old.parts)
+        files = old.files | folder.checksums(written)
+        if old.has_checkpoint:
+            del files[folder.name_of(folder.latest_state(old))]
+        new = new.model_copy(update={"files": files})
         folder.write_manifest(new)
         self._take_as_written(new)
         if self._ledger:

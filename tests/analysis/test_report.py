@@ -1,9 +1,10 @@
 import re
-import shutil
 
 import numpy as np
 import pytest
+from recording.woods import WOODS
 from scenes import SMALL_MEADOW, always
+from viewer.browsers import chromium
 
 import ecogym
 from ecogym.analysis import analyse, history, write_report
@@ -12,10 +13,6 @@ from ecogym.recording import Recorder, Recording
 from ecogym.world.codes import Gene
 
 PREY, HUNTER, FOOD = '<b>&"x', "$a_b$", "</svg><script>"
-BROWSER_FLAGS = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-]
 
 
 def recorded(path, scenario, seconds, **options):
@@ -86,6 +83,21 @@ def test_extinctions_empty_worlds_and_single_snapshots(tmp_path):
     assert "5 runs compared" in page_of(*tmp_path.iterdir())
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_each_kind_of_a_wood_has_its_own_genes_and_properties(tmp_path):
+    recording = Recording(recorded(tmp_path, WOODS, 10, deciders={"deer": "cases"}))
+    histories, last = analyse(recording), recording.snapshot(-1)
+    measures = {kind: set(history.whole.mean) for kind, history in histories.items()}
+    assert measures["grass"] == {"age"}
+    assert {"fruit", "fruit_size"} <= measures["bush"] - measures["tree"]
+    assert {"courage", "female", "rested"} <= measures["rabbit"] - measures["wolf"]
+    assert "home_x" not in measures["rabbit"]
+    heights = last.plants()["height"][last.plants()["kind"] == "tree"]
+    assert histories["tree"].whole.mean["height"][-1] == pytest.approx(heights.mean())
+    assert histories["bush"].tree[0].name == "1.0"
+    assert "fruit nutrition" in page_of(tmp_path)
+
+
 def test_a_report_takes_the_place_of_no_other_file(tmp_path):
     recorded(tmp_path, SMALL_MEADOW, 0)
     with pytest.raises(ecogym.EcogymError, match=r"ends in \.html"):
@@ -95,8 +107,6 @@ def test_a_report_takes_the_place_of_no_other_file(tmp_path):
 
 @pytest.mark.browser
 def test_in_a_browser_names_are_plain_text_and_nothing_is_requested(tmp_path):
-    from playwright.sync_api import sync_playwright
-
     scenario = ecogym.Scenario(
         description="<img src=x>",
         terrain=SMALL_MEADOW.terrain,
@@ -110,9 +120,8 @@ def test_in_a_browser_names_are_plain_text_and_nothing_is_requested(tmp_path):
         sim.spawn(PREY, 5, decider=policy)
         sim.run(5)
     address, requests, errors = write_report(base, tmp_path / "fork").as_uri(), [], []
-    with sync_playwright() as playwright:
-        chromium = shutil.which("chromium")
-        page = playwright.chromium.launch(executable_path=chromium, args=BROWSER_FLAGS).new_page()
+    with chromium() as browser:
+        page = browser.new_page()
         page.on("request", lambda request: requests.append(request.url))
         page.on("console", lambda message: errors.append(message.text))
         page.goto(address)

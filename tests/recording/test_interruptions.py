@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from recording.woods import WOODS
 from scenes import SMALL_MEADOW
 
 import ecogym
@@ -39,7 +40,10 @@ def contents(path):
     assert pq.read_table(path / "events").num_rows == len(recording.events()["time"])
     assert not [*path.rglob("*partial*"), *path.glob("checkpoint*")]
     digests = [recording.snapshot(it).digest() for it in range(len(recording.times))]
-    return [recording.times, digests, recording.changes, recording.events(), recording.pedigree()]
+    tables = [recording.events(), recording.pedigree()]
+    if recording.scenario.woodland:
+        tables.append(recording.plant_pedigree())
+    return [recording.times, digests, recording.changes, *tables]
 
 
 def assert_opens(path):
@@ -48,6 +52,7 @@ def assert_opens(path):
     recording = Recording(path)
     counted = recording.statistics()["species"].values()
     assert len(recording.pedigree()["id"]) == sum(it["arrivals"] + it["births"] for it in counted)
+    recording.verify()
     assert recording.snapshot(-1).time == recording.times[-1]
 
 
@@ -115,13 +120,18 @@ def test_a_policy_that_fails_loses_no_tick(tmp_path):
         assert (resumed.time, resumed.digest()) == (4, sim.digest())
 
 
-def test_a_process_that_is_really_killed(record, tmp_path, monkeypatch):
+def test_a_process_that_is_really_killed_again_and_again(record, tmp_path, monkeypatch):
     monkeypatch.setattr(recorder, "SECONDS_BETWEEN_CHECKPOINTS", 30)
+    WOODS.save(tmp_path / "small.toml")
     line = "-m ecogym run small.toml --duration 9d --every 10 --spawn rabbit=4 --out killed"
-    with subprocess.Popen([sys.executable, *line.split()], cwd=tmp_path) as process:
-        while process.poll() is None and not list(tmp_path.glob("killed/snapshots/000004.*")):
-            time.sleep(0.01)
-        process.kill()
-    assert_opens(tmp_path / "killed")
+    line += " --decider deer=cases --resume"
+    for awaited in ("run.json", "events/000002.*", "snapshots/000006.*"):
+        with subprocess.Popen([sys.executable, *line.split()], cwd=tmp_path) as process:
+            while process.poll() is None and not list(tmp_path.glob(f"killed/{awaited}")):
+                time.sleep(0.001)
+            assert process.poll() is None
+            process.kill()
+        assert_opens(tmp_path / "killed")
     options = {"duration": str(Recording(tmp_path / "killed").times[-1] + 30), "every": "10"}
+    options["deciders"] = ["deer=cases"]
     np.testing.assert_equal(*(contents(record(name, **options)) for name in ("killed", "whole")))

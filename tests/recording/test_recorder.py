@@ -1,10 +1,10 @@
 import copy
-import json
 import pickle
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from recording.woods import WOODS
 from scenes import SMALL_MEADOW, always
 
 import ecogym
@@ -142,19 +142,27 @@ def test_a_folder_is_never_overwritten_or_shared(tmp_path):
     assert Recording(tmp_path / "run").times == [0, 0.5]
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "message"),
-    [
-        ("run.json", json.dumps({"format": 99}), "Upgrade ecogym"),
-        ("run.json", json.dumps({"format": 1}), "damaged"),
-        ("run.json", "[", "damaged"),
-        ("snapshots/000000.safetensors", "junk", "damaged"),
-        ("events/000000.parquet", "junk", "damaged"),
-        ("events/000000.parquet", None, "missing"),
-    ],
-)
-def test_damage_is_named(tmp_path, name, text, message):
-    Recorder(meadow(), tmp_path).close()
-    (tmp_path / name).unlink() if text is None else (tmp_path / name).write_text(text)
-    with pytest.raises(ecogym.EcogymError, match=message):
-        Recording(tmp_path).snapshot(0), Recording(tmp_path).events()
+def test_a_wood_is_recorded_with_its_habits_memories_and_plants(tmp_path):
+    plain, animals, plants = ecogym.Simulation(WOODS, 1, {"deer": "cases"}), {}, {}
+    recorder = Recorder(copy.deepcopy(plain), tmp_path / "base", every=50)
+
+    def look(sim):
+        for lived, table in ((animals, sim.animals()), (plants, sim.plants())):
+            for row in np.flatnonzero(~np.isin(table["id"], list(lived))):
+                lived[table["id"][row]] = {name: column[row] for name, column in table.items()}
+
+    eventful(plain, look)
+    with recorder as sim:
+        eventful(sim)
+    with Recorder.fork(tmp_path / "base", tmp_path / "fork", at=100) as fork:
+        fork.run(20)
+    assert sim.digest() == fork.digest() == plain.digest()
+    recording = Recording(tmp_path / "base")
+    woody = {key: plant for key, plant in plants.items() if plant["kind"] != "grass"}
+    for table, lived, names in (
+        (recording.pedigree(), animals, ("mother", "sex", "courage", "pack_size", "sociability")),
+        (recording.plant_pedigree(), woody, ("kind", "parent", "x", "height", "fruit_size")),
+    ):
+        assert table["generation"].max() > 0
+        for name in ("id", "generation", *names):
+            np.testing.assert_array_equal(table[name], [lived[it][name] for it in sorted(lived)])

@@ -21,10 +21,11 @@ class Figure(NamedTuple):
     leg: Mesh  # hanging from the origin
     hips: list[Point]  # in the order in which a trot takes them: every other one swings alike
     hop: float = 0.0  # how high it bounds
+    headgear: Mesh | None = None  # which females and the young lack
 
     @property
     def height(self) -> float:
-        return float(self.body.triangles[..., 2].max())
+        return float(union(self.body, self.headgear or self.body).triangles[..., 2].max())
 
 
 def _eyes(x: float, y: float, z: float, radius: float = 0.022, colour: str = _DARK) -> Mesh:
@@ -114,9 +115,8 @@ def _hoofed(headgear: Mesh, girth: float) -> Figure:
         gem((0.33, 0, 0.69), (0.05, 0.05, 0.13), _WHITE),
         gem((-0.4, 0, 0.63), (0.055, 0.065, 0.1), _WHITE),
         _eyes(0.43, 0.055, 0.94, 0.018),
-        headgear.paired(),
     )
-    return Figure(body, *_legs(0.17, -0.27, 0.07, 0.5, 0.034))
+    return Figure(body, *_legs(0.17, -0.27, 0.07, 0.5, 0.034), headgear=headgear.paired())
 
 
 def deer() -> Figure:

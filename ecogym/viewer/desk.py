@@ -5,7 +5,8 @@ loop does it between two steps, so nothing else needs a lock.
 """
 
 import queue
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import viser
@@ -44,6 +45,17 @@ class Desk:
                 client.add_notification(
                     "That did not work", str(error), color="red", auto_close_seconds=15
                 )
+
+    @contextmanager
+    def busy(self, title: str, text: str) -> Iterator[None]:
+        """Tell the pages why nothing answers meanwhile."""
+        clients = self.server.get_clients().values()
+        notices = [it.add_notification(title, text, loading=True) for it in clients]
+        try:
+            yield
+        finally:
+            for notice in notices:
+                notice.remove()
 
     def callback(self, action: Callable[[Any], object]) -> Callable[[Any], Any]:
         """A callback for viser, after which `action` is given the event."""

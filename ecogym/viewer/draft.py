@@ -64,6 +64,7 @@ class Draft:
     ) -> None:
         self.base, self.seed = base, seed
         self.terrain: dict[str, Any] = base.terrain.model_dump()
+        self.woodland: dict[str, Any] = base.woodland.model_dump() if base.woodland else {}
         self.counts = {name: it.count for name, it in (base.species | base.plants).items()}
         self.mixes = {name: (mixes or {}).get(name, {"fsm": 1.0}) for name in base.species}
 
@@ -72,6 +73,7 @@ class Draft:
             terrain=self.terrain,
             species={name: {"count": self.counts[name]} for name in self.base.species},
             plants={name: {"count": self.counts[name]} for name in self.base.plants},
+            **({"woodland": self.woodland} if self.woodland else {}),
         )
 
     def build(self, shelf: Shelf) -> Simulation:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from ecogym.deciders.policy import Policy
 from ecogym.deciders.seam import OUTSIDE, consult
 from ecogym.envs.animal import AnimalEnv
-from ecogym.simulation.views import Columns, animal_columns, map_columns, plant_columns
-from ecogym.viewer.shows import LONGEST_STEP, NOTHING, Sight, WorldShow
+from ecogym.simulation import views
+from ecogym.simulation.views import Columns
+from ecogym.viewer.shows import LONGEST_STEP, Sight, WorldShow
 from ecogym.world.batch import Worlds
 
 LINGERING_STEPS = 3  # for which the end of an episode stays in view
@@ -58,11 +59,15 @@ class ArenaShow(WorldShow):
             self._lingering = LINGERING_STEPS
 
     def sight(self) -> Sight:
-        animals = animal_columns(self.worlds, self.env.arenas._roster.names)
-        return Sight(animals, plant_columns(self.worlds), NOTHING, NOTHING)
+        return Sight(
+            views.animal_columns(self.worlds, self.env.arenas._roster.names),
+            views.plant_columns(self.worlds),
+            views.burrow_columns(self.worlds),
+            views.corpse_columns(self.worlds),
+        )
 
     def maps(self) -> Columns:
-        return map_columns(self.worlds)
+        return views.map_columns(self.worlds)
 
     def policy(self, decider: int) -> Policy:
         return self.agent if decider == OUTSIDE else self.env.arenas._roster.policies[decider]

@@ -1,6 +1,7 @@
 """The plants in the scene, and the burrows and corpses among them."""
 
 import math
+from itertools import cycle
 
 import numpy as np
 import viser
@@ -9,7 +10,7 @@ from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.views import Columns
 from ecogym.viewer import plant_models
 from ecogym.viewer.batches import Batch, lying_on, rotations
-from ecogym.viewer.herds import SHADOW
+from ecogym.viewer.herds import SHADOW, paleness
 from ecogym.viewer.lens import Lens, scatter
 from ecogym.viewer.meshes import blend, disc, gem, ramp, rgb
 from ecogym.viewer.painting import TO_SUN
@@ -19,44 +20,55 @@ from ecogym.viewer.shows import Sight
 from ecogym.world.records import Table
 
 MOST_HERBS = 5000
-MOST_FINE_WOODY = 3000
+MOST_FINE_WOODY = 5000
 MOST_WOODY = 25_000
 MOST_REMAINS = 2000
 MOST_FRUIT = 8  # on one plant
 FRUIT_ENLARGEMENT = 2.0  # a berry of its true size would be lost
 SEEDLING = 0.12  # the least growth that is drawn
 _LEAVES = (
-    ("#5da03c", "#86b843", "#a5c24c"),
+    ("#478f30", "#6aac38", "#93bf44"),
     ("#1f6b45", "#2f8a46", "#4f9f42"),
     ("#b5702a", "#cf9433", "#dcb545"),
     ("#2a7f78", "#3f9c8a", "#68b79a"),
 )  # of each woody kind in turn
 _STARVING, _FRUIT = rgb("#a8813f"), "#f0302c"
+GENE_COLOURS = ("#3b2a8c", "#2a9d8f", "#ffe95c")  # less than the founders had, as much, and more
+_WITHOUT_GENE = rgb("#a9aca6")
+
+
+def leaves_of(scenario: Scenario) -> dict[str, tuple[str, str, str]]:
+    """The colours of each woody kind, from the darkest."""
+    woody = [name for name, kind in scenario.plants.items() if kind.woody]
+    return dict(zip(woody, cycle(_LEAVES)))
 
 
 class Flora:
     def __init__(self, scene: viser.SceneApi, root: str, scenario: Scenario) -> None:
         self.scenario = scenario
-        woody = list(dict.fromkeys(keys[1] for keys in scenario.genes() if keys[0] == "plants"))
+        woody = leaves_of(scenario)
         self._herbs = {
             name: Batch(scene, f"{root}/plant-{number}", plant_models.plant_of(scenario, name))
             for number, name in enumerate(scenario.plants)
             if name not in woody
         }
-        self._wood = _Wood(scene, root, woody) if woody else None
+        self._wood = _Wood(scene, root, scenario) if woody else None
         self._burrows = Batch(scene, f"{root}/burrows", plant_models.burrow())
         self._corpses = Batch(scene, f"{root}/corpses", plant_models.corpse())
         self.targets = joined([])
 
-    def draw(self, sight: Sight, relief: Relief, lens: Lens, visible: bool) -> None:
+    def draw(
+        self, sight: Sight, relief: Relief, lens: Lens, visible: bool, gene: str | None
+    ) -> None:
+        """`gene` is the one that leaves show."""
         # Plants grow with the animals. Where there are none, crowns keep their true overlap.
-        enlargement = lens.enlargement**0.6 if self.scenario.species else 1.0
+        enlargement = lens.enlargement**0.9 if self.scenario.species else 1.0
         is_herb = np.isin(sight.plants["kind"], list(self._herbs))
         herbs = _nearest(sight.plants, is_herb & visible, lens, MOST_HERBS)
-        parts = [self._draw_herbs(name, herbs, relief, enlargement) for name in self._herbs]
+        parts = [self._draw_herbs(name, herbs, relief, enlargement**0.7) for name in self._herbs]
         if self._wood:
             woody = _nearest(sight.plants, ~is_herb & visible, lens, MOST_WOODY)
-            parts.append(self._wood.draw(woody, relief, lens, enlargement))
+            parts.append(self._wood.draw(woody, relief, lens, enlargement, gene))
         self.targets = joined(parts)
         self._draw_remains(sight, relief, lens)
 
@@ -87,15 +99,18 @@ class Flora:
 class _Wood:
     """Plants whose shape is in their genes. Each measure is its gene times the plant's growth."""
 
-    def __init__(self, scene: viser.SceneApi, root: str, kinds: list[str]) -> None:
-        self._kinds = kinds
+    def __init__(self, scene: viser.SceneApi, root: str, scenario: Scenario) -> None:
+        self._leaves = leaves_of(scenario)
+        self._genes = {(keys[1], keys[-1]): it for keys, it in scenario.genes().items()}
         self._trunks = Batch(scene, f"{root}/trunks", plant_models.trunk())
         self._crowns = Batch(scene, f"{root}/crowns", plant_models.crown())
-        self._distant = Batch(scene, f"{root}/distant-crowns", gem((0, 0, 0), 1.15))
+        self._distant = Batch(scene, f"{root}/distant-crowns", gem((0, 0, 0), 1.05))
         self._fruit = Batch(scene, f"{root}/fruit", gem((0, 0, 0), 1.0, _FRUIT))
         self._shadows = Batch(scene, f"{root}/crown-shadows", disc(1, 8), opacity=0.25)
 
-    def draw(self, plants: Columns, relief: Relief, lens: Lens, enlargement: float) -> Targets:
+    def draw(
+        self, plants: Columns, relief: Relief, lens: Lens, enlargement: float, gene: str | None
+    ) -> Targets:
         x, y, ids = plants["x"], plants["y"], plants["id"]
         growth = np.maximum(plants["growth"], SEEDLING) * enlargement
         heights, girths, radii = (
@@ -106,7 +121,7 @@ class _Wood:
         feet = relief.standing(x, y)
         centres = feet + np.outer(np.maximum(heights - 0.55 * halves, 0.6 * halves), (0, 0, 1))
         sizes, turns = np.stack([radii, radii, halves], axis=1), rotations(7 * scatter(ids, 1))
-        tints, fine = self._tints(plants), lens.nearest(x, y, MOST_FINE_WOODY)
+        tints, fine = self._tints(plants, gene), lens.nearest(x, y, MOST_FINE_WOODY)
         trunks = np.stack([girths, girths, centres[:, 2] - feet[:, 2]], axis=1)
         self._trunks.place(feet[fine], turns[fine], trunks[fine])
         self._crowns.place(centres[fine], turns[fine], sizes[fine], tints[fine])
@@ -124,12 +139,16 @@ class _Wood:
             self._draw_fruit(ids, crops, plants["fruit_size"] * enlargement, centres, sizes)
         return Targets(ids, centres, radii)
 
-    def _tints(self, plants: Columns) -> Table:
-        tints = np.zeros((len(plants["id"]), 3))
-        for number, kind in enumerate(self._kinds):
+    def _tints(self, plants: Columns, gene: str | None) -> Table:
+        tints = np.tile(_WITHOUT_GENE, (len(plants["id"]), 1))
+        for kind, leaves in self._leaves.items():
             own = plants["kind"] == kind
-            tints[own] = ramp(_LEAVES[number % len(_LEAVES)], scatter(plants["id"][own], 0))
-        return blend(tints, _STARVING, 0.75 * plants["starving"])
+            if gene is None:
+                healthy = ramp(leaves, scatter(plants["id"][own], 0))
+                tints[own] = blend(healthy, _STARVING, 0.75 * plants["starving"][own])
+            elif settings := self._genes.get((kind, gene)):
+                tints[own] = ramp(GENE_COLOURS, paleness(plants[gene][own], settings))
+        return tints
 
     def _draw_fruit(
         self, ids: Table, crops: Table, across: Table, centres: Table, sizes: Table

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import viser
 
+from ecogym.scenario.genes import GeneSettings
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.views import Columns
 from ecogym.viewer.animal_models import coats_of, distant, figure_of
@@ -23,9 +24,16 @@ MOST_ANIMALS = 150_000
 BY_DECIDER = "decider"
 DECIDER_COLOURS = ("#f5f5f5", "#ff5a1f", "#2f7bff", "#ffd400", "#c03cff", "#00d6b0", "#222222")
 SHADOW = rgb("#0c2418")
-_HEAD_DOWN = ("eating", "drinking")
+NEWBORN = 0.5  # of the length of an adult
+_HEAD_DOWN = ("eating", "drinking", "digging")
 _SUNK = {"sleeping": 0.22, "hiding": 0.3}  # body lengths: lying down, and in a burrow
 _STRIDE = 2.6  # body lengths in a cycle of the gait
+
+
+def paleness(values: Table, gene: GeneSettings) -> Table:
+    """From 0 to 1, and a half at the founders' mean."""
+    spread = 3 * max(gene.deviation, gene.mutation, 0.01) * (gene.mean or 1)
+    return np.asarray(0.5 + 0.5 * np.tanh((values - gene.mean) / spread))
 
 
 class Poses(NamedTuple):
@@ -51,7 +59,7 @@ class Herds:
         self._shadows = Batch(scene, f"{root}/animal-shadows", disc(0.5, 8), opacity=0.3)
         self._signs = [
             (states, Batch(scene, f"{root}/sign-{name}", sign_mesh(name, colour)))
-            for name, (colour, states) in signs().items()
+            for name, (colour, states) in signs(scenario).items()
         ]
         self.targets = joined([])
 
@@ -61,14 +69,15 @@ class Herds:
         poses = self._poses(session, relief, lens)
         x, y, _ = poses.places.T
         fine, shown = lens.nearest(x, y, MOST_FINE), lens.nearest(x, y, MOST_ANIMALS)
-        heights = np.zeros(len(x))
+        heights, is_horned = np.zeros(len(x)), np.ones(len(x), bool)
+        if "sex" in animals:
+            is_horned = (animals["sex"] != "female") & (animals["grown"] >= 1)
         for name, herd in self._herds.items():
             own = animals["species"] == name
             heights[own] = herd.figure.height * poses.scales[own]
             near, far = np.flatnonzero(own & fine), np.flatnonzero(own & shown & ~fine)
-            herd.draw_near(
-                poses.of(near), herd.coats(animals, near, coat), animals["pregnant"][near]
-            )
+            coats = herd.coats(animals, near, coat)
+            herd.draw_near(poses.of(near), coats, animals["pregnant"][near], is_horned[near])
             herd.draw_far(poses.of(far), herd.coats(animals, far, coat))
         self._draw_shadows(poses.of(np.flatnonzero(fine)), relief)
         above = poses.places + np.outer(heights + 0.15 * lens.enlargement, (0, 0, 1))
@@ -82,6 +91,8 @@ class Herds:
     def _poses(self, session: Session, relief: Relief, lens: Lens) -> Poses:
         animals = session.sight.animals
         heading, scales = animals["heading"], animals["size"] * lens.enlargement
+        if "grown" in animals:
+            scales *= NEWBORN + (1 - NEWBORN) * animals["grown"]
         for name, species in self.scenario.species.items():
             # In full proportion a bear would be as long as a tree is wide.
             scales[animals["species"] == name] *= species.genes.size.mean**-0.3
@@ -111,6 +122,9 @@ class _Herd:
         self._genes = {keys[-1]: it for keys, it in scenario.genes().items() if keys[1] == name}
         self._bodies = Batch(scene, f"{root}-bodies", self.figure.body)
         self._legs = Batch(scene, f"{root}-legs", self.figure.leg)
+        self._headgear = self.figure.headgear and Batch(
+            scene, f"{root}-headgear", self.figure.headgear
+        )
         self._distant = Batch(scene, f"{root}-distant", distant(min(self.figure.height, 0.8)))
 
     def coats(self, animals: Columns, rows: Table, coat: str) -> Table:
@@ -120,17 +134,18 @@ class _Herd:
             return colours[numbers % len(colours)]
         if (gene := self._genes.get(coat)) is None:
             return blend(self._dark, self._pale, np.full(len(rows), 0.5))
-        spread = 3 * max(gene.deviation, gene.mutation, 0.01) * (gene.mean or 1)
-        share = 0.5 + 0.5 * np.tanh((animals[coat][rows] - gene.mean) / spread)
-        return blend(self._dark, self._pale, share)
+        return blend(self._dark, self._pale, paleness(animals[coat][rows], gene))
 
-    def draw_near(self, poses: Poses, coats: Table, pregnant: Table) -> None:
+    def draw_near(self, poses: Poses, coats: Table, pregnant: Table, horned: Table) -> None:
         places, yaws, pitches, gaits, scales = poses
         hop = self.figure.hop
         places = places + np.outer(hop * scales * gaits.clip(0), (0, 0, 1))
         pitches = pitches - 0.8 * hop * gaits
         girths = np.outer(scales, (1, 1, 1)) * np.where(pregnant[:, None], (1, 1.3, 1), 1)
-        self._bodies.place(places, rotations(yaws, pitches), girths, coats)
+        bearings = rotations(yaws, pitches)
+        self._bodies.place(places, bearings, girths, coats)
+        if self._headgear:
+            self._headgear.place(places[horned], bearings[horned], scales[horned])
         hips, turns = [], []
         for number, (ahead, left, up) in enumerate(self.figure.hips):
             forward = ahead * np.cos(pitches) + up * np.sin(pitches)

@@ -1,27 +1,34 @@
 """What there is to know about the selected animal or plant."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecogym.deciders.layouts import lower_bounds
+from ecogym.deciders.cases import Cases
+from ecogym.deciders.layouts import NAVIGATING, lower_bounds
+from ecogym.deciders.navigating import GOAL
 from ecogym.deciders.network import NetworkPolicy
 from ecogym.deciders.policy import Policy
 from ecogym.deciders.seam import consult, observe
 from ecogym.errors import PolicyError
+from ecogym.recording.times import in_words
 from ecogym.scenario.scenario import Scenario
+from ecogym.viewer.memory import memory_of, remembered_places
 from ecogym.viewer.session import Session
 from ecogym.viewer.shows import WorldShow
 from ecogym.world.batch import Worlds
 from ecogym.world.codes import NOBODY
+from ecogym.world.records import Table
 from ecogym.world.state import Animal, Percept
 
 PERCEPTS = tuple(name for name in Animal.dtype.names or () if Animal.dtype[name] == Percept.dtype)
 _LIMITS = {"energy": "max_energy", "hydration": "max_hydration", "urge": "max_urge"}
 _LIMITS["age"] = "age_limit"
 _PARENTS = ("mother", "father")
-_IN_HEADING = ("id", "species", "kind", "state", "decider")
+_IN_HEADING = ("id", "species", "kind", "state", "decider", "sex")
+_MOST_MEMORIES = 32
 
 
 class Fact(NamedTuple):
@@ -45,10 +52,32 @@ def inspect(session: Session) -> Card | None:
         return Card(title, session.fate or "is not alive now", {})
     values = {name: column[found[1]].item() for name, column in found[0].items()}
     if selection.is_plant:
-        genes = _genes(session.show.scenario, values["kind"], values)
-        sections = {"Now": _rest(values, genes), "Genes": genes}
-        return Card(f"{values['kind']} {selection.id}", "", sections)
+        return _of_plant(session.show.scenario, values, found[0]["id"])
     return _of_animal(session.show, values)
+
+
+def _of_plant(scenario: Scenario, values: Mapping[str, Any], standing: Table) -> Card:
+    title, kind = f"{values['kind']} {values['id']}", scenario.plants[values["kind"]]
+    if not kind.woody:
+        ripeness = min(values["age"] / kind.ripening_time, 1) if kind.ripening_time else 1
+        place = [Fact(name, written(values[name])) for name in ("x", "y")]
+        return Card(title, "", {"Now": [_share("ripe", ripeness), *place]})
+    flows = {name: values[name] for name in ("light", "soil", "upkeep")}
+    most = max(flows["light"] + flows["soil"], flows["upkeep"]) or 1
+    sections = {
+        "Needs": [
+            *(Fact(name, written(flow), (0, flow / most)) for name, flow in flows.items()),
+            _share("growth", values["growth"]),
+            Fact("age", in_words(values["age"]), (0, values["age"] / kind.woody.life_span)),
+        ],
+        "Genes": _genes(scenario, values["kind"], values),
+        "Family": [
+            Fact("parent", _relative(values["parent"], values["parent"] in standing)),
+            Fact("generation", written(values["generation"])),
+        ],
+    }
+    sections["More"] = _rest(values, sections, "starving", *["fruit"] * (not kind.fruit))
+    return Card(title, "starving" if values["starving"] else "thriving", sections)
 
 
 def _of_animal(show: WorldShow, values: Mapping[str, Any]) -> Card:
@@ -57,17 +86,28 @@ def _of_animal(show: WorldShow, values: Mapping[str, Any]) -> Card:
     animal = show.worlds.animals[row]
     policy = show.policy(int(animal["decider"]))
     sections = {"Needs": [_need(name, values[name], values[it]) for name, it in _LIMITS.items()]}
+    species = show.scenario.species[values["species"]]
+    for name, habit in (("rested", species.sleep), ("grown", species.childhood)):
+        if habit:
+            sections["Needs"].append(_share(name, values[name]))
     if not animal["anchored"]:
         sections |= _mind(show.worlds, row, policy)
+        sections["Its policy remembers"] = _memories(show, values, policy)
     sections["Senses"] = [Fact(name, _perceived(animal[name])) for name in PERCEPTS]
     sections["Genes"] = _genes(show.scenario, values["species"], values)
     sections["Family"] = [
-        *(Fact(name, _parent(show, values[name])) for name in _PARENTS),
+        *(
+            Fact(name, _relative(values[name], show.row_of(values[name]) is not None))
+            for name in _PARENTS
+        ),
         *(Fact(name, written(values[name])) for name in ("generation", "children")),
     ]
-    shown = [*sections["Needs"], *sections["Genes"], *sections["Family"]]
-    sections["More"] = _rest(values, shown)
-    doing = values["state"].replace("_", " ")
+    if species.packs:
+        sections["Family"].append(Fact("leader of its pack", str(values["pack"])))
+    sections["More"] = _rest(
+        values, sections, "pack", "rested", "grown", *["asleep"] * (not species.sleep)
+    )
+    doing = ", ".join(filter(None, (values.get("sex"), values["state"].replace("_", " "))))
     subtitle = "a prop of the arena" if animal["anchored"] else f"{doing}, under {policy.name}"
     return Card(f"{values['species']} {values['id']}", subtitle, sections)
 
@@ -84,6 +124,10 @@ def _need(name: str, value: float, most: float) -> Fact:
     return Fact(name, f"{value:,.0f} of {most:,.0f}", (0, value / most))
 
 
+def _share(name: str, share: float) -> Fact:
+    return Fact(name, f"{share:.0%}", (0, share))
+
+
 def _genes(scenario: Scenario, kind: str, values: Mapping[str, Any]) -> list[Fact]:
     """Each bar runs from the founders' mean to the gene's value, between its bounds."""
     facts = []
@@ -95,8 +139,8 @@ def _genes(scenario: Scenario, kind: str, values: Mapping[str, Any]) -> list[Fac
     return facts
 
 
-def _rest(values: Mapping[str, Any], shown: list[Fact]) -> list[Fact]:
-    known = {*_IN_HEADING, *(fact.name for fact in shown)}
+def _rest(values: Mapping[str, Any], shown: Mapping[str, list[Fact]], *left_out: str) -> list[Fact]:
+    known = {*_IN_HEADING, *left_out, *(fact.name for it in shown.values() for fact in it)}
     return [
         Fact(name, written(value))
         for name, value in values.items()
@@ -104,10 +148,22 @@ def _rest(values: Mapping[str, Any], shown: list[Fact]) -> list[Fact]:
     ]
 
 
-def _parent(show: WorldShow, id: int) -> str:
-    if id == NOBODY:
-        return "none"
-    return f"{id}, dead" if show.row_of(id) is None else f"{id}, alive"
+def _relative(id: int, is_alive: bool) -> str:
+    return "none" if id == NOBODY else f"{id}, {'alive' if is_alive else 'dead'}"
+
+
+def _memories(show: WorldShow, values: Mapping[str, Any], policy: Policy) -> list[Fact]:
+    if not isinstance(policy, Cases):
+        numbers = memory_of(show, values["id"])[:_MOST_MEMORIES].tolist()
+        return [Fact(f"memory[{slot}]", written(it)) for slot, it in enumerate(numbers)]
+    return [
+        Fact(
+            it.need,
+            f"{math.dist((it.x, it.y), (values['x'], values['y'])):.0f} m away",
+            (0, it.worth),
+        )
+        for it in remembered_places(show, values["id"])
+    ]
 
 
 def _perceived(percept: Any) -> str:
@@ -132,6 +188,11 @@ def gauge(name: str, value: float, low: float = -1.0) -> Fact:
 
 def _choice(policy: Policy, action: Any, observations: Any, allowed: Any) -> Iterator[Fact]:
     names = policy.layout.actions
+    if policy.layout == NAVIGATING:
+        chosen = names[action[:GOAL].argmax()]
+        for fact in map(gauge, names, action.tolist()):
+            yield fact._replace(stressed=fact.name == chosen)
+        return
     if not policy.layout.discrete:
         yield from map(gauge, names, action.tolist())
         return

@@ -2,13 +2,11 @@
 
 from functools import partial
 
-from ecogym.errors import EcogymError
 from ecogym.viewer import markup
 from ecogym.viewer.desk import Desk
 from ecogym.viewer.inspection import inspect
 from ecogym.viewer.pilot import ORDERS
 from ecogym.viewer.world_stage import WorldStage
-from ecogym.world.codes import NOBODY
 
 _SIDE = 300  # pixels
 _LET_GO = "let go"
@@ -24,8 +22,13 @@ class Inspector:
             gui.add_html(markup.style())
             self._heading = gui.add_html("")
             self._follow = desk.bind(gui.add_checkbox("Follow", False), self._set_following)
-            parents = {it.title(): partial(self._select_parent, it) for it in ("mother", "father")}
+            parents = {
+                it.title(): partial(session.select_parent, it) for it in ("mother", "father")
+            }
             self._parents = desk.buttons("Go to", parents)
+            self._parent = desk.buttons(
+                "Go to", {"Parent": partial(session.select_parent, "parent")}
+            )
             self._actions = desk.buttons(
                 "This animal", {"Control": session.take_control, "Remove": session.remove_selected}
             )
@@ -43,12 +46,6 @@ class Inspector:
             pilot.release() if order == _LET_GO else pilot.give(order)
             self.session.version += 1
 
-    def _select_parent(self, which: str) -> None:
-        if (found := self.session.selected()) is not None:
-            if (id := int(found[0][which][found[1]])) == NOBODY:
-                raise EcogymError(f"This animal was placed in the world, and has no {which}.")
-            self.session.select_animal(id)
-
     def refresh(self) -> None:
         session, card = self.session, inspect(self.session)
         self.panel.visible = card is not None
@@ -57,6 +54,7 @@ class Inspector:
         is_animal = bool(card.sections) and not session.selection.is_plant
         is_piloted = session.pilot is not None and session.pilot.id is not None
         self._parents.visible = is_animal and session.show.star is None
+        self._parent.visible = session.selection.is_plant and "Family" in card.sections
         self._actions.visible = is_animal and session.pilot is not None and not is_piloted
         self._orders.visible = is_piloted
         if self._follow.value != self.stage.look.follow:

@@ -6,7 +6,8 @@ import numpy as np
 
 from ecogym.viewer import markup
 from ecogym.viewer.desk import Desk
-from ecogym.viewer.halo import LINES
+from ecogym.viewer.flora import GENE_COLOURS
+from ecogym.viewer.halo import LINES, OF_HABITS
 from ecogym.viewer.herds import BY_DECIDER, DECIDER_COLOURS
 from ecogym.viewer.inspection import written
 from ecogym.viewer.landscape import OVERLAY_COLOURS
@@ -14,7 +15,8 @@ from ecogym.viewer.lens import DETAILS
 from ecogym.viewer.signs import signs
 from ecogym.viewer.world_stage import WorldStage
 
-_NO_OVERLAY = "none"
+_NO_OVERLAY, _HEALTH = "none", "health"
+_UNDER_CROWNS = ("soil", "light")  # overlays that a wood would hide
 
 
 class LookTab:
@@ -22,34 +24,56 @@ class LookTab:
         self.stage, gui, look, session = stage, desk.gui, stage.look, stage.session
         scenario = session.show.scenario
         overlays = gui.add_dropdown("Overlay", [_NO_OVERLAY, *session.overlays()])
-        desk.bind(overlays, lambda it: setattr(look, "overlay", None if it == _NO_OVERLAY else it))
+        desk.bind(overlays, self._lay_over)
         self._scale = gui.add_html("")
         genes = dict.fromkeys(keys[-1] for keys in scenario.genes() if keys[1] in scenario.species)
         if genes:
             coats = gui.add_dropdown("Coats show", [*genes, BY_DECIDER], initial_value=look.coat)
             desk.bind(coats, partial(setattr, look, "coat"))
         self._coats = gui.add_html("", visible=bool(genes))
+        if woody := dict.fromkeys(keys[-1] for keys in scenario.genes() if keys[0] == "plants"):
+            leaves = gui.add_dropdown("Leaves show", [_HEALTH, *woody])
+            desk.bind(leaves, lambda it: setattr(look, "leaves", None if it == _HEALTH else it))
+        self._leaves = gui.add_html("", visible=bool(woody))
+        self._switches = {}
         for name, label, hint in (
             ("marks", "State marks", None),
             ("plants", "Plants", None),
             ("enlarge", "Enlarge", "Draw small things larger from afar."),
         ):
-            desk.bind(gui.add_checkbox(label, True, hint=hint), partial(setattr, look, name))
+            self._switches[name] = gui.add_checkbox(label, True, hint=hint)
+            desk.bind(self._switches[name], partial(setattr, look, name))
+        self._switches["marks"].visible = bool(genes)
         details = gui.add_dropdown("Detail", list(DETAILS), initial_value=look.detail)
         desk.bind(details, partial(setattr, look, "detail"))
         desk.button("See the whole world", stage.overview, color="gray")
         if scenario.kinds:
             kind = gui.add_dropdown("Find a", scenario.kinds)
-            desk.button("Select the next", lambda: session.select_next(kind.value), color="gray")
+            desk.button("Select the next", lambda: self._find(kind.value), color="gray")
         key = markup.block(
             "key-list",
             markup.heading("Marks over animals"),
-            markup.keys((name, colour) for name, (colour, _) in signs().items()),
+            markup.keys((name, colour) for name, (colour, _) in signs(scenario).items()),
             markup.heading("Lines round the selected one"),
-            markup.keys(LINES.items()),
-            markup.note("Straight lines lead to what it perceives, in the colours of the marks."),
+            markup.keys(
+                it for it in LINES.items() if scenario.has_society or it[0] not in OF_HABITS
+            ),
+            markup.note(
+                "In the colours of the marks, straight lines lead to what it perceives, and small "
+                "rings are places that it remembers."
+            ),
         )
         gui.add_html(key, visible=bool(genes))
+
+    def _lay_over(self, name: str) -> None:
+        look = self.stage.look
+        if (name in _UNDER_CROWNS) != (look.overlay in _UNDER_CROWNS):
+            look.plants = self._switches["plants"].value = name not in _UNDER_CROWNS
+        look.overlay = None if name == _NO_OVERLAY else name
+
+    def _find(self, kind: str) -> None:
+        self.stage.session.select_next(kind)
+        self.stage.look.follow = True
 
     def refresh(self) -> None:
         overlay, look = self.stage.overlay, self.stage.look
@@ -62,3 +86,7 @@ class LookTab:
             names = np.unique(self.stage.session.sight.animals["decider"]).tolist()
             key = markup.keys(zip(names, np.resize(DECIDER_COLOURS, len(names)), strict=True))
         self._coats.content = markup.block("coats", key)
+        key = markup.note("Brown leaves lack light or soil.")
+        if look.leaves:
+            key = markup.scale(GENE_COLOURS, "less than the founders had", "more")
+        self._leaves.content = markup.block("leaves", key)

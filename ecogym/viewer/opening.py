@@ -47,7 +47,9 @@ def open_show(
         case "recording":
             from ecogym.recording.reader import Recording
 
-            return Replay(Recording(thing), title)
+            recording = Recording(thing)
+            recording.verify()
+            return Replay(recording, title)
         case "creature":
             require_known_options(options, by_its_brain)
             return CreatureShow(by_its_brain(thing, **options), title)

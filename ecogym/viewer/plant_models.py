@@ -65,8 +65,11 @@ def mushroom(colour: str) -> Mesh:
 
 
 def grass(colour: str) -> Mesh:
+    shades = (colour, "#2e7d2a", "#3d9430")  # pale blades alone would be lost on the land
     blades = (
-        tube((0.1, 0, 0, 0.14), (lean, 0, height, 0), sides=3, colour=colour).turned(72 * number)
+        tube((0.1, 0, 0, 0.16), (lean, 0, height, 0), sides=3, colour=shades[number % 3]).turned(
+            72 * number
+        )
         for number, (lean, height) in enumerate(
             ((0.2, 1.6), (0.7, 1.1), (0.45, 1.4), (0.8, 0.9), (0.5, 1.25))
         )

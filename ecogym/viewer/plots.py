@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import viser
 
+from ecogym.recording.times import in_words
 from ecogym.rendering.palette import kind_colours
 from ecogym.viewer import markup
 from ecogym.viewer.desk import Desk
@@ -13,6 +14,7 @@ from ecogym.viewer.history import Curves, History
 
 _UNITS = (("days", 86400.0), ("h", 3600.0), ("min", 60.0), ("s", 1.0))
 _GREEN, _PALE_GREEN = "#2f8a45", "#9ccfa6"
+_AXIS: Any = {"font": "11px system-ui, sans-serif", "ticks": {"size": 4}, "gap": 3}
 
 
 class Plot:
@@ -25,14 +27,14 @@ class Plot:
         gui.add_html(markup.block("plot", markup.heading(f"{title}, by time in {unit}")))
         lines: Any = [{"label": name, "stroke": it, "width": 2} for name, it in colours.items()]
         for line in lines:
-            line["points"] = {"show": False}
+            line["points"] = {"size": 4, "space": 40}  # drawn only while there are few
         self._plot = gui.add_uplot(
             tuple(np.ones((len(lines) + 1, 1))),
             ({"label": unit}, *lines),
             scales={"x": {"time": False}},
-            axes=({"size": 28}, {"size": 52}),
+            axes=({"size": 32, **_AXIS}, {"size": 48, "space": 22, **_AXIS}),
             height=125,
-            padding=(8, 12, 0, 0),
+            padding=(8, 16, 0, 0),
         )
 
     def show(self, curves: Curves) -> None:
@@ -51,7 +53,9 @@ class HistoryPlots:
 
         self._populations = plot("Animals", list(scenario.species))
         self._populations += plot("Plants", list(scenario.plants))
-        self._births = plot(f"Births in {scenario.census_interval:g} s", list(scenario.species))
+        self._births = plot(
+            f"Births in {in_words(scenario.census_interval)}", list(scenario.species)
+        )
         self._genes = {f"{kind}: {gene}": (kind, gene) for kind, gene in history.genes}
         self._drawn: object = None
         if self._genes:

@@ -17,9 +17,11 @@ from ecogym.viewer.pilot import Pilot
 from ecogym.viewer.player import Player
 from ecogym.viewer.shows import Live, Replay, Sight, WorldShow
 from ecogym.viewer.tracks import Tracks
+from ecogym.world.codes import NOBODY
 from ecogym.world.records import Table
 
 PER_HECTARE = "per hectare"
+_UNITS = {"height": "m", "light": "of full sun", "soil": "of the richest"}
 
 
 class Selection(NamedTuple):
@@ -103,6 +105,17 @@ class Session(Player[WorldShow]):
             raise EcogymError(f"No living animal has the id {id}.")
         self.select(Selection(id))
 
+    def select_parent(self, which: str) -> None:
+        """The `mother` or `father` of the selected animal, or the `parent` of a plant."""
+        if (found := self.selected()) is None or which not in found[0]:
+            return
+        columns, row = found
+        if (id := int(columns[which][row])) == NOBODY:
+            raise EcogymError(f"It was placed in the world, and has no {which}.")
+        if id not in columns["id"]:
+            raise EcogymError(f"Its {which}, {id}, is dead.")
+        self.select(Selection(id, columns is self.sight.plants))
+
     def select_next(self, kind: str) -> None:
         """The member of a kind with the next higher id, or else its first."""
         columns, own = self._members(kind)
@@ -142,7 +155,7 @@ class Session(Player[WorldShow]):
         return Tiling.of(self.show.worlds)
 
     def _map(self, name: str) -> Overlay:
-        return Overlay(self._tiling.means(self.show.maps()[name]), "m" if name == "height" else "")
+        return Overlay(self._tiling.means(self.show.maps()[name]), _UNITS.get(name, ""))
 
     def _heat_now(self, kind: str) -> Overlay:
         columns, own = self._members(kind)

@@ -1,5 +1,6 @@
 """The tab that sets up a new world."""
 
+import copy
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,6 +9,8 @@ import viser
 
 from ecogym.scenario.scenario import Scenario
 from ecogym.scenario.terrain import Terrain
+from ecogym.scenario.woody import Woodland
+from ecogym.settings import Settings
 from ecogym.viewer import markup
 from ecogym.viewer.desk import Desk
 from ecogym.viewer.draft import FILE_NAME, Draft, Shelf
@@ -61,19 +64,28 @@ class SetupTab:
                 names = list(dict.fromkeys([first, *self.shelf.policies]))
                 self._deciders.append(gui.add_dropdown(f"{species} by", names))
                 desk.bind(self._deciders[-1], partial(self._choose, species, mix))
-        with gui.add_folder("Terrain"):
-            for name, value in draft.terrain.items():
+        self._add_numbers(Terrain, draft.terrain)
+        if draft.woodland:
+            self._add_numbers(Woodland, draft.woodland)
+
+    def _add_numbers(self, settings: type[Settings], table: dict[str, Any]) -> None:
+        with self.desk.gui.add_folder(settings.__name__):
+            for name, value in table.items():
                 if isinstance(value, int | float) and not isinstance(value, bool):
-                    hint = Terrain.model_fields[name].description
-                    step = 1 if isinstance(value, int) else 0.01
-                    number = gui.add_number(name, value, step=step, hint=hint)
-                    desk.bind(number, partial(draft.terrain.__setitem__, name))
+                    hint = settings.model_fields[name].description
+                    step = 1 if isinstance(value, int) else 0.001
+                    number = self.desk.gui.add_number(name, value, step=step, hint=hint)
+                    self.desk.bind(number, partial(table.__setitem__, name))
 
     def _choose(self, species: str, mix: dict[str, float], name: str) -> None:
         self.draft.mixes[species] = mix if name == _MIX else {name: 1.0}
 
     def _build(self) -> None:
-        simulation = self.draft.build(self.shelf)
+        with self.desk.busy(
+            "Building the world", "The first of its sort may take a minute or two."
+        ):
+            simulation = self.draft.build(self.shelf)
+            copy.deepcopy(simulation).step()  # compiles what the first step needs
         is_changed = simulation.scenario != self.draft.base
         title = f"{self._title.removesuffix(', changed')}, changed" if is_changed else self._title
         self._begin(Live(simulation, title))

@@ -52,9 +52,6 @@ class Sight(NamedTuple):
     corpses: Columns
 
 
-NOTHING: Columns = {"x": np.empty(0), "y": np.empty(0)}
-
-
 class WorldShow(Show):
     """A show of land, plants and animals."""
 
@@ -102,7 +99,8 @@ class SimulationShow(WorldShow):
         return self.simulation._worlds
 
     def sight(self) -> Sight:
-        return sight_of(self.simulation)
+        world = self.simulation
+        return Sight(world.animals(), world.plants(), world.burrows(), world.corpses())
 
     def maps(self) -> Columns:
         return self.simulation.maps()
@@ -146,7 +144,3 @@ class Replay(SimulationShow):
     def fork(self) -> Live:
         """Go on from the present snapshot. The recording stays as it is."""
         return Live(self.recording.snapshot(self.position), f"{self.title}, continued")
-
-
-def sight_of(simulation: Simulation) -> Sight:
-    return Sight(simulation.animals(), simulation.plants(), NOTHING, NOTHING)

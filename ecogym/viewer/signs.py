@@ -3,11 +3,15 @@
 from itertools import pairwise
 
 from ecogym.rendering.palette import STATE_COLOURS
+from ecogym.scenario.scenario import Scenario
 from ecogym.viewer.meshes import Mesh, ball, gem, tube, union
-from ecogym.world.codes import State, names
+from ecogym.world.codes import State
 
-_UNMARKED = ("dead", "wandering", "waiting", "steering", "travelling", "following", "going_home")
-_SPARE = ("#7c8cff", "#ffffff", "#a0764a", "#ff7a00", "#ff9aa8", "#14e0a8", "#1a1a1a")
+_OF_HABITS = {
+    "sleep": ("#7c8cff", (State.SLEEPING,)),
+    "burrow": ("#c98a3d", (State.BOLTING, State.DIGGING, State.HIDING)),
+    "fight": ("#ff7a00", (State.FIGHTING,)),
+}
 
 
 def _drop(colour: str) -> Mesh:
@@ -42,20 +46,22 @@ def _cross(colour: str) -> Mesh:
     return tube((0, -0.38, 0.05, 0.11), (0, 0.38, 0.85, 0.11), sides=4, colour=colour).paired()
 
 
-_SHAPES = {"water": _drop, "mate": _heart, "flee": _alarm, "bolting": _alarm}
-_SHAPES |= {"sleeping": _snore, "fighting": _cross}
+def _arrow(colour: str) -> Mesh:
+    head = tube((0, 0, 0, 0), (0, 0, 0.5, 0.36), sides=4, colour=colour)
+    return union(head, tube((0, 0, 0.5, 0.14), (0, 0, 1, 0.14), sides=4, colour=colour))
 
 
-def signs() -> dict[str, tuple[str, list[str]]]:
+_SHAPES = {"water": _drop, "mate": _heart, "flee": _alarm}
+_SHAPES |= {"sleep": _snore, "burrow": _arrow, "fight": _cross}
+
+
+def signs(scenario: Scenario) -> dict[str, tuple[str, list[str]]]:
     """The name of each mark, with its colour and the states that it stands for."""
-    found = {
+    marks = {**STATE_COLOURS, **(_OF_HABITS if scenario.has_society else {})}
+    return {
         name: (colour, [state.name.lower() for state in states])
-        for name, (colour, states) in STATE_COLOURS.items()
+        for name, (colour, states) in marks.items()
     }
-    covered = {*_UNMARKED, *(state for _, states in found.values() for state in states)}
-    for number, state in enumerate(it for it in names(State) if it not in covered):
-        found[state.replace("_", " ")] = _SPARE[number % len(_SPARE)], [state]
-    return found
 
 
 def sign_mesh(name: str, colour: str) -> Mesh:

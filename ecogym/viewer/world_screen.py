@@ -11,6 +11,7 @@ from ecogym.viewer.change_tab import ChangeTab
 from ecogym.viewer.desk import Desk
 from ecogym.viewer.draft import Draft, Shelf
 from ecogym.viewer.episodes import ArenaShow
+from ecogym.viewer.flora import leaves_of
 from ecogym.viewer.history import by_kind
 from ecogym.viewer.inspection import Fact
 from ecogym.viewer.inspector import Inspector
@@ -86,6 +87,7 @@ class WorldScreen:
     def refresh(self) -> None:
         scenario, sight = self.session.show.scenario, self.session.sight
         colours = kind_colours(scenario.kinds)
+        colours |= {kind: leaves[1] for kind, leaves in leaves_of(scenario).items()}
         members = by_kind(scenario, sight.animals, sight.plants)
         self.transport.refresh(
             markup.keys((f"{kind} {own.sum():,}", colours[kind]) for kind, (_, own) in members)

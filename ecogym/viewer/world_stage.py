@@ -30,6 +30,7 @@ class Look:
 
     overlay: str | None = None
     coat: str = "acceleration"
+    leaves: str | None = None
     marks: bool = True
     plants: bool = True
     enlarge: bool = True
@@ -76,8 +77,8 @@ class WorldStage(Stage):
         self.look.follow = False
         self.let_go()
         self._move(np.zeros(3))
-        focus = np.array([relief.width / 2, 0.46 * relief.depth, relief.heights.mean()])
-        self.aim(focus + min(relief.size, span) * np.array([0.25, -1.2, 0.8]), focus, self._reach)
+        focus = np.array([0.48 * relief.width, 0.46 * relief.depth, relief.heights.mean()])
+        self.aim(focus + min(relief.size, span) * np.array([0.2, -1.3, 0.85]), focus, self._reach)
 
     def draw(self) -> None:
         session, look = self.session, self.look
@@ -104,8 +105,8 @@ class WorldStage(Stage):
 
     def _draw_slow_things(self, lens: Lens) -> None:
         session, look = self.session, self.look
-        if self._is_stale("plants", session.version, lens, look.plants):
-            self._flora.draw(session.sight, self.relief, lens, look.plants)
+        if self._is_stale("plants", session.version, lens, look.plants, look.leaves):
+            self._flora.draw(session.sight, self.relief, lens, look.plants, look.leaves)
         samples = session.history.version if session.history else 0
         if self._is_stale("overlay", session.version, samples, look.overlay):
             self.overlay = None if look.overlay is None else session.overlays()[look.overlay]()

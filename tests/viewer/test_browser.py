@@ -1,13 +1,13 @@
 """The viewer as a user meets it, in headless Chromium."""
 
-import os
-import shutil
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from recording.woods import WOODS
+from viewer.browsers import chromium
 from viser.transforms import SO3
 
 import ecogym
@@ -18,24 +18,13 @@ from ecogym.viewer.server import Viewer
 pytestmark = pytest.mark.browser
 
 PATIENCE = 70  # s
-FLAGS = [
-    *("--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-quic", "--disable-sync"),
-    *("--no-first-run", "--disable-background-networking", "--disable-component-update"),
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 expect.set_options(timeout=1000 * PATIENCE)
 
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        refuse = pytest.fail if os.environ.get("ECOGYM_REQUIRE_BROWSER") else pytest.skip
-        refuse("chromium is not on PATH. On Debian: apt-get install chromium")
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=path, args=FLAGS)
+    with chromium() as launched:
         yield launched
-        launched.close()
 
 
 class Visit:
@@ -190,6 +179,24 @@ def test_scrub_a_recording_then_set_up_and_save_a_world(browser, recorded, odd_n
         assert built.digest() == ecogym.Simulation(wanted, recording.seed).digest()
         visit.await_green()
         assert page.locator("#root b").count() == 0
+
+
+def test_a_wood_shows_its_soil_and_its_plants_genes(browser):
+    sim = ecogym.Simulation(WOODS)
+    with visiting(browser, open_show(sim)) as visit:
+        visit.await_green()
+        visit.press("Look", "tab")
+        visit.choose("Find a", "bush")
+        visit.press("Select the next")
+        plants = sim.plants()
+        first = plants["id"][plants["kind"] == "bush"].min()
+        expect(visit.page.locator(".eco-selected")).to_contain_text(f"bush {first}")
+        expect(visit.page.locator(".eco-card")).to_contain_text("fruit_size")
+        visit.choose("Overlay", "soil")
+        expect(visit.page.locator(".eco-overlay")).to_contain_text("of the richest")
+        expect(visit.page.get_by_label("Plants", exact=True)).not_to_be_checked()
+        shown = visit.ask(lambda screen: screen.stage.overlay.values)
+        assert shown.mean() == pytest.approx(sim.maps()["soil"].mean(), abs=0.01)
 
 
 def test_a_policy_in_its_arena(browser):

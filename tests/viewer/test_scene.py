@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from recording.woods import WOODS
 from scenes import SMALL_MEADOW, Scene
 
 import ecogym
-from ecogym.viewer import animal_models, meshes
+from ecogym.viewer import animal_models, flora, meshes
 from ecogym.viewer.opening import open_show
 from ecogym.viewer.picking import Ray, Targets, ground_under, pick
 from ecogym.viewer.relief import Relief
@@ -35,7 +36,8 @@ def towards(point, origin=(0.0, -50.0, 60.0)):
 @pytest.mark.parametrize("preset", ecogym.Scenario.presets())
 def test_watching_leaves_the_digest_unchanged(preset):
     scenario = small(preset)
-    deciders = dict(zip(scenario.species, ({"random": 1, "rabbit-rich": 1},), strict=False))
+    mix = {"cases": 2, "random": 1, "rabbit-rich": 1}
+    deciders = dict(zip(scenario.species, (mix, "cases"), strict=False))
     watched, plain = (ecogym.Simulation(scenario, 1, deciders) for _ in range(2))
     with Viewer(open_show(watched), port=0) as viewer:
         session, look = viewer.screen.session, viewer.screen.stage.look
@@ -77,6 +79,36 @@ def test_animals_are_drawn_where_they_are_as_their_genes_and_states_say():
         stage.session.blend = 0.5
         draw(viewer)
         assert bodies.batched_positions[:, 0] == pytest.approx((before + animals["x"][:3]) / 2)
+
+
+def test_a_wood_is_drawn_with_its_fruit_burrows_corpses_and_young():
+    sim = ecogym.Simulation(WOODS, 1)
+    while not (len(sim.corpses()["x"]) and len(sim.burrows()["x"]) and sim.time > 60):
+        sim.step()
+        assert sim.time < 600
+    with Viewer(open_show(sim), port=0, playing=False) as viewer:
+        stage = viewer.screen.stage
+        stage.look.enlarge, stage.look.leaves = False, "height"
+        draw(viewer)
+        plants, animals = sim.plants(), sim.animals()
+        woody = plants["kind"] != "grass"
+        for name, x in (
+            ("burrows-painted", sim.burrows()["x"]),
+            ("corpses-painted", sim.corpses()["x"]),
+            ("crowns-tinted", plants["x"][woody]),
+        ):
+            assert drawn(viewer, name).batched_positions[:, 0] == pytest.approx(x)
+        crowns, is_tree = drawn(viewer, "crowns-tinted"), plants["kind"][woody] == "tree"
+        radii = (plants["leafiness"] * plants["growth"])[woody]
+        assert crowns.batched_scales[:, 0] == pytest.approx(radii)
+        by_height = crowns.batched_colors[is_tree, 1][plants["height"][woody][is_tree].argsort()]
+        assert by_height[-1] > by_height[0]
+        fruit = drawn(viewer, "fruit-painted").batched_positions
+        assert len(fruit) == np.nansum(plants["fruit"].clip(max=flora.MOST_FRUIT)) > 0
+        rabbits = animals["species"] == "rabbit"
+        shares = drawn(viewer, "species-0-bodies-tinted").batched_scales[:, 0]
+        shares, grown = shares / animals["size"][rabbits], animals["grown"][rabbits]
+        assert shares[grown < 1].max() < shares[grown == 1].min()
 
 
 def test_a_followed_animal_stays_in_the_focus_and_can_still_be_clicked():

@@ -3,6 +3,7 @@ import math
 
 import numpy as np
 import pytest
+from recording.woods import WOODS
 from scenes import SMALL_MEADOW, Scene, always
 
 import ecogym
@@ -12,6 +13,7 @@ from ecogym.recording import Recording
 from ecogym.viewer import history, markup
 from ecogym.viewer.draft import Draft, Shelf
 from ecogym.viewer.inspection import inspect
+from ecogym.viewer.memory import remembered_places
 from ecogym.viewer.opening import open_show
 from ecogym.viewer.session import Selection, Session
 
@@ -119,6 +121,41 @@ def test_the_card_has_needs_genes_and_parents_and_the_path_is_where_it_went():
     assert inspect(session).title == f"mushroom {session.selection.id}"
 
 
+def test_a_remembered_place_stays_where_the_food_was():
+    scene = Scene()
+    scene.plant("grass", 46, 40)
+    rabbit = scene.put("rabbit", 40, 40, decider="cases", energy=100, hydration=100)
+    session = watching(scene.sim)
+    session.select_animal(rabbit)
+    steps(session, 12)
+    (place,) = remembered_places(session.show, rabbit)
+    assert place[:3] == ("food", pytest.approx(46, abs=0.01), pytest.approx(40, abs=0.01))
+    away = math.dist((scene[rabbit].x, scene[rabbit].y), (46, 40))
+    assert texts(session, "Its policy remembers") == {"food": f"{away:.0f} m away"}
+    chosen = [it.name for it in inspect(session).sections["Its policy chooses"] if it.stressed]
+    assert chosen == ["wander"]
+
+
+def test_a_seedling_leads_to_its_parent():
+    session = watching(WOODS)
+    steps(session, 100)
+    plants = session.sight.plants
+    row = np.flatnonzero(np.isin(plants["parent"], plants["id"]))[0]
+    session.select(Selection(plants["id"][row], is_plant=True))
+    assert texts(session, "Family")["parent"] == f"{plants['parent'][row]}, alive"
+    assert float(texts(session, "Needs")["light"]) == pytest.approx(plants["light"][row], rel=0.01)
+    session.select_parent("parent")
+    assert session.selection == Selection(plants["parent"][row], is_plant=True)
+    with pytest.raises(EcogymError, match="has no parent"):
+        session.select_parent("parent")
+
+
+def test_a_draft_changes_a_woodland():
+    draft = Draft(WOODS)
+    draft.woodland["light"] = 2.5
+    assert draft.scenario() == WOODS.changed(woodland={"light": 2.5})
+
+
 def test_the_cause_is_told_when_the_selected_one_dies():
     scene = Scene()
     rabbit = scene.put("rabbit", 40, 40, hydration=0.3)
@@ -167,7 +204,7 @@ def test_a_piloted_animal_goes_where_it_is_sent_and_obeys():
 
 
 def test_the_young_of_a_piloted_animal_are_not_piloted(tmp_path):
-    scene = Scene(species={"rabbit": {"litter": 12, "birth_energy": 0.01}})
+    scene = Scene(species={"rabbit": {"litter": 12, "birth_energy": 0.05}})
     full = {"urge": 1000, "energy": 95, "hydration": 95}
     rabbit = scene.put("rabbit", 40, 40, **full)
     scene.put("rabbit", 44, 40, facing=180, **full)
@@ -175,7 +212,7 @@ def test_the_young_of_a_piloted_animal_are_not_piloted(tmp_path):
     session.select_animal(rabbit)
     session.take_control()
     session.pilot.give("mate")
-    steps(session, 100)
+    steps(session, 65)
     assert session.deciders()["rabbit"] == "fsm × 13, you × 1"
     session.pilot.release()
     scene.sim.save(tmp_path / "after.safetensors")

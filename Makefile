@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Ray pins an older Gymnasium. The newest lies in a folder of its own, put first on the path.
 NEWEST_GYMNASIUM := .venv/newest-gymnasium
 
-.PHONY: demo test lint format benchmark paper
+.PHONY: demo test lint format benchmark paper ecology
 
 demo: .venv/demo-installed
 	$(BIN)/ecogym demo
@@ -41,6 +41,9 @@ $(BIN)/python:
 
 paper: .venv/demo-installed
 	$(BIN)/python benchmarks/paper.py --workers 2
+
+ecology: .venv/demo-installed
+	$(BIN)/python benchmarks/ecology.py --workers 2
 
 benchmark: .venv/dev-installed .venv-peers/installed .venv-jax/installed
 	$(BIN)/python benchmarks/run.py

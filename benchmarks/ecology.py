@@ -43,8 +43,6 @@ def run_forest(sim: Simulation) -> Figures:
     sim.run(30 * DAY)
     plants, counts, size = sim.plants(), sim.populations(), sim.scenario.terrain.cell_size
     soil = sim.maps()["soil"][(plants["y"] / size).astype(int), (plants["x"] / size).astype(int)]
-    history = sim.statistics()["history"]
-    gone = np.array(history["time"])[np.array(history["populations"]["bush"]) == 0]
     return {
         "both last": all(counts.values()),
         **counts,
@@ -52,7 +50,7 @@ def run_forest(sim: Simulation) -> Figures:
             f"soil under {kind}": soil[plants["kind"] == kind].mean() if count else np.nan
             for kind, count in counts.items()
         },
-        "day on which bushes end": gone[0] / DAY if len(gone) else np.nan,
+        "day on which bushes end": _last_day(sim, "bush"),
     }
 
 
@@ -85,12 +83,18 @@ def invasions() -> dict[str, Setting]:
 
 
 def run_invasion(sim: Simulation) -> Figures:
-    figures = {}
-    for day in (10, 30):
-        sim.run(day * DAY - sim.time)
-        counts = sim.populations()
-        figures[f"% invaders on day {day}"] = 100 * counts["invader"] / sum(counts.values())
-    return figures | {"sharers last": counts["sharer"] > 0}
+    sim.run(30 * DAY)
+    history = sim.statistics()["history"]
+    sharers, invaders = (np.array(history["populations"][it]) for it in ("sharer", "invader"))
+    percent = 100 * invaders / (sharers + invaders)
+    return {
+        **{
+            f"% invaders on day {day}": np.interp(day * DAY, history["time"], percent)
+            for day in (3, 30)
+        },
+        "sharers last": bool(sharers[-1]),
+        "day on which sharers end": _last_day(sim, "sharer"),
+    }
 
 
 def habits() -> dict[str, Setting]:
@@ -141,6 +145,13 @@ def run_valley(sim: Simulation) -> Figures:
         "generations that all last": generation,
         **sim.populations(),
     }
+
+
+def _last_day(sim: Simulation, kind: str) -> float:
+    """NaN if it has not died out."""
+    history = sim.statistics()["history"]
+    gone = np.array(history["time"])[np.array(history["populations"][kind]) == 0]
+    return gone[0] / DAY if len(gone) else np.nan
 
 
 def _percent_dead(sim: Simulation, species: str, cause: str) -> float:

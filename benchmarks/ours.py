@@ -8,6 +8,7 @@ from typing import Any
 from timing import parallel_rate, rate, serve, single_rate, vector_rate
 
 ANIMALS_IN_MEADOW = 650
+PLANTS_IN_FOREST = 5100
 SETTLING_TICKS = 240  # until eating, breeding and dying are all under way
 
 
@@ -67,6 +68,39 @@ def meadow() -> float:
 def meadow_neural() -> float:
     """Every animal, wolves too, under the shipped network."""
     return _meadow({"rabbit": "rabbit-priority", "wolf": "rabbit-priority"})
+
+
+def valley() -> float:
+    import ecogym
+
+    simulation = ecogym.Simulation("valley")
+    simulation.run(600)
+    return _rate_of(simulation, 1600)
+
+
+def _forest(plants: int) -> dict[str, float]:
+    """The time of a step, in a grown forest whose size gives about so many plants."""
+    import ecogym
+
+    scenario = ecogym.Scenario.load("forest").scaled(area=plants / PLANTS_IN_FOREST)
+    simulation = ecogym.Simulation(scenario)
+    simulation.run("4d")
+    steps, start = 2_000_000 // plants, time.perf_counter()
+    for _ in range(steps):
+        simulation.step()
+    elapsed = time.perf_counter() - start
+    counts = simulation.statistics()["history"]["populations"].values()
+    stepped = sum(sum(kind[-steps:]) for kind in counts)
+    assert 0.8 < stepped / (steps * plants) < 1.25
+    return {"milliseconds": 1000 * elapsed * plants / stepped}
+
+
+def small_forest() -> dict[str, float]:
+    return _forest(10_000)
+
+
+def huge_forest() -> dict[str, float]:
+    return _forest(100_000)
 
 
 def _scaled(animals: int, threads: int, repeats: int = 1) -> dict[str, Any]:
@@ -196,6 +230,6 @@ if __name__ == "__main__":
         [
             *(single, vector, vector_steering, parallel, meadow, meadow_neural),
             *(small_world, huge_world, huge_world_threaded, arenas, arenas_threaded),
-            *(ppo, ppo_free, start, day),
+            *(valley, small_forest, huge_forest, ppo, ppo_free, start, day),
         ]
     )

@@ -40,6 +40,13 @@ ROWS = [
     Row("PettingZoo, 1,000 agents / MPE2 simple_tag", "parallel", "mpe2"),
     Row("meadow / Mesa wolf-sheep", "meadow", "mesa", 30),
     Row("meadow under a network / under fsm", "meadow_neural", "meadow", 0.5),
+    Row("valley / meadow", "valley", "meadow", 1 / 3),
+    Row(
+        "A step of plants, ms: 100,000 / 10,000",
+        "huge_forest.milliseconds",
+        "small_forest.milliseconds",
+        most=12,
+    ),
     Row("1,500 animals / 150,000 animals", "small_world", "huge_world", most=1.5),
     Row("150,000 animals, peak GB", "huge_world.gigabytes", None, most=1.5),
     Row(
@@ -99,7 +106,7 @@ def line(row: Row, results: dict[str, list[dict[str, Any]]]) -> str:
     judged = ours if theirs is None else ours / theirs
     target = ""
     if row.least is not None:
-        target = f"≥ {row.least:g}" + (" MISSED" if judged < row.least else "")
+        target = f"≥ {row.least:.3g}" + (" MISSED" if judged < row.least else "")
     if row.most is not None:
         target = f"≤ {row.most:g}" + (" MISSED" if judged > row.most else "")
     compared = ["", ""] if theirs is None else [shown(theirs), shown(judged)]

@@ -11,7 +11,7 @@ import pytest
 import ecogym
 from ecogym.world import batch
 
-SMALL_VALLEY = ecogym.Scenario.load("valley").scaled(area=0.1).changed(terrain={"lake_radius": 20})
+SMALL_VALLEY = ecogym.Scenario.load("valley").scaled(area=0.1)
 WORLDS = {
     "valley": (SMALL_VALLEY, {"rabbit": {"cases": 0.5, "fsm": 0.5}, "wolf": "fsm-extended"}),
     "evowild": (ecogym.Scenario.load("evowild").scaled(area=0.1), {"rabbit": "cases"}),

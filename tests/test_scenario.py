@@ -106,6 +106,10 @@ def test_scaling_keeps_densities():
     )
 
 
+def test_scaling_keeps_a_lakes_share_of_the_land():
+    assert Scenario.load("valley").scaled(area=4).terrain.lake_radius == 140
+
+
 def test_durations():
     assert [parse_duration(it) for it in ("2h", "90 min", " 45 ", 1.5, "1.5 Days")] == [
         7200,
@@ -118,12 +122,19 @@ def test_durations():
 
 def test_the_manual_lists_every_setting():
     from ecogym.arenas.arena import Arena
+    from ecogym.scenario import habits, woody
+    from ecogym.scenario.genes import Mechanism
     from ecogym.scenario.plants import PlantKind
     from ecogym.scenario.species import Genes, GeneSettings, Species
     from ecogym.scenario.terrain import Terrain
     from ecogym.training.recipe import Recipe
 
+    def mechanisms(module):
+        return [it for it in Mechanism.__subclasses__() if it.__module__ == module.__name__]
+
     pages = {
+        "woodland": (woody.Woodland, woody.NoiseMap, *mechanisms(woody)),
+        "habits": mechanisms(habits),
         "scenarios": (Scenario, Terrain, PlantKind, Species, Genes, GeneSettings),
         "arenas": (Arena,),
         "training": (Recipe,),

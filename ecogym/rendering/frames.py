@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,19 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from ecogym.rendering.ground import draw_ground
-from ecogym.rendering.palette import STATE_COLOURS, kind_colours
+from ecogym.rendering.palette import HABIT_COLOURS, STATE_COLOURS, kind_colours
 from ecogym.world.batch import Worlds
 from ecogym.world.codes import NOBODY, Gene, State
+from ecogym.world.society.state import lying_corpses, standing_burrows
 
 _FINE = 2  # drawn this many times larger and then reduced, for smooth edges
 _LINE = 22 * _FINE  # pixels in a line of the legend
 _LINES = 3
 _PAPER, _INK = "#20242a", "#f2f2f2"
 _MOST_LABELS = 12  # with more animals than this, only colours tell their states
-_RING_OF = {state: colour for colour, states in STATE_COLOURS.values() for state in states}
+_BURROW, _CORPSE = "#4a2f14", "#7a1010"
+_RINGS = STATE_COLOURS | HABIT_COLOURS
+_RING_OF = {state: colour for colour, states in _RINGS.values() for state in states}
 
 
 def draw_world(
@@ -31,7 +35,11 @@ def draw_world(
     if focused is not None:
         picture.draw_senses(focused)
     plants, animals = worlds.standing_plants(number), worlds.living_animals(number)
-    picture.draw_plants(plants)
+    picture.draw_plants(plants, worlds.crowns(number))
+    if society := worlds.society:
+        picture.draw_remains(
+            standing_burrows(society, picture.site["time"]), lying_corpses(society)
+        )
     for animal in animals:
         picture.draw_animal(animal, labelled=len(animals) <= _MOST_LABELS)
     counts = [
@@ -75,12 +83,25 @@ class _Picture:
             if percept["row"] != NOBODY:
                 self.pen.line([(x, y), self.at(percept["x"], percept["y"])], colour, _FINE)
 
-    def draw_plants(self, plants: Any) -> None:
-        radius = max(0.45 * self.scale, 0.9 * _FINE)
-        edge = "#00000090" if radius > 2 * _FINE else None
-        for x, y, kind in plants[["x", "y", "kind"]].tolist():
+    def draw_plants(self, plants: Any, crowns: Any) -> None:
+        """A woody plant is as wide as its crown, and the wider lies on top."""
+        radii = np.maximum(np.where(crowns > 0, crowns, 0.45) * self.scale, 0.9 * _FINE)
+        order = np.argsort(radii, kind="stable")
+        for (x, y, kind), radius in zip(
+            plants[["x", "y", "kind"]][order].tolist(), radii[order].tolist(), strict=True
+        ):
             colour = self.colours[len(self.scenario.species) + kind]
+            edge = "#00000090" if radius > 2 * _FINE else None
             self.pen.circle(self.at(x, y), radius, colour, edge, _FINE)
+
+    def draw_remains(self, burrows: Any, corpses: Any) -> None:
+        radius = max(0.7 * self.scale, 1.2 * _FINE)
+        for x, y in burrows[["x", "y"]].tolist():
+            self.pen.circle(self.at(x, y), radius, _BURROW)
+        for corpse in corpses:
+            x, y = self.at(corpse["x"], corpse["y"])
+            for rise in (-radius, radius):
+                self.pen.line([(x - radius, y - rise), (x + radius, y + rise)], _CORPSE, _FINE)
 
     def draw_animal(self, animal: Any, *, labelled: bool) -> None:
         x, y = self.at(animal.x, animal.y)
@@ -111,18 +132,18 @@ class _Picture:
         top = self.image.height
         page = Image.new("RGB", (self.side, top + _LINES * _LINE + 6 * _FINE), _PAPER)
         page.paste(self.image)
-        minutes, seconds = divmod(int(self.site["time"]), 60)
-        status = f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        status = str(timedelta(seconds=int(self.site["time"])))
         if focused is not None:
             stores = (("energy", Gene.MAX_ENERGY), ("hydration", Gene.MAX_HYDRATION))
             for name, gene in (*stores, ("urge", Gene.MAX_URGE)):
                 status += f"    {name} {focused[name] / focused.genes[gene]:.0%}"
             status += "    dead" if focused.state == State.DEAD else ""
         kinds = zip(self.scenario.kinds, counts, self.colours, strict=True)
+        rings = _RINGS if self.scenario.has_society else STATE_COLOURS
         lines: list[list[tuple[str, str | None, bool]]] = [
             [(status, None, False)],
             [(f"{kind} {count}", colour, True) for kind, count, colour in kinds],
-            [(name, colour, False) for name, (colour, _) in STATE_COLOURS.items()],
+            [(name, colour, False) for name, (colour, _) in rings.items() if self.scenario.species],
         ]
         for line, entries in enumerate(lines):
             _write_line(ImageDraw.Draw(page), top + (line + 0.65) * _LINE, self.side, entries)

@@ -13,6 +13,8 @@ _OF_KINDS = {
     "grass": "#b9f05a",
     "sapling": "#19c28b",
     "bramble": "#7b2d8e",
+    "bush": "#9c3d7a",
+    "tree": "#1f5c36",
 }
 _IN_PLOTS = _OF_KINDS | {"rabbit": "#3a86c8", "grass": "#5a9e2f"}
 _SPARE = ("#8338ec", "#00a6a6", "#ff70a6", "#ffd23f", "#7f7f7f", "#0b3c8c")
@@ -22,6 +24,11 @@ STATE_COLOURS = {
     "water": ("#2ec4ff", (State.GOING_TO_WATER, State.DRINKING)),
     "mate": ("#e255d8", (State.GOING_TO_MATE, State.MATING)),
     "flee": ("#ff1744", (State.FLEEING,)),
+}
+HABIT_COLOURS = {
+    "sleep": ("#7c8cff", (State.SLEEPING,)),
+    "burrow": ("#c98a3d", (State.BOLTING, State.DIGGING, State.HIDING)),
+    "fight": ("#ff7a00", (State.FIGHTING,)),
 }
 
 

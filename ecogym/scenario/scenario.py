@@ -151,9 +151,9 @@ class Scenario(Settings):
         """The same densities on `area` times the area."""
         if not 0 < area < math.inf:
             raise EcogymError(f"area must be a positive number, not {area!r}.")
-        side = math.sqrt(area)
+        side, lengths = math.sqrt(area), ("width", "depth", "lake_radius")
         return self.changed(
-            terrain={"width": self.terrain.width * side, "depth": self.terrain.depth * side},
+            terrain={name: getattr(self.terrain, name) * side for name in lengths},
             plants={
                 name: {"count": round(kind.count * area)} for name, kind in self.plants.items()
             },

@@ -15,7 +15,7 @@ from ecogym.scenario.scenario import Scenario
 from ecogym.world.batch import Worlds
 from ecogym.world.codes import NOBODY
 from ecogym.world.ecology import Ecology
-from ecogym.world.flora.state import WOODY_GENE_NAMES, WoodyGene
+from ecogym.world.flora.state import WOODY_GENE_NAMES
 from ecogym.world.records import Table
 from ecogym.world.society.state import HABIT_GENE_NAMES, Society
 
@@ -69,14 +69,10 @@ def woodland_maps(worlds: Worlds) -> dict[str, NDArray[Any]]:
     assert isinstance(worlds, Ecology)
     soil, cell_size = worlds.canopy.soil, worlds.scenario.terrain.cell_size
     fine = max(min(math.ceil(cell_size / _FINEST_SHADE), _MOST_SHADE_PIXELS // max(soil.shape)), 1)
-    rows = worlds.standing_rows(0)
-    rows = rows[worlds.flora.kinds["woody"]["is_on"][worlds.tables.plants["kind"][0, rows]]]
-    plants, stems = worlds.tables.plants[0].take(rows), worlds.flora.stems.take(rows)
-    crowns = stems["growth"] * stems["seed"]["genes"][:, WoodyGene.LEAFINESS]
+    plants, crowns = worlds.standing_plants(0), worlds.crowns(0)
+    discs = np.stack([plants["x"], plants["y"], crowns], 1)[crowns > 0] * fine / cell_size
     lit = Image.new("L", (soil.shape[1] * fine, soil.shape[0] * fine), 255)
     pen = ImageDraw.Draw(lit)
-    for x, y, radius in (
-        np.stack([plants["x"], plants["y"], crowns], 1) * fine / cell_size
-    ).tolist():
+    for x, y, radius in discs.tolist():
         pen.circle((x, y), max(radius - 0.5, 0), 0)  # the pen fills half a pixel beyond the radius
     return {"soil": soil.copy(), "light": np.asarray(lit.reduce(fine), np.float32) / 255}

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ecogym.world.batch import Worlds
 from ecogym.world.codes import GENE_NAMES, NOBODY, Attitude, Cause, Ground, Happening, State, names
 from ecogym.world.records import Table
-from ecogym.world.society.state import Corpse
+from ecogym.world.society.state import Burrow, Corpse, lying_corpses, standing_burrows
 
 Columns: TypeAlias = dict[str, NDArray[Any]]
 
@@ -92,16 +92,13 @@ def map_columns(worlds: Worlds) -> Columns:
 
 
 def burrow_columns(worlds: Worlds) -> Columns:
-    if not worlds.society:
-        return {"x": np.empty(0, np.float32), "y": np.empty(0, np.float32)}
-    burrows = worlds.society.burrows
-    standing = burrows[burrows["falls_in_at"] > worlds.tables.sites["time"][0]]
-    return {"x": standing["x"].copy(), "y": standing["y"].copy()}
+    society, time = worlds.society, worlds.tables.sites["time"][0]
+    burrows = standing_burrows(society, time) if society else Burrow.table(0)
+    return {"x": burrows["x"].copy(), "y": burrows["y"].copy()}
 
 
 def corpse_columns(worlds: Worlds) -> Columns:
-    society = worlds.society
-    corpses = society.corpses[: society.commons["corpse_count"][0]] if society else Corpse.table(0)
+    corpses = lying_corpses(worlds.society) if worlds.society else Corpse.table(0)
     return {
         "species": named(corpses["species"], list(worlds.scenario.species)),
         **{name: corpses[name].copy() for name in ("x", "y", "meat")},

@@ -140,6 +140,10 @@ class Worlds:
         """A copy of `standing_rows`."""
         return self.tables.plants[number].take(self.standing_rows(number))
 
+    def crowns(self, number: int) -> Table:
+        """The radius of each standing plant's crown, or 0 if it is not woody."""
+        return np.zeros(len(self.standing_rows(number)), np.float32)
+
     def latest_events(self, number: int) -> Table:
         """A view of what happened in one world's last tick."""
         return self.tables.events[number, : self.tables.sites["event_count"][number]]

@@ -12,6 +12,7 @@ from ecogym.scenario.scenario import Scenario
 from ecogym.world.batch import Capacity, Worlds
 from ecogym.world.codes import NOBODY
 from ecogym.world.flora.season import pass_season
+from ecogym.world.flora.state import WoodyGene
 from ecogym.world.flora.storage import make_canopy, make_flora
 from ecogym.world.index import index_tables
 from ecogym.world.maps import noise_map
@@ -19,6 +20,7 @@ from ecogym.world.records import Table, columns, grown
 from ecogym.world.society.contests import settle_contests
 from ecogym.world.society.intents import interpret_intents
 from ecogym.world.society.perception import perceive
+from ecogym.world.society.state import lying_corpses
 from ecogym.world.society.storage import make_society
 from ecogym.world.society.upkeep import tidy_up
 from ecogym.world.tick import Phase
@@ -107,6 +109,14 @@ class Ecology(Worlds):
             habits[new_rows[living]] = moved
         return new_rows
 
+    def crowns(self, number: int) -> Table:
+        if not self.has_flora:
+            return super().crowns(number)
+        rows = self.standing_rows(0)
+        stems, kinds = self.flora.stems.take(rows), self.tables.plants["kind"][0, rows]
+        radii = stems["growth"] * stems["seed"]["genes"][:, WoodyGene.LEAFINESS]
+        return np.where(self.flora.kinds["woody"]["is_on"][kinds], radii, 0)
+
     def _survey_soil(self) -> None:
         if self.scenario.woodland:
             self._lay_soil(noise_map(self.tables.sites[0], self.scenario.woodland.soil_map))
@@ -157,7 +167,7 @@ class Ecology(Worlds):
         if society:
             found |= columns(society.commons, "commons") | columns(society.burrows, "burrows")
             found |= columns(society.habits[: site["animal_count"]], "habits")
-            found |= columns(society.corpses[: society.commons["corpse_count"][0]], "corpses")
+            found |= columns(lying_corpses(society), "corpses")
         if self.has_flora:
             found |= columns(self.flora.stems[: site["plant_count"]], "stems")
         return found

@@ -178,3 +178,11 @@ class Society(NamedTuple):
     burrows: Table  # Burrow, by row and column of squares that hold one at most
     commons: Table  # one Commons
     corpses: Table  # Corpse
+
+
+def standing_burrows(society: Society, time: float) -> Table:
+    return society.burrows[society.burrows["falls_in_at"] > time]
+
+
+def lying_corpses(society: Society) -> Table:
+    return society.corpses[: society.commons["corpse_count"][0]]

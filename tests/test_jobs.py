@@ -1,0 +1,105 @@
+"""Jobs here are shell commands, as a worker cannot import a test module. $PPID is the worker."""
+
+import os
+import subprocess
+import sys
+import time
+from subprocess import getoutput as shell
+
+import pytest
+
+from ecogym import EcogymError
+from ecogym.cluster import local_cluster
+from ecogym.jobs import TRIES, job_pool
+from ecogym.settings import parse_duration
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="kills through a shell")
+
+
+@pytest.fixture(scope="module", params=["local", pytest.param("ray", marks=pytest.mark.ray)])
+def spread(request):
+    if request.param == "ray":
+        pytest.importorskip("ray")
+    with job_pool(2, "local" if request.param == "ray" else None) as mapper:
+        yield mapper
+
+
+def test_results_come_in_the_order_of_the_jobs(spread):
+    assert list(spread(shell, ["sleep 0.3; echo a", "echo b", "echo c"])) == ["a", "b", "c"]
+    assert list(spread(shell, [])) == []
+
+
+def test_an_error_keeps_its_type_and_the_pool_goes_on(spread):
+    with pytest.raises(EcogymError, match="'soon' is not a duration"):
+        list(spread(parse_duration, ["1h", "soon"]))
+    with pytest.raises(ValueError, match="invalid literal"):
+        list(spread(int, ["x"]))
+    assert list(spread(parse_duration, ["1h"])) == [3600]
+
+
+def test_a_job_whose_worker_dies_is_tried_again(spread, tmp_path):
+    dies_once = f"mkdir {tmp_path}/died 2>/dev/null && kill -9 $PPID; echo b"
+    assert list(spread(shell, ["echo a", dies_once, "echo c"])) == ["a", "b", "c"]
+    assert (tmp_path / "died").exists()
+
+
+def test_a_job_that_kills_every_worker_is_reported(spread, tmp_path):
+    with pytest.raises(EcogymError, match=f"died {TRIES} times on one job"):
+        list(spread(shell, [f"echo try >> {tmp_path}/tries; kill -9 $PPID"]))
+    assert (tmp_path / "tries").read_text().split() == ["try"] * TRIES
+
+
+def test_a_worker_that_dies_half_way_through_its_answer_is_not_waited_for(monkeypatch):
+    monkeypatch.setattr("ecogym.jobs.TRIES", 1)
+    job = (
+        "import os, multiprocessing.connection as pipes\n"
+        "def half(pipe, data):\n"
+        "    os.write(pipe.fileno(), data[: len(data) // 2])\n"
+        "    os._exit(9)\n"
+        "pipes.Connection._send = half"
+    )
+    with job_pool(2) as spread, pytest.raises(EcogymError, match="died"):
+        list(spread(eval, [f"exec({job!r}, {{}})"]))
+
+
+def test_what_cannot_be_sent_to_a_worker_is_named():
+    with job_pool(2) as spread, pytest.raises(EcogymError, match="top level"):
+        list(spread(lambda job: job, [1]))
+
+
+def test_leaving_the_pool_ends_the_jobs_that_still_run(tmp_path):
+    endless = "open({!r}, 'w').write(str(__import__('os').getpid())), __import__('time').sleep(999)"
+    note = tmp_path / "pid"
+    with job_pool(2) as spread:
+        results = spread(eval, [endless.format(str(note))])
+        while not (note.exists() and note.read_text()):
+            time.sleep(0.02)
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(note.read_text()), 0)
+    with pytest.raises(RuntimeError, match="closed"):
+        next(results)
+
+
+def test_workers_end_when_their_parent_is_killed():
+    job = "print('busy', flush=True), __import__('time').sleep(100)"
+    script = (
+        "from ecogym.jobs import job_pool\n"
+        f"with job_pool(2) as spread: list(spread(eval, [{job!r}]))"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.readline() == b"busy\n"
+        parent.kill()
+        assert parent.communicate(timeout=60)[0] == b""  # the worker holds this pipe until it ends
+
+
+@pytest.mark.ray
+def test_a_cluster_with_no_cpu_left_is_not_waited_for(monkeypatch):
+    ray = pytest.importorskip("ray")
+    ray.shutdown()  # the module's own, if it is still there
+    monkeypatch.setattr("ecogym.jobs.SECONDS_WITHOUT_CPUS", 0.5)
+    with (
+        local_cluster([0]) as address,
+        job_pool(ray=address) as spread,
+        pytest.raises(EcogymError, match="no CPU"),
+    ):
+        list(spread(abs, [1]))

@@ -1,7 +1,9 @@
 """`balance`: search, write the winner, and check it on fresh worlds."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 from ecogym.balancing.outputs import Outputs
@@ -11,7 +13,7 @@ from ecogym.balancing.settings import BalanceSettings
 from ecogym.cluster import ray_running
 from ecogym.deciders.roster import Deciders
 from ecogym.errors import EcogymError, whole_number
-from ecogym.evolution import checkpoint
+from ecogym.evolution import start
 from ecogym.evolution.loop import evolve
 from ecogym.evolution.search import Outcome
 from ecogym.evolution.vectors import Vector
@@ -50,25 +52,30 @@ def balance(
     if resume and out is None:
         raise EcogymError("To resume, give the search's scenario file as `out`.")
     whole_number("workers", workers, 1)
+    if out is not None and _is_same_file(scenario, out):
+        raise EcogymError(f"{out} is the scenario itself, which a resumed search would need.")
     outputs = None if out is None else Outputs(out, resume=resume, overwrite=overwrite)
-    start = outputs and resume and checkpoint.started_with(outputs.folder, BalanceSearch.name)
-    if start:
+    earlier = start.earlier(outputs.folder, BalanceSearch.name) if outputs and resume else None
+    if earlier:
         known = BalanceSettings.model_fields
-        settings = {key: it for key, it in start.settings.items() if key in known} | settings
-        seed = start.seed if seed is None else seed
+        settings = {key: it for key, it in earlier.settings.items() if key in known} | settings
+        seed = earlier.seed if seed is None else seed
     options = BalanceSettings.parse(settings, "The balancer's settings")
     seed = whole_number("The seed", 0 if seed is None else seed, 0, MAX_RUN_SEED)
     search = BalanceSearch(Scenario.load(scenario), deciders, options, seed, outputs)
     _require_a_start(search)
     with nullcontext() if ray is None else ray_running(ray):  # once, for the search and the check
         if outputs:
-            outputs.prepare()
+            outputs.prepare(is_new=earlier is None)
+            if resume and not earlier:
+                print(f"ecogym: {out} has no search to resume, so one begins.", file=sys.stderr)
+            start.record(outputs.folder, search, seed, options.epochs)
         outcome = evolve(
             search,
             options.epochs,
             seed=seed,
             out=outputs.folder if outputs else None,
-            resume=resume,
+            resume=outputs is not None,
             workers=workers,
             ray=ray,
             show_progress=progress,
@@ -79,6 +86,10 @@ def balance(
     if outputs:
         write_json(outputs.summary, balanced.summary())
     return balanced
+
+
+def _is_same_file(scenario: ScenarioLike, out: PathLike) -> bool:
+    return isinstance(scenario, str | Path) and Path(scenario).resolve() == Path(out).resolve()
 
 
 def _require_a_start(search: BalanceSearch) -> None:

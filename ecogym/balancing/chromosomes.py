@@ -10,8 +10,8 @@ import numpy as np
 from ecogym.balancing.settings import BalanceSettings
 from ecogym.errors import EcogymError, choose, unknown
 from ecogym.evolution.vectors import Vector
+from ecogym.scenario.genes import GeneSettings, RangedGene
 from ecogym.scenario.scenario import Scenario
-from ecogym.scenario.species import GeneSettings
 from ecogym.settings import Settings
 
 LEAST_MUTATION = 0.001  # so that the search freezes no gene
@@ -24,15 +24,12 @@ Keys: TypeAlias = tuple[str, ...]
 class Locus(NamedTuple):
     """One value of a chromosome."""
 
+    name: str
     keys: Keys  # in the scenario
     original: float
     low: float
     high: float
     whole: bool = False
-
-    @property
-    def name(self) -> str:
-        return _name(self.keys)
 
     def setting(self, value: float) -> float:
         """`value` as it is run and written."""
@@ -79,15 +76,20 @@ class Encoding:
         return self._base.changed(**_nested({it.keys: it.setting(value) for it, value in values}))
 
 
-def _name(keys: Keys) -> str:
+def _gene_name(keys: Keys) -> str:
+    """`wolf.size` or `bush.height`, whichever of the kind's tables holds the gene."""
+    return f"{keys[1]}.{keys[-1]}"
+
+
+def _name(keys: Keys, table: object) -> str:
     """`wolf.size.mean` for a gene's value, `wolf.litter` for a kind's, and else the whole key."""
-    if keys[0] not in ("species", "plants"):
-        return ".".join(keys)
-    return ".".join([keys[1], *(key for key in keys[2:] if key != "genes")])
+    if isinstance(table, GeneSettings):
+        return f"{_gene_name(keys[:-1])}.{keys[-1]}"
+    return ".".join(keys[1:] if keys[0] in ("species", "plants") else keys)
 
 
 def _chosen(genes: Sequence[Keys], patterns: Sequence[str]) -> list[Keys]:
-    names = {keys: f"{keys[1]}.{keys[-1]}" for keys in genes}
+    names = {keys: _gene_name(keys) for keys in genes}
     chosen: set[Keys] = set()
     for pattern in patterns:
         whole = pattern if "." in pattern else f"{pattern}.*"
@@ -103,13 +105,21 @@ def _loci_of(keys: Keys, gene: GeneSettings, reach: float) -> Iterator[Locus]:
         return
     limits = {
         "mean": gene.bounds,
-        "deviation": (0.0, 1.0),
+        "deviation": (0.0, max(_widest_deviation(gene), gene.deviation)),
         "mutation": (min(LEAST_MUTATION, gene.mutation), 1.0),
     }
     for key, ends in limits.items():
         value = getattr(gene, key)
         low, high = (end + (1 - reach) * (value - end) for end in ends)
-        yield Locus((*keys, key), value, low, high)
+        yield Locus(_name((*keys, key), gene), (*keys, key), value, low, high)
+
+
+def _widest_deviation(gene: GeneSettings) -> float:
+    """The paper's limit, half the gene's range, as a share of what this gene varies by."""
+    if isinstance(gene, RangedGene):
+        return 0.5
+    half_range = (gene.bounds[1] - gene.bounds[0]) / 2
+    return half_range / max(gene.mean, half_range)
 
 
 def _constant(scenario: Scenario, name: str, ends: tuple[float, float] | None) -> Locus:
@@ -132,13 +142,15 @@ def _constant(scenario: Scenario, name: str, ends: tuple[float, float] | None) -
     if isinstance(value, int):
         if math.ceil(low) > math.floor(high):
             raise EcogymError(f"{name} is a whole number, and none lies from {low:g} to {high:g}.")
-        return Locus(keys, value, low, high, whole=True)
-    return Locus(keys, value, low, high)
+        return Locus(_name(keys, table), keys, value, low, high, whole=True)
+    return Locus(_name(keys, table), keys, value, low, high)
 
 
 def _find(scenario: Scenario, name: str) -> tuple[Keys, Any]:
     """The keys that a dotted name spells, and the table that holds the last of them."""
-    words = [word.strip() for word in name.split(".")]
+    words = [word.strip().lower() for word in name.split(".")]
+    genes = {_gene_name(keys): keys for keys in scenario.genes()}
+    words[:2] = genes.get(".".join(words[:2]), words[:2])
     first = choose("key or kind", words[0], [*dict(scenario), *scenario.kinds])
     if first not in dict(scenario):
         words.insert(0, "species" if first in scenario.species else "plants")

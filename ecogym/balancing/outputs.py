@@ -1,26 +1,37 @@
 """Where a search writes, and what it may replace."""
 
+import glob
+import hashlib
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ecogym.errors import EcogymError
-from ecogym.evolution import checkpoint
-from ecogym.files import PathLike, replacing
+from ecogym.evolution import checkpoint, start
+from ecogym.files import PathLike, read_text, replacing, write_text
 from ecogym.scenario.scenario import Scenario
 
-_OWN = (
+_LOGS = "tensorboard"
+_LEDGER = ".replaceable"
+_OWN = (  # in the order of removal, so that no half-removed search can be resumed
+    start.FILE_NAME,
     checkpoint.FILE_NAME,
     "best.toml",
     "genes.png",
     "history.csv",
     "score.png",
     "summary.json",
-    "tensorboard",
+    _LOGS,
 )
 
 
 class Outputs:
-    """The scenario `NAME.toml`, and beside it the search's folder, `NAME.search`."""
+    """The scenario `NAME.toml`, and beside it the search's folder, `NAME.search`.
+
+    A ledger in the folder lists the digests of the contents of `NAME.toml` that may be replaced.
+    By those a resumed search tells its own file from an edited one, wherever it was killed.
+    """
 
     def __init__(self, out: PathLike, *, resume: bool, overwrite: bool) -> None:
         self.file = Path(out)
@@ -28,7 +39,7 @@ class Outputs:
             raise EcogymError(f"The output is a scenario file, such as balanced.toml, not {out}.")
         self.folder = self.file.with_suffix(".search")
         self.summary = self.folder / "summary.json"
-        self._copy = self.folder / "best.toml"
+        self._copy, self._ledger = self.folder / "best.toml", self.folder / _LEDGER
         self._resume, self._overwrite = resume, overwrite
         if not (resume or overwrite):
             self._require_unused()
@@ -49,31 +60,55 @@ class Outputs:
     def _may_write(self) -> bool:
         if self._overwrite or not self.file.exists():
             return True
-        return self._copy.is_file() and self._copy.read_bytes() == self.file.read_bytes()
+        return self._ledger.is_file() and self._digest(self.file) in read_text(self._ledger).split()
 
-    def prepare(self) -> None:
-        """To start again, remove what an earlier search left, but nothing of the user's."""
-        if self._resume or not (self._overwrite and self.folder.is_dir()):
-            return
-        others = {path.name for path in self.folder.iterdir()} - set(_OWN)
-        if others:
-            raise EcogymError(
-                f"{self.folder} holds {min(others)}. Move it, or choose another name."
-            )
-        try:
-            shutil.rmtree(self.folder)
-        except OSError as error:
-            raise EcogymError(f"Cannot clear {self.folder}: {error}.") from error
+    def prepare(self, *, is_new: bool) -> None:
+        """Remove what a kill left half written, and to start again an earlier search as well."""
+        with self._reporting():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            torn = [
+                *self.folder.glob(".*.[0-9]*.partial*"),
+                *self.file.parent.glob(f".{glob.escape(self.file.stem)}.[0-9]*.partial.toml"),
+            ]
+            others = {it.name for it in self.folder.iterdir() if it not in torn} - {*_OWN, _LEDGER}
+            if is_new and others:
+                raise EcogymError(
+                    f"{self.folder} holds {min(others)}. Move it, or choose another name."
+                )
+            for path in torn:
+                path.unlink(missing_ok=True)
+            if self._overwrite:
+                self._allow(self.file)
+            for path in () if self._resume else (self.folder / name for name in _OWN):
+                if path.is_dir():
+                    shutil.rmtree(path)
+                path.unlink(missing_ok=True)
+            (self.folder / _LOGS).mkdir(exist_ok=True)  # which tells the loop that it may go on
 
     def write_scenario(self, scenario: Scenario) -> None:
-        """The copy in the folder lets a resumed search tell its own file from an edited one."""
-        allowed = self._may_write()
+        with self._reporting():
+            self.summary.unlink(missing_ok=True)  # it describes an earlier winner
         scenario.save(self._copy)
-        self.summary.unlink(missing_ok=True)  # it describes an earlier winner
-        if not allowed:
+        if not self._may_write():
             raise EcogymError(
                 f"{self.file} was written during the search, and is left alone. "
                 f"The result is in {self._copy}."
             )
+        self._allow(self.file, self._copy)
         with replacing(self.file) as temporary:
             shutil.copyfile(self._copy, temporary)
+
+    def _allow(self, *paths: Path) -> None:
+        write_text(self._ledger, "".join(f"{self._digest(it)}\n" for it in paths if it.exists()))
+
+    def _digest(self, path: Path) -> str:
+        with self._reporting():
+            return hashlib.sha256(path.read_bytes()).hexdigest()
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            place = error.filename or self.folder
+            raise EcogymError(f"Cannot use {place}: {error.strerror or error}.") from error

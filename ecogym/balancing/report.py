@@ -86,7 +86,8 @@ class Balanced:
             lines += [f"  before  {self.before}", f"  after   {self.after}"]
         if self.score < 1:
             lines.append(
-                "No candidate held in all its worlds. Try more epochs, or vary some constants."
+                "No candidate had every kind alive throughout all its worlds. Try more epochs, "
+                "or vary some constants."
             )
         return "\n".join(lines)
 

@@ -63,9 +63,12 @@ class BalanceSearch(Search[Vector]):
             species: ", ".join(f"{share:g} {_fingerprint(it)}" for it, share in mix.items())
             for species, mix in self.trial.deciders.items()
         }
+        scenario = self.original.model_dump(  # so that a later ecogym's new keys do not differ
+            mode="json", exclude={"description", "duration"}, exclude_defaults=True
+        )
         return self.options.model_dump(mode="json") | {
             "duration": self.original.duration,
-            "scenario": self.original.model_dump(mode="json", exclude={"description", "duration"}),
+            "scenario": scenario,
             "deciders": deciders,
             "values": [locus.name for locus in self.encoding.loci],
         }

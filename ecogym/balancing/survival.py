@@ -76,6 +76,7 @@ def _still_fed(scenario: Scenario, alive: set[str]) -> set[str]:
     starving = {
         name
         for name, species in scenario.species.items()
-        if name in alive and not any(species.eats.get(food) for food in foods)
+        if name in alive
+        and not any(species.eats.get(food) or species.scavenges.get(food) for food in foods)
     }
     return _still_fed(scenario, alive - starving) if starving else alive

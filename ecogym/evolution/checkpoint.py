@@ -52,13 +52,17 @@ def save(
 
 def started_with(folder: PathLike, name: str) -> Start | None:
     """How the search called `name` in `folder` began, if it has a checkpoint."""
-    path = Path(folder) / FILE_NAME
+    return read_start(Path(folder) / FILE_NAME, _KIND, FILE_VERSION, name)
+
+
+def read_start(path: Path, kind: str, version: int, name: str) -> Start | None:
+    """The start in the header of the file at `path`, if there is such a file."""
     if not path.exists():
         return None
-    header, _ = read_arrays(path, _KIND, FILE_VERSION)
-    with damage_reported(path, _KIND):
-        if header["search"] != name:
-            raise EcogymError(f"{folder} holds a search for {header['search']}, not for {name}.")
+    header, _ = read_arrays(path, kind, version)
+    with damage_reported(path, kind):
+        if (found := header["search"]) != name:
+            raise EcogymError(f"{path.parent} holds a search for {found}, not for {name}.")
         return Start(int(header["seed"]), int(header["generations"]), dict(header["settings"]))
 
 
@@ -66,10 +70,7 @@ def load(folder: Path, search: Search[Genome], seed: int) -> Outcome[Genome] | N
     """The checkpoint in `folder`, if there is one. It must come from this very search."""
     if (start := started_with(folder, search.name)) is None:
         return None
-    given = json.loads(json.dumps({"seed": seed, **search.settings()}))
-    adjusted = {key: given[key] for key in search.adjustable}
-    if changes := list(_differences({"seed": start.seed, **start.settings, **adjusted}, given)):
-        raise EcogymError(f"Cannot resume {folder} with other settings: {'; '.join(changes)}.")
+    require_same(folder, start, search, seed)
     header, arrays = read_arrays(folder / FILE_NAME, _KIND, FILE_VERSION)
     with damage_reported(folder / FILE_NAME, _KIND):
         packed = {k.removeprefix(_GENOMES): v for k, v in arrays.items() if k.startswith(_GENOMES)}
@@ -83,6 +84,14 @@ def load(folder: Path, search: Search[Genome], seed: int) -> Outcome[Genome] | N
             [dict(zip(header["history"], row, strict=True)) for row in arrays["history"].tolist()],
             float(header["seconds"]),
         )
+
+
+def require_same(folder: Path, start: Start, search: Search[Genome], seed: int) -> None:
+    """Refuse to go on from `start` with settings that would give other results."""
+    given = json.loads(json.dumps({"seed": seed, **search.settings()}))
+    adjusted = {key: given[key] for key in search.adjustable}
+    if changes := list(_differences({"seed": start.seed, **start.settings, **adjusted}, given)):
+        raise EcogymError(f"Cannot resume {folder} with other settings: {'; '.join(changes)}.")
 
 
 def _differences(old: Mapping[str, Any], new: Mapping[str, Any], table: str = "") -> Iterator[str]:

@@ -15,3 +15,16 @@ def paddock():
         "species": {"rabbit": {"count": 3, "eats": {"clover": 1}, "genes": genes}},
     }
     return Scenario.parse(table, "paddock")
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch, paddock):
+    monkeypatch.chdir(tmp_path)
+    paddock.save("paddock.toml")
+
+
+@pytest.fixture
+def _no_plots(monkeypatch):
+    """Drawing takes longer than these searches."""
+    for name in ("plot_fitness", "plot_values"):
+        monkeypatch.setattr(f"ecogym.balancing.search.{name}", lambda *_: None)

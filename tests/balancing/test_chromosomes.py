@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from ecogym import EcogymError, Scenario
+from ecogym import EcogymError, Scenario, Simulation
 from ecogym.balancing.chromosomes import Encoding
 from ecogym.balancing.settings import BalanceSettings
+from ecogym.scenario.genes import RangedGene
 
 MEADOW = Scenario.load("meadow")
 
@@ -29,11 +30,35 @@ def test_every_gene_that_can_vary_is_searched_within_its_bounds(preset, tmp_path
     for keys, gene in genes.items():
         low, high = lowest.genes()[keys], highest.genes()[keys]
         assert (low.mean, high.mean) == low.bounds == high.bounds == gene.bounds
-        assert (low.deviation, high.deviation, high.mutation) == (0, 1, 1)
+        assert (low.deviation, high.mutation) == (0, 1)
         assert same.genes()[keys].mean == gene.mean
     drawn = coded.scenario(np.random.default_rng(0).uniform(coded.low, coded.high))
     drawn.save(tmp_path / "drawn.toml")
     assert Scenario.load(tmp_path / "drawn.toml") == drawn
+
+
+def test_a_deviation_reaches_half_the_range_whatever_it_is_a_share_of():
+    assert ranges()["rabbit.acceleration.deviation"] == pytest.approx((0, (7.5 - 4) / 2 / 6))
+    assert ranges(scenario="forest")["tree.height.deviation"] == (0, 0.5)
+    wide = MEADOW.changed(species={"wolf": {"genes": {"size": {"deviation": 0.9}}}})
+    assert ranges(scenario=wide)["wolf.size.deviation"] == (0, 0.9)
+
+
+def test_a_plants_founders_spread_by_a_share_of_the_range():
+    coded = encoding("forest", genes="tree.sharing")
+    scenario = coded.scenario(np.array([0.5, 0.1, 0.2]))
+    assert scenario.plants["tree"].roots.sharing == RangedGene(
+        mean=0.5, deviation=0.1, mutation=0.2, low=0, high=1
+    )
+    sharing = Simulation(scenario, 0).plants()["sharing"]
+    assert sharing[sharing > 0].std() == pytest.approx(0.1, rel=0.15)
+
+
+@pytest.mark.parametrize("name", ["tree.height", "Tree.Height.mean", "plants.tree.woody.height"])
+def test_a_gene_has_one_name_whichever_table_holds_it(name):
+    assert ranges(scenario="forest", genes="none", vary={name: "3:4"}) == {
+        "tree.height.mean": (3, 4)
+    }
 
 
 def test_a_kind_that_starts_with_nobody_is_left_out_unless_its_count_is_searched():
@@ -47,7 +72,7 @@ def test_patterns_choose_genes_and_reach_narrows_them():
     assert len(ranges(genes=["*.size", "wolf.size", "wolf.view_*"])) == 4 * 3
     narrow = ranges(genes="wolf.size", reach=0.5)
     assert narrow["wolf.size.mean"] == (1.5, 2.5)
-    assert narrow["wolf.size.deviation"] == pytest.approx((0.025, 0.525))
+    assert narrow["wolf.size.deviation"] == pytest.approx((0.025, 0.275))
 
 
 def test_constants_are_named_by_their_keys_and_stay_within_their_limits():

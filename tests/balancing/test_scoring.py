@@ -40,6 +40,15 @@ def test_a_stopped_run_gives_no_credit_to_a_hunter_without_prey(paddock):
     assert fate.lifetimes["lynx"] == fate.simulated < 0.1
 
 
+def test_a_stopped_run_gives_credit_to_a_hunter_that_can_still_scavenge(paddock):
+    others = {
+        "deer": {"count": 3, "eats": {"clover": 1}, "corpse": True},
+        "fox": {"count": 1, "eats": {"rabbit": 1}, "scavenges": {"deer": 1}},
+    }
+    scenario = aged(paddock, 2).changed(species=others)
+    assert Trial(scenario.kinds, {}).run((scenario, 0)).lost == ("rabbit",)
+
+
 def test_a_plant_that_will_regrow_does_not_end_a_run(paddock):
     bare = aged(paddock, 900).changed(
         plants={"clover": {"count": 1, "regrowth_time": 20}},

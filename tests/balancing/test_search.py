@@ -21,19 +21,6 @@ SMALL = {"genes": "rabbit.age_limit", "population": 6, "leader_seeds": 4, "check
 ENDLESS = SMALL | {"stop_at_best": 2, "stop_at_mean": 2}
 
 
-@pytest.fixture(autouse=True)
-def _in_a_scratch_folder(tmp_path, monkeypatch, paddock):
-    monkeypatch.chdir(tmp_path)
-    paddock.save("paddock.toml")
-
-
-@pytest.fixture
-def _no_plots(monkeypatch):
-    """Drawing takes longer than these searches."""
-    for name in ("plot_fitness", "plot_values"):
-        monkeypatch.setattr(f"ecogym.balancing.search.{name}", lambda *_: None)
-
-
 @pytest.fixture
 def ecogym_says(monkeypatch, capsys):
     def run(line, status=0):
@@ -250,6 +237,7 @@ def test_a_file_that_appears_during_the_search_is_left_alone(paddock, tmp_path):
     ("options", "message"),
     [
         ("--out folder", "such as balanced.toml"),
+        ("--out paddock.toml --overwrite", "the scenario itself"),
         ("--out a.toml --epochs 0", "epochs"),
         ("--out a.toml --workers 0", "workers"),
         ("--out a.toml --duration soon", "not a duration"),

@@ -18,6 +18,12 @@ from ecogym.errors import EcogymError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 16 * 2**20
+MAX_ARRAY_FILE_BYTES = 16 * 2**30
+_PARTIAL = ".*.partial*"  # what `replacing` leaves behind if its process is killed
+_SIGNS_OF_DAMAGE = (
+    *(SafetensorError, OSError, ValueError, LookupError),
+    *(TypeError, AttributeError, ArithmeticError, RecursionError),
+)
 
 
 @contextmanager
@@ -50,8 +56,9 @@ def read_text(path: PathLike) -> str:
     try:
         with Path(path).open("rb") as file:
             raw = file.read(MAX_TEXT_BYTES + 1)
-    except OSError as error:
-        raise EcogymError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise EcogymError(f"Cannot read {path}: {reason}.") from error
     if len(raw) > MAX_TEXT_BYTES:
         raise EcogymError(f"{path} is larger than the limit of {MAX_TEXT_BYTES >> 20} MiB.")
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -91,6 +98,8 @@ def read_arrays(
     """The header and arrays of a file from `write_arrays`. Reading one never runs code."""
     if not Path(path).is_file():
         raise EcogymError(f"There is no {kind} file at {path}.")
+    if Path(path).stat().st_size > MAX_ARRAY_FILE_BYTES:
+        raise EcogymError(f"{path} is larger than the limit of {MAX_ARRAY_FILE_BYTES >> 30} GiB.")
     with damage_reported(path, kind), safe_open(path, framework="numpy") as file:
         metadata = file.metadata() or {}
         header = json.loads(metadata.get("ecogym", "{}"))
@@ -115,7 +124,7 @@ def damage_reported(path: PathLike, kind: str) -> Iterator[None]:
         yield
     except EcogymError:
         raise
-    except (SafetensorError, OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+    except _SIGNS_OF_DAMAGE as error:
         raise EcogymError(f"{path} is damaged, or is not a {kind} file: {error}") from error
 
 
@@ -124,7 +133,7 @@ def claim_folder(path: PathLike, hint: str) -> Path:
     folder = Path(path)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        used = any(folder.iterdir())
+        used = any(not path.match(_PARTIAL) for path in folder.iterdir())
     except OSError as error:
         raise EcogymError(f"Cannot use {folder} as a folder: {error.strerror}.") from error
     if used:

@@ -9,17 +9,29 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import tomli_w
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic.fields import FieldInfo
 
 from ecogym.errors import EcogymError, unknown
 from ecogym.files import PathLike, read_text, write_text
 
+LONGEST_TIME = 1e12  # s; some 30,000 years
 _SECONDS_IN = {
     **dict.fromkeys(["", "s", "sec", "second", "seconds"], 1),
     **dict.fromkeys(["m", "min", "minute", "minutes"], 60),
     **dict.fromkeys(["h", "hr", "hour", "hours"], 3600),
     **dict.fromkeys(["d", "day", "days"], 86400),
 }
+_OF_NUMBERS = ("greater_than", "less_than", "finite_number", "int_", "float_")  # Pydantic's errors
+_ENDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 _DURATION = re.compile(r"\s*((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*([a-z]*)\s*")
 
 
@@ -27,11 +39,14 @@ def parse_duration(value: object) -> float:
     """Seconds, from a number or from text such as `2h`, `90 min` or `45`."""
     seconds = math.nan
     if isinstance(value, Real) and not isinstance(value, bool):
-        seconds = float(value)
+        seconds = float(value) if abs(value) < 1e300 else math.inf
     elif isinstance(value, str) and (match := _DURATION.fullmatch(value.lower())):
         seconds = float(match[1]) * _SECONDS_IN.get(match[2], math.nan)
-    if not 0 <= seconds < math.inf:
-        raise EcogymError(f"{value!r} is not a duration. Write seconds, or 90min, 2h or 3d.")
+    if not 0 <= seconds <= LONGEST_TIME:
+        raise EcogymError(
+            f"{value!r:.40} is not a duration from 0 to {LONGEST_TIME:g} s. "
+            "Write seconds, or 90min, 2h or 3d."
+        )
     return seconds
 
 
@@ -69,9 +84,20 @@ class Settings(BaseModel):
             for key, value in table.items():
                 if key not in cls.model_fields:
                     raise unknown("key", key, cls.model_fields)
-                if isinstance(value, bool) and cls.model_fields[key].annotation in (int, float):
+                if isinstance(value, bool) and _is_number(cls.model_fields[key]):
                     raise EcogymError(f"{key} must be a number, not {str(value).lower()}.")
         return table
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _in_range(cls, value: object, validate: Callable[[Any], Any], info: ValidationInfo) -> Any:
+        try:
+            return validate(value)
+        except ValidationError as error:
+            problem, field = error.errors()[0], cls.model_fields[str(info.field_name)]
+            if problem["loc"] or not problem["type"].startswith(_OF_NUMBERS):
+                raise
+            raise EcogymError(f"must be {_allowed(field)}, not {value!r:.40}.") from None
 
     @classmethod
     def parse(cls, table: Mapping[str, Any], source: object) -> Self:
@@ -90,6 +116,25 @@ class Settings(BaseModel):
         write_text(path, tomli_w.dumps(self.model_dump(mode="json", exclude_none=True)))
 
 
+def _is_number(field: FieldInfo) -> bool:
+    return field.annotation in (int, float, int | None, float | None)
+
+
+def _allowed(field: FieldInfo) -> str:
+    """Such as "a number from 0 to 1"."""
+    ends = {
+        end: f"{getattr(limit, end):,.15g}"
+        for limit in field.metadata
+        for end in _ENDS
+        if hasattr(limit, end)
+    }
+    kind = "a whole number" if field.annotation in (int, int | None) else "a number"
+    if ends.keys() == {"ge", "le"}:
+        return f"{kind} from {ends['ge']} to {ends['le']}"
+    limits = " and ".join(f"{words} {ends[end]}" for end, words in _ENDS.items() if end in ends)
+    return f"{kind} that is {limits}" if limits else f"{kind} that is finite"
+
+
 def describe(error: ValidationError) -> str:
     lines = []
     for problem in error.errors():
@@ -105,9 +150,10 @@ def describe(error: ValidationError) -> str:
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise EcogymError(f"{path} is not valid TOML: {error}.") from None
 
 

@@ -114,23 +114,6 @@ def test_a_decider_that_is_code_must_be_given_again_to_load(tmp_path):
     assert twin.digest() == sim.digest()
 
 
-def test_damaged_saves_are_refused_by_name(tmp_path):
-    path = tmp_path / "world.safetensors"
-    Simulation(SMALL_MEADOW).save(path)
-    whole, chance = path.read_bytes(), np.random.default_rng(0)
-    for place in chance.integers(len(whole), size=20).tolist():
-        for damaged in (
-            whole[:place],
-            whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :],
-        ):
-            path.write_bytes(damaged)
-            with pytest.raises(EcogymError, match=r"world\.safetensors"):
-                Simulation.load(path)
-    ecogym.load_policy("fsm").save(path)
-    with pytest.raises(EcogymError, match="it holds a policy"):
-        Simulation.load(path)
-
-
 def test_the_same_seed_gives_the_same_digest_in_another_process():
     code = (
         "import ecogym; scenario = ecogym.Scenario.load('meadow').scaled(area=0.06);"

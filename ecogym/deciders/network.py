@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ecogym.deciders.dense import ACTIVATIONS, forward, workspace
 from ecogym.deciders.policy import Actions, Layout, Masks, Noise, Observations, Policy
+from ecogym.errors import EcogymError
 
 Activation = Literal["linear", "tanh", "relu", "sigmoid"]
 
@@ -56,6 +57,10 @@ class NetworkPolicy(Policy):
             raise ValueError(f"the input range does not fit the layout {self.layout}")
         if self.centre is not None and self.centre.shape != (width,):
             raise ValueError(f"the centre does not fit the layout {self.layout}")
+        if self.centre is not None and not np.isfinite(self.centre).all():
+            raise ValueError("the centre is not finite")
+        if self.input_range is not None and np.isnan(self.input_range).any():
+            raise ValueError("the input range holds NaN")
         for weights, biases, activation in self.layers:
             if biases.ndim != 1 or weights.shape != (width, len(biases)):
                 raise ValueError(f"a layer of shape {weights.shape} follows {width} values")
@@ -87,6 +92,8 @@ class NetworkPolicy(Policy):
         outputs = self.outputs(observations)
         if not self.layout.discrete:
             return outputs
+        if np.isnan(outputs.sum()):  # or argmax would quietly pick it
+            raise EcogymError("Its scores must be finite, got NaN.")
         if self.masked and masks is not None:
             outputs[~masks] = -np.inf
         return np.asarray(outputs.argmax(axis=1))

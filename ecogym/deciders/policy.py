@@ -147,6 +147,8 @@ class Policy:
             if self.memory_size:
                 memory = self.blank_memory(len(observations)) if memory is None else memory
                 actions = self.decide_with_memory(observations, masks, noise, memory)
+                if not np.isfinite(memory).all():
+                    raise EcogymError("Its memory must be finite, got NaN or infinity.")
             else:
                 actions = self.decide(observations, masks, noise)
             return self.layout.checked_actions(actions, len(observations))

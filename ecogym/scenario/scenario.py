@@ -12,7 +12,7 @@ from ecogym.files import PathLike
 from ecogym.scenario.basics import MAX_KINDS, PLOT_SIZE
 from ecogym.scenario.genes import GeneSettings, Switch
 from ecogym.scenario.plants import MAX_PLANTS, PlantKind
-from ecogym.scenario.species import Species
+from ecogym.scenario.species import MAX_ANIMALS, Species
 from ecogym.scenario.terrain import Terrain
 from ecogym.scenario.woody import Woodland
 from ecogym.settings import Duration, Settings, fold_keys, read_extending
@@ -81,6 +81,8 @@ class Scenario(Settings):
                     f"plants.{name} would drop over {MOST_SEEDS} seeds in each update. Raise "
                     "woody.seed_interval, or lower tick or plant_interval."
                 )
+        if (founders := sum(it.count for it in self.species.values())) > MAX_ANIMALS:
+            raise EcogymError(f"{founders:,} animals are more than the limit of {MAX_ANIMALS:,}.")
         if self.most_plants > MAX_PLANTS:
             raise EcogymError(
                 f"The plants could number {self.most_plants:,}, above the limit of "

@@ -1,5 +1,6 @@
 """The settings of a species of animal, and of its genes."""
 
+from numbers import Real
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -22,7 +23,8 @@ from ecogym.scenario.habits import (
 from ecogym.scenario.maps import NoiseMap, require_one_placement
 from ecogym.settings import Duration, Settings, fold_keys
 
-MAX_ANIMALS = 5_000_000
+MAX_ANIMALS = 5_000_000  # of all species together
+_MOST_YIELD = 100
 
 
 class Genes(Settings):
@@ -64,7 +66,19 @@ class Genes(Settings):
         return self
 
 
-_Diet = Annotated[dict[str, Annotated[float, Field(ge=0, le=100)]], BeforeValidator(fold_keys)]
+def _shares(table: object) -> object:
+    table = fold_keys(table)
+    for food, share in table.items() if isinstance(table, dict) else ():
+        if isinstance(share, bool) or (
+            isinstance(share, Real) and (share < 0 or not share <= _MOST_YIELD)
+        ):
+            raise EcogymError(f"{food} must be a number from 0 to {_MOST_YIELD}, not {share!r}.")
+    return table
+
+
+_Diet = Annotated[
+    dict[str, Annotated[float, Field(ge=0, le=_MOST_YIELD)]], BeforeValidator(_shares)
+]
 
 
 class Species(Settings):

@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
+from ecogym.deciders.layouts import require_animal_layout
 from ecogym.deciders.loading import PolicyLike, load_policy, restore_policy
 from ecogym.deciders.policy import Layout, Policy
 from ecogym.deciders.roster import Roster
+from ecogym.deciders.seam import OUTSIDE
 from ecogym.errors import EcogymError, unknown
 from ecogym.files import PathLike, damage_reported, read_arrays, write_arrays
 from ecogym.scenario.scenario import Scenario
@@ -15,6 +18,7 @@ from ecogym.simulation.founding import empty_world
 from ecogym.simulation.statistics import Statistics
 from ecogym.world.batch import Capacity, Worlds
 from ecogym.world.codes import State
+from ecogym.world.soundness import require, require_sound, require_within
 
 FILE_VERSION = 1
 _KIND = "simulation"
@@ -47,14 +51,40 @@ def read(path: PathLike, policies: Mapping[str, PolicyLike], threads: int) -> Pa
     header, arrays = read_arrays(path, _KIND, FILE_VERSION)
     with damage_reported(path, _KIND):
         scenario = Scenario.parse(header["scenario"], path)
-        rows = max(arrays["animals.id"].shape[1], arrays["events.subject"].shape[1])
-        capacity = Capacity.of(scenario)._replace(animals=rows + 1)
-        worlds = empty_world(scenario, capacity, threads)
+        worlds = empty_world(scenario, _capacity(scenario, arrays), threads)
         worlds.restore(arrays)
         statistics = Statistics(worlds)
         statistics.restore(arrays)
+        require_sound(worlds, worlds.columns() | statistics.columns())
         mixes = [dict(mix) for mix in header["mixes"]]
-        return Parts(worlds, statistics, _roster(path, header, arrays, policies), mixes)
+        parts = Parts(worlds, statistics, _roster(path, header, arrays, policies), mixes)
+        _check_references(parts)
+        return parts
+
+
+def _capacity(scenario: Scenario, arrays: Mapping[str, NDArray[Any]]) -> Capacity:
+    """The file must hold what it declares, so that a small one cannot make a huge world."""
+    usual = Capacity.of(scenario)
+    require(arrays["cells.height"].shape == (1, usual.cells), "land")
+    for name, array in arrays.items():
+        require(array.size > 0 or max(array.shape) <= 2**10, f"shape of {name}")
+    rows = max(arrays["animals.id"].size, arrays["events.subject"].size)
+    return usual._replace(animals=rows + 1)
+
+
+def _check_references(parts: Parts) -> None:
+    """From the animals to the deciders and the statistics."""
+    living, deciders = parts.worlds.living_animals(0), len(parts.roster.policies)
+    for holder in (living, living["sire"][living["pregnant"]]):
+        require_within(holder["decider"], OUTSIDE, deciders, "animals' deciders")
+        require_within(holder["generation"], 0, len(parts.statistics.moments) - 1, "generations")
+    species = len(parts.worlds.scenario.species)
+    require(len(parts.mixes) == species, "deciders")
+    for mix in parts.mixes:
+        require_within(np.array(list(mix), np.int64), OUTSIDE, deciders, "deciders")
+        require(min(mix.values()) >= 0 and np.isclose(sum(mix.values()), 1), "deciders' shares")
+    counts = np.bincount(living["species"], minlength=species)
+    require(counts == parts.statistics.animal_counts(), "totals")
 
 
 def _roster(
@@ -83,6 +113,7 @@ def _roster(
             prefix = f"decider.{number}."
             own = {key.removeprefix(prefix): array for key, array in arrays.items()}
             policy = restore_policy(decider, own)
+        require_animal_layout(policy)
         roster.policies.append(policy)
     return roster
 

@@ -150,7 +150,7 @@ class Simulation:
     ) -> Table:
         """Add grown animals all over the land, or on the land nearest to `at`. Gives their ids."""
         kind, first = self._species(species), self._rows_used()
-        count = whole_number("count", count, 0, MAX_ANIMALS)
+        count = whole_number("count", count, 0, max(MAX_ANIMALS - len(self._living()), 0))
         groups = Group.table(1, 1)
         groups["kind"], groups["count"], groups["ring"] = kind, count, -1
         if at is not None:
@@ -261,6 +261,10 @@ class Simulation:
     def _make_room(self, rows: int) -> None:
         capacity = self._worlds.capacity
         if rows > capacity.animals:
+            if (living := sum(self._statistics.animal_counts())) > MAX_ANIMALS:
+                raise EcogymError(
+                    f"The animals have grown to {living:,}, above the limit of {MAX_ANIMALS:,}."
+                )
             self._worlds.reserve(capacity._replace(animals=int(rows * _HEADROOM)))
 
     def _deal(self, rows: Table, mix: Mapping[int, float]) -> None:

@@ -48,12 +48,13 @@ class Statistics:
         return found | {"census": np.array(self.census, np.float64)}
 
     def restore(self, stored: Mapping[str, NDArray[Any]]) -> None:
-        self.moments = Moments.table(*stored["moments.count"].shape)
+        self.moments = Moments.table(max(len(stored["moments.count"]), 2), *self.moments.shape[1:])
         for name, column in (
             columns(self.totals, "totals") | columns(self.moments, "moments")
         ).items():
             column[...] = stored[name]
-        self.census = stored["census"].tolist()
+        width = 1 + len(self.worlds.scenario.kinds) + len(self.totals)
+        self.census = stored["census"].reshape(max(len(stored["census"]), 1), width).tolist()
 
     def summary(self) -> dict[str, Any]:
         scenario = self.worlds.scenario

@@ -48,3 +48,6 @@ class Memories:
             it: (stored[f"{_PREFIX}{it}.lives"].copy(), stored[f"{_PREFIX}{it}.values"].copy())
             for it in deciders
         }
+        for lives, values in self._kept.values():
+            if (lives.shape, values.ndim, values.dtype) != ((len(values) or 1,), 2, np.float32):
+                raise ValueError("its deciders' memories are misshapen")

@@ -8,6 +8,7 @@ from ecogym.envs import registry
 
 SINGLE = list(registry.SINGLE_AGENT)
 ANIMALS = [name for name, entry in registry.SINGLE_AGENT.items() if "species" in entry.options]
+NATIVE = [name for name, entry in registry.SINGLE_AGENT.items() if entry.vector]
 ECOSYSTEMS = list(registry.MULTI_AGENT)
 
 _HASTY = {"max_urge": {"mean": 4}, "age_limit": {"mean": 30}}

@@ -12,14 +12,10 @@ from ecogym.cli.options import Json, Ray, Workers
 from ecogym.errors import EcogymError, whole_number
 
 if TYPE_CHECKING:
-    from ecogym.evolution.checkpoint import Start
     from ecogym.evolution.search import Outcome, Search
     from ecogym.settings import Settings
 
 evolve = typer.Typer(help="Search by evolution.", no_args_is_help=True)
-
-# What a run was asked to do, until its first checkpoint says so. That can take minutes.
-_START_FILE, _START_KIND, _START_VERSION = "start.safetensors", "search start", 1
 
 Out = Annotated[Path, Option(help="The folder for the results.")]
 Resume = Annotated[bool, Option("--resume", help="Go on with the run in --out.")]
@@ -46,20 +42,6 @@ def _layered(
     return merge(table, {key: value for key, value in given.items() if value is not None})
 
 
-def _earlier(out: Path, name: str) -> "Start | None":
-    """How the run in `out` began, however early it was stopped."""
-    from ecogym.evolution.checkpoint import Start, started_with
-    from ecogym.files import damage_reported, read_arrays
-
-    if (start := started_with(out, name)) or not (path := out / _START_FILE).exists():
-        return start
-    header, _ = read_arrays(path, _START_KIND, _START_VERSION)
-    with damage_reported(path, _START_KIND):
-        if header["search"] != name:
-            raise EcogymError(f"{out} holds a search for {header['search']}, not for {name}.")
-        return Start(int(header["seed"]), int(header["generations"]), dict(header["settings"]))
-
-
 def _run(
     search: "Search[Any]",
     generations: int,
@@ -71,36 +53,28 @@ def _run(
     ray: str | None,
 ) -> "Outcome[Any]":
     """Put down what is asked before any work, so that after a kill `--resume` alone finishes it."""
-    from ecogym.evolution import checkpoint, loop
-    from ecogym.files import claim_folder, write_arrays
+    from ecogym.evolution import loop, start
+    from ecogym.files import claim_folder
     from ecogym.seeds import MAX_RUN_SEED
 
     whole_number("generations", generations, 1)
     whole_number("The seed", seed, 0, MAX_RUN_SEED)
     whole_number("workers", workers, 1)
-    logs, note = out / "tensorboard", out / _START_FILE
-    if resume and (so_far := checkpoint.load(out, search, seed)):
-        if generations > len(so_far.history):
-            checkpoint.save(out, search, seed, generations, so_far)
-    else:
-        if not resume:
-            claim_folder(out, "Choose another folder, or go on with this run by --resume.")
-        elif not note.exists():
-            if not logs.is_dir():
-                claim_folder(out, "It holds no search to resume. Choose another folder.")
-            print(f"ecogym: {out} holds nothing to resume, so a new run begins.", file=sys.stderr)
-        try:
-            logs.mkdir(exist_ok=True)  # which tells the loop that the folder is this run's own
-        except OSError as error:
-            raise EcogymError(f"Cannot write {logs}: {error.strerror}.") from error
-        start = checkpoint.Start(seed, generations, dict(search.settings()))
-        header = {"search": search.name, **start._asdict()}
-        write_arrays(note, _START_KIND, _START_VERSION, header, {})
-    outcome = loop.evolve(
+    logs = out / "tensorboard"  # which marks the folder as a search's own
+    if not resume:
+        claim_folder(out, "Choose another folder, or go on with this run by --resume.")
+    elif not start.earlier(out, search.name):
+        if not logs.is_dir():
+            claim_folder(out, "It holds no search to resume. Choose another folder.")
+        print(f"ecogym: {out} holds nothing to resume, so a new run begins.", file=sys.stderr)
+    try:
+        logs.mkdir(exist_ok=True)
+    except OSError as error:
+        raise EcogymError(f"Cannot write {logs}: {error.strerror}.") from error
+    start.record(out, search, seed, generations)
+    return loop.evolve(
         search, generations, seed=seed, out=out, resume=True, workers=workers, ray=ray
     )
-    note.unlink(missing_ok=True)
-    return outcome
 
 
 @evolve.command()
@@ -123,10 +97,11 @@ def ant(
     """Evolve the virtual ant's network, and leave its policy, a plot and an animation."""
     from ecogym.ant.search import GENERATIONS, SUMMARY_FILE, AntSearch, AntSettings
     from ecogym.evolution.checkpoint import Start
+    from ecogym.evolution.start import earlier
     from ecogym.files import read_text
 
-    earlier = _earlier(out, AntSearch.name) if resume else None
-    start = earlier or Start(0, GENERATIONS, {})
+    before = earlier(out, AntSearch.name) if resume else None
+    start = before or Start(0, GENERATIONS, {})
     world = None if steps is None else {"steps": steps}
     given = {"population": population, "runs": runs, "opponents": opponents, "world": world}
     _run(
@@ -195,9 +170,10 @@ def creatures(
     from ecogym.creatures.fitness import NAMES
     from ecogym.creatures.search import CreatureSearch, CreatureSettings
     from ecogym.evolution.checkpoint import Start
+    from ecogym.evolution.start import earlier
 
-    earlier = _earlier(out, CreatureSearch.name) if resume else None
-    start = earlier or Start(0, 40, {"fitness": "distance"})
+    before = earlier(out, CreatureSearch.name) if resume else None
+    start = before or Start(0, 40, {"fitness": "distance"})
     table = dict(start.settings)
     earlier_fitness, earlier_body = table.pop("fitness", None), table.pop("body", None)
     if fitness is None and earlier_fitness not in NAMES:

@@ -103,7 +103,6 @@ def test_a_kill_before_during_or_after_any_write(tmp_path, monkeypatch):
     for folder in moments:
         np.testing.assert_equal(contents(folder), contents(whole))
         assert logged_generations(folder) == [1, 2, 3]
-        assert not (folder / "start.safetensors").exists()
 
 
 @pytest.mark.skipif(os.name != "posix", reason="signals a process group")

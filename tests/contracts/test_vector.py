@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
-from ids import ANIMALS, SINGLE, arrays_in, brief, draw_actions
+from ids import ANIMALS, NATIVE, SINGLE, arrays_in, brief, draw_actions
 
 import ecogym
 
@@ -92,10 +92,11 @@ def test_the_dead_are_terminated_only_and_survivors_truncated_only(env_id):
     assert ends == {(True, False, True), (False, True, False)}
 
 
-@pytest.mark.parametrize("env_id", ANIMALS)
+@pytest.mark.parametrize("env_id", NATIVE)
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
 def test_buffers_are_not_reused_and_copies_go_on_identically(env_id, mode):
-    kept = ecogym.make_vec(env_id, 8, autoreset_mode=mode, max_episode_steps=9, **brief(env_id))
+    options = brief(env_id) | {"autoreset_mode": mode, "max_episode_steps": 9}
+    kept = ecogym.make_vec(env_id, 8, **options)
     returned = [kept.reset(seed=0)]
     scribbled, copies = copy.deepcopy(kept), copy.deepcopy(returned)
     for actions in draw_actions(kept.action_space, 30):
@@ -106,7 +107,7 @@ def test_buffers_are_not_reused_and_copies_go_on_identically(env_id, mode):
     assert data_equivalence(returned, copies, exact=True)
 
 
-@pytest.mark.parametrize("env_id", ANIMALS)
+@pytest.mark.parametrize("env_id", NATIVE)
 def test_one_bad_action_stops_the_whole_step(env_id):
     envs, control = ecogym.make_vec(env_id, 4), ecogym.make_vec(env_id, 4)
     envs.reset(seed=0), control.reset(seed=0)

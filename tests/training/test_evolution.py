@@ -6,7 +6,7 @@ from ecogym.ant.brain import Perceptron
 from ecogym.deciders.layouts import STEERING_RICH
 from ecogym.envs.registry import SINGLE_AGENT
 from ecogym.evaluation.trials import ArenaTrial
-from ecogym.training.evolution import ArenaLives, _think
+from ecogym.training.evolution import ArenaLives, PolicySearch, _think
 from ecogym.training.recipe import Recipe
 from ecogym.training.run import train
 
@@ -62,6 +62,36 @@ def test_a_resumed_run_is_the_unbroken_one(tmp_path):
     assert resumed.is_like(whole)
     assert 1000 <= early.card["steps"] < 3000 <= whole.card["steps"] < 3000 + 12 * 2 * 30
     assert "algorithm" not in whole.card["recipe"]
+
+
+@pytest.mark.parametrize(
+    "spread", [{"workers": 2}, pytest.param({"ray": "local"}, marks=pytest.mark.ray)], ids=str
+)
+def test_workers_and_ray_change_nothing(spread, tmp_path, monkeypatch):
+    alone = train("RabbitPriority-v0", tmp_path / "a", steps=1000, **TINY)
+    monkeypatch.setattr("ecogym.evolution.programming.GENOMES_A_JOB", 5)
+    shared = train("RabbitPriority-v0", tmp_path / "b", steps=1000, **TINY, **spread)
+    assert ecogym.load_policy(shared).is_like(ecogym.load_policy(alone))
+    assert len({(it.parent / "history.csv").read_text() for it in (alone, shared)}) == 1
+
+
+def test_ctrl_c_leaves_the_best_policy_so_far_and_a_log(tmp_path, monkeypatch):
+    events = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
+    score = PolicySearch.score
+
+    def interrupted(search, genomes, generation, mapper):
+        if generation == 2:
+            raise KeyboardInterrupt
+        return score(search, genomes, generation, mapper)
+
+    monkeypatch.setattr(PolicySearch, "score", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        train("RabbitPriority-v0", tmp_path / "a", **TINY)
+    kept = ecogym.load_policy(tmp_path / "a")
+    short = train("RabbitPriority-v0", tmp_path / "b", steps=kept.card["steps"], **TINY)
+    np.testing.assert_equal(kept.contents(), ecogym.load_policy(short).contents())
+    logged = events.EventAccumulator(str(tmp_path / "a" / "tensorboard")).Reload()
+    assert [point.step for point in logged.Scalars("evolution/mean")] == [1, 2]
 
 
 def test_the_trainer_chooses_the_default_recipe():

@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Ray pins an older Gymnasium. The newest lies in a folder of its own, put first on the path.
 NEWEST_GYMNASIUM := .venv/newest-gymnasium
 
-.PHONY: demo test lint format benchmark paper ecology
+.PHONY: demo test check-install lint format benchmark paper ecology
 
 demo: .venv/demo-installed
 	$(BIN)/ecogym demo
@@ -14,6 +14,9 @@ demo: .venv/demo-installed
 test: .venv/dev-installed
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 	PYTHONPATH=$(CURDIR)/$(NEWEST_GYMNASIUM) $(BIN)/pytest --numprocesses 2 --dist worksteal tests/contracts
+
+check-install:
+	$(PYTHON) tests/check_install.py
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

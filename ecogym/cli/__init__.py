@@ -1,5 +1,6 @@
 """The `ecogym` command. Each subcommand imports what it needs only when it runs."""
 
+import errno
 import sys
 
 import typer
@@ -38,4 +39,9 @@ def main() -> None:
         app()
     except EcogymError as error:
         print(f"ecogym: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            raise
+        print(f"ecogym: Cannot write {error.filename or 'a file'}: {error.strerror}.", file=sys.stderr)
         sys.exit(2)

@@ -1,0 +1,196 @@
+"""What a release promises: its names, its ids' results and its file formats.
+
+Run this to add what `samples/` lacks, such as the rollout of a new id or a file of a new format
+version. It never replaces anything.
+"""
+
+import importlib
+import inspect
+import json
+import random
+from pathlib import Path
+
+import numpy as np
+import typer
+from damage import small
+from safetensors.numpy import save_file
+
+import ecogym
+from ecogym.cli import app
+from ecogym.envs.registry import ARENA_IDS, MULTI_AGENT, env_ids
+
+SAMPLES = Path(__file__).parent / "samples"
+PUBLIC = ("", ".analysis", ".balancing", ".creatures", ".evolution", ".recording", ".training", ".viewer")
+
+
+def public_names():
+    """Each public function, class, method, argument, command, option, id, preset and policy."""
+    from ecogym.deciders.loading import policy_names
+
+    found = [f"id {it}" for it in env_ids()] + [f"policy {it}" for it in policy_names()]
+    found += [f"scenario {it}" for it in ecogym.Scenario.presets()]
+    for module in (importlib.import_module(f"ecogym{it}") for it in PUBLIC):
+        for name in module.__all__:
+            found += _names_of(f"{module.__name__}.{name}", getattr(module, name))
+    return sorted({*found, *_options_of("ecogym", typer.main.get_command(app))})
+
+
+def _names_of(name, thing):
+    yield name
+    if inspect.isroutine(thing):
+        for parameter in inspect.signature(thing).parameters.values():
+            if parameter.name != "self" and not parameter.kind.name.startswith("VAR"):
+                yield f"{name}({parameter.name})"
+    elif inspect.isclass(thing):
+        own = [it for it in thing.__mro__ if it.__module__.startswith("ecogym")]
+        yield from (f"{name}.{field}" for field in getattr(thing, "model_fields", ()))
+        for member in {member for it in own for member in vars(it)} - {"model_config"}:
+            if member == "__init__" or not member.startswith("_"):
+                yield from _names_of(f"{name}.{member}", getattr(thing, member))
+
+
+def _options_of(name, command):
+    yield name
+    yield from (f"{name} {it}" for option in command.params for it in option.opts if it[0] == "-")
+    for word, inner in getattr(command, "commands", {}).items():
+        yield from _options_of(f"{name} {word}", inner)
+
+
+def _action(env, draw):
+    count = len(env.unwrapped.layout.actions)
+    if env.unwrapped.layout.discrete:
+        return int(draw.random() * count)
+    return np.array([2 * draw.random() - 1 for _ in range(count)], np.float32)
+
+
+def _single_rollout(env_id, steps, **options):
+    env, draw, rewards, seen = ecogym.make(env_id, **options), random.Random(0), [], []
+    env.reset(seed=0)
+    for _ in range(steps):
+        observation, reward, terminated, truncated, _ = env.step(_action(env, draw))
+        rewards.append([reward, terminated, truncated])
+        seen.append(observation)
+        if terminated or truncated:
+            env.reset()
+    env.close()
+    return np.array(rewards), np.array(seen[:: steps // 10])
+
+
+def _population_rollout(env_id, steps, **options):
+    """Under the FSM, so that animals breed."""
+    env, rewards, seen = ecogym.make_parallel(env_id, **options), [], []
+    policy = ecogym.load_policy("fsm" if env.layout.discrete else "fsm-steering")
+    observations = env.reset(seed=0)[0]
+    for _ in range(steps):
+        batch = np.array([observations[it] for it in env.agents])
+        actions = policy.act(batch[:, : len(policy.layout.observations)])
+        if not env.layout.discrete:
+            actions = np.pad(actions, ((0, 0), (0, len(env.layout.actions) - 2)))
+        observations, gained, terminated, _, _ = env.step(dict(zip(env.agents, actions, strict=True)))
+        rewards.append([sum(gained.values()), sum(terminated.values()), len(env.agents)])
+        seen.append(batch.mean(axis=0, dtype=float))
+    return np.array(rewards), np.array(seen[:: steps // 10])
+
+
+def rollouts(env_id):
+    """The rewards and endings of each step, and ten observations. A creature's is brief, since its
+    physics magnifies the last digits, in which platforms differ."""
+    if env_id in MULTI_AGENT:
+        valley = {"scenario": "valley", "observation": "extended"}
+        runs = {"usual": _population_rollout(env_id, 250), "valley": _population_rollout(env_id, 300, **valley)}
+    else:
+        runs = {"usual": _single_rollout(env_id, 20 if env_id.startswith("Creature") else 300)}
+    if env_id in ARENA_IDS:
+        runs["wild"] = _single_rollout(env_id, 300, arena="wild", observation="rich")
+    return {f"{name}.{part}": it[n] for name, it in runs.items() for n, part in enumerate(("rewards", "seen"))}
+
+
+def contents(sim):
+    """What a user can read of a world, as plain values."""
+    tables = {"animals": sim.animals(), "plants": sim.plants(), "corpses": sim.corpses()}
+    sums = {
+        f"{table}.{name}": float(np.nansum(column, dtype=float))
+        for table, columns in tables.items()
+        for name, column in columns.items()
+        if column.dtype.kind != "U"
+    }
+    births = {f"births of {name}": it["births"] for name, it in sim.statistics()["species"].items()}
+    return {"time": sim.time, **sim.populations(), **births, **sums}
+
+
+def _write_save(path):
+    deciders = {"rabbit": {"cases": 1, "rabbit-priority": 1}, "wolf": "fsm-tuned"}
+    sim = ecogym.Simulation(small("valley"), 0, deciders)
+    sim.run(30)
+    sim.save(path)
+    expected = [contents(sim)]
+    sim.run(10)
+    path.with_suffix(".json").write_text(json.dumps([*expected, contents(sim)], indent=0) + "\n")
+
+
+def _write_recording(path):
+    from ecogym.recording import Recorder
+
+    scenario = small("meadow").changed(terrain={"cell_size": 5})
+    with Recorder(ecogym.Simulation(scenario, 3), path, every=20, until=20) as sim:
+        sim.run(10)
+        sim.spawn("wolf")
+        sim.run(10)
+
+
+def _write_training(path, trainer):
+    from ecogym.training import train
+
+    settings = {"sb3": {"envs": 4, "sb3": {"ppo": {"n_steps": 16, "batch_size": 32}}}}
+    settings["rllib"] = {"rllib": {"ppo": {"train_batch_size_per_learner": 64, "minibatch_size": 32}}}
+    train("RabbitPriority-v0", path, trainer=trainer, steps=64, hidden=[4], **settings[trainer])
+
+
+def _write_search(path):
+    from ecogym.creatures import CreatureSearch
+    from ecogym.evolution import evolve
+
+    evolve(CreatureSearch("worm", "distance", population=4, seconds=1), 2, seed=0, out=path)
+
+
+def _write_dna(path):
+    from ecogym.creatures import load_genome, save_genome
+
+    save_genome(load_genome("quadruped"), path)
+
+
+def _keeping(write, *kept):
+    """Of a folder, only the files that hold a format."""
+
+    def write_and_prune(path):
+        import shutil
+
+        write(path)
+        for it in list(path.iterdir()):
+            if not it.name.startswith(kept):
+                shutil.rmtree(it) if it.is_dir() else it.unlink()
+
+    return write_and_prune
+
+
+WRITERS = {
+    "scenario-1.toml": lambda path: ecogym.Scenario.load("valley").save(path),
+    "save-1.safetensors": _write_save,
+    "recording-1": _write_recording,
+    "policy-1.safetensors": lambda path: ecogym.load_policy("rabbit-priority").save(path),
+    "creature-1.dna": _write_dna,
+    "search-1": _keeping(_write_search, "checkpoint"),
+    "sb3-1": _keeping(lambda path: _write_training(path, "sb3"), "checkpoint", "recipe"),
+    "rllib-1": _keeping(lambda path: _write_training(path, "rllib"), "checkpoint", "recipe"),
+    **{f"{it}.safetensors": lambda path: save_file(rollouts(path.stem), path) for it in env_ids()},
+}
+
+
+if __name__ == "__main__":
+    SAMPLES.mkdir(exist_ok=True)
+    for name, write in WRITERS.items():
+        if not (SAMPLES / name).exists():
+            write(SAMPLES / name)
+    listed = SAMPLES / "names.txt"
+    earlier = listed.read_text().splitlines() if listed.exists() else []
+    listed.write_text("".join(f"{name}\n" for name in sorted({*earlier, *public_names()})))

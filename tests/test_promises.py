@@ -1,0 +1,93 @@
+"""Programs and files from a release keep working. A failure here is never mended by changing a
+sample: see "Promises" in docs/development.md."""
+
+import json
+import shutil
+import tomllib
+
+import numpy as np
+import pytest
+from promised import SAMPLES, contents, public_names, rollouts
+from safetensors.numpy import load_file
+
+import ecogym
+from ecogym.creatures import CreatureSearch, dna_text, load_genome
+from ecogym.envs.registry import env_ids
+from ecogym.evolution import evolve
+from ecogym.recording import Recorder, Recording
+from ecogym.training import train
+
+
+def test_the_public_names_are_those_that_were_promised():
+    assert public_names() == (SAMPLES / "names.txt").read_text().splitlines()
+
+
+@pytest.mark.parametrize("env_id", env_ids())
+def test_an_id_gives_the_results_that_it_gave(env_id):
+    found = rollouts(env_id)
+    for name, expected in load_file(SAMPLES / f"{env_id}.safetensors").items():
+        np.testing.assert_allclose(found[name], expected, rtol=1e-4, atol=1e-4, err_msg=name)
+
+
+def holds(whole, part):
+    if isinstance(part, dict):
+        return all(holds(whole[key], value) for key, value in part.items())
+    return whole == part
+
+
+def test_a_scenario_opens_whole():
+    written = tomllib.loads((SAMPLES / "scenario-1.toml").read_text())
+    opened = ecogym.Scenario.load(SAMPLES / "scenario-1.toml").model_dump(mode="json")
+    assert holds(opened, written)
+    assert opened["species"]["wolf"]["packs"]["pack_size"]["mean"] == 5
+
+
+def test_a_save_opens_whole_and_goes_on():
+    sim = ecogym.Simulation.load(SAMPLES / "save-1.safetensors")
+    for expected in json.loads((SAMPLES / "save-1.json").read_text()):
+        found = contents(sim)
+        assert {key: found[key] for key in expected} == pytest.approx(expected, rel=1e-5)
+        sim.run(10)
+
+
+def test_a_recording_opens_whole_and_goes_on(tmp_path):
+    recording = Recording(folder := shutil.copytree(SAMPLES / "recording-1", tmp_path / "run"))
+    recording.verify()
+    assert (recording.seed, recording.times, len(recording.changes)) == (3, [0, 20], 1)
+    counted = recording.statistics()["species"].values()
+    births = sum(it["births"] for it in counted)
+    assert (recording.events()["event"] == "birth").sum() == births > 0
+    assert len(recording.pedigree()["id"]) == births + sum(it["arrivals"] for it in counted)
+    with Recorder.resume(folder) as sim:
+        sim.run(20)
+    assert Recording(folder).times == [0, 20, 40]
+
+
+def test_a_policy_opens_whole():
+    policy = ecogym.load_policy(SAMPLES / "policy-1.safetensors")
+    assert (policy.name, policy.card["recipe"]["env"]) == ("rabbit-priority", "RabbitPriority-v0")
+    threatened, thirsty, hungry = [0.9, 0.9, 0, 0, 0, 1], [0.9, 0.2, 0, 1, 0, 0], [0.2, 0.9, 1, 0, 0, 0]
+    assert policy.act([threatened, thirsty, hungry]).tolist() == [4, 2, 1]
+
+
+def test_dna_opens_whole():
+    text = (SAMPLES / "creature-1.dna").read_text()
+    assert dna_text(load_genome(SAMPLES / "creature-1.dna")) == text.partition("\n")[2]
+
+
+def test_a_search_goes_on_from_its_checkpoint(tmp_path):
+    folder = shutil.copytree(SAMPLES / "search-1", tmp_path / "run")
+    stored = load_file(folder / "checkpoint.safetensors")["history"]
+    search = CreatureSearch("worm", "distance", population=4, seconds=1)
+    history = evolve(search, 3, seed=0, out=folder, resume=True).history
+    assert [list(row.values()) for row in history[:-1]] == stored.tolist()
+
+
+@pytest.mark.parametrize("trainer", ["sb3", pytest.param("rllib", marks=pytest.mark.ray)])
+def test_training_goes_on_from_its_checkpoint(trainer, tmp_path):
+    folder = shutil.copytree(SAMPLES / f"{trainer}-1", tmp_path / "run")
+    stored = load_file(folder / "checkpoint.safetensors").values()
+    policy = ecogym.load_policy(train("RabbitPriority-v0", folder, resume=True, steps=128))
+    assert 128 <= policy.card["steps"] < 1000
+    weights = policy.layers[0].weights.T
+    assert 0 < min(np.abs(it - weights).max() for it in stored if it.shape == weights.shape) < 0.2

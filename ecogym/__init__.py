@@ -4,12 +4,12 @@ Importing this registers the ids and loads neither Numba nor torch: each name be
 module when it is first used.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ecogym.envs import registry as _registry
 from ecogym.envs.registry import make, make_aec, make_parallel, make_vec
 from ecogym.errors import EcogymError, PolicyError
+from ecogym.lazy import lazily as _lazily
 
 if TYPE_CHECKING:
     from ecogym.arenas.arena import Arena
@@ -60,11 +60,7 @@ _HOMES = {
 }
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
-            raise AttributeError(f"module 'ecogym' has no attribute {name!r}")
-        return getattr(importlib.import_module(f"ecogym.{_HOMES[name]}"), name)
+    __getattr__ = _lazily(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -20,7 +20,16 @@ from ecogym.cli import app
 from ecogym.envs.registry import ARENA_IDS, MULTI_AGENT, env_ids
 
 SAMPLES = Path(__file__).parent / "samples"
-PUBLIC = ("", ".analysis", ".balancing", ".creatures", ".evolution", ".recording", ".training", ".viewer")
+PUBLIC = (
+    "",
+    ".analysis",
+    ".balancing",
+    ".creatures",
+    ".evolution",
+    ".recording",
+    ".training",
+    ".viewer",
+)
 
 
 def public_names():
@@ -86,7 +95,9 @@ def _population_rollout(env_id, steps, **options):
         actions = policy.act(batch[:, : len(policy.layout.observations)])
         if not env.layout.discrete:
             actions = np.pad(actions, ((0, 0), (0, len(env.layout.actions) - 2)))
-        observations, gained, terminated, _, _ = env.step(dict(zip(env.agents, actions, strict=True)))
+        observations, gained, terminated, _, _ = env.step(
+            dict(zip(env.agents, actions, strict=True))
+        )
         rewards.append([sum(gained.values()), sum(terminated.values()), len(env.agents)])
         seen.append(batch.mean(axis=0, dtype=float))
     return np.array(rewards), np.array(seen[:: steps // 10])
@@ -97,12 +108,19 @@ def rollouts(env_id):
     physics magnifies the last digits, in which platforms differ."""
     if env_id in MULTI_AGENT:
         valley = {"scenario": "valley", "observation": "extended"}
-        runs = {"usual": _population_rollout(env_id, 250), "valley": _population_rollout(env_id, 300, **valley)}
+        runs = {
+            "usual": _population_rollout(env_id, 250),
+            "valley": _population_rollout(env_id, 300, **valley),
+        }
     else:
         runs = {"usual": _single_rollout(env_id, 20 if env_id.startswith("Creature") else 300)}
     if env_id in ARENA_IDS:
         runs["wild"] = _single_rollout(env_id, 300, arena="wild", observation="rich")
-    return {f"{name}.{part}": it[n] for name, it in runs.items() for n, part in enumerate(("rewards", "seen"))}
+    return {
+        f"{name}.{part}": it[n]
+        for name, it in runs.items()
+        for n, part in enumerate(("rewards", "seen"))
+    }
 
 
 def contents(sim):
@@ -142,7 +160,9 @@ def _write_training(path, trainer):
     from ecogym.training import train
 
     settings = {"sb3": {"envs": 4, "sb3": {"ppo": {"n_steps": 16, "batch_size": 32}}}}
-    settings["rllib"] = {"rllib": {"ppo": {"train_batch_size_per_learner": 64, "minibatch_size": 32}}}
+    settings["rllib"] = {
+        "rllib": {"ppo": {"train_batch_size_per_learner": 64, "minibatch_size": 32}}
+    }
     train("RabbitPriority-v0", path, trainer=trainer, steps=64, hidden=[4], **settings[trainer])
 
 

@@ -66,7 +66,11 @@ def test_a_recording_opens_whole_and_goes_on(tmp_path):
 def test_a_policy_opens_whole():
     policy = ecogym.load_policy(SAMPLES / "policy-1.safetensors")
     assert (policy.name, policy.card["recipe"]["env"]) == ("rabbit-priority", "RabbitPriority-v0")
-    threatened, thirsty, hungry = [0.9, 0.9, 0, 0, 0, 1], [0.9, 0.2, 0, 1, 0, 0], [0.2, 0.9, 1, 0, 0, 0]
+    threatened, thirsty, hungry = (
+        [0.9, 0.9, 0, 0, 0, 1],
+        [0.9, 0.2, 0, 1, 0, 0],
+        [0.2, 0.9, 1, 0, 0, 0],
+    )
     assert policy.act([threatened, thirsty, hungry]).tolist() == [4, 2, 1]
 
 

@@ -6,8 +6,7 @@ from typing import Any
 from ray.rllib.algorithms.ppo import PPOConfig
 
 import ecogym
-from ecogym.cluster import ray_running
-from ecogym.training.rllib_envs import configure
+from ecogym.training import configure_rllib, ray_running
 
 ID = "EcosystemPriority-v0"
 SPECIES = ["rabbit", "wolf"]
@@ -21,7 +20,7 @@ def main() -> None:
 
     world = ecogym.Scenario.load("meadow").scaled(area=0.1)
     config = PPOConfig().env_runners(num_env_runners=0)  # type: ignore[no-untyped-call]
-    configure(config, ID, scenario=world, species=SPECIES, duration="20min")
+    configure_rllib(config, ID, scenario=world, species=SPECIES, duration="20min")
     config.training(lr=0.003, gamma=0.995, lambda_=0.95, vf_clip_param=1e6, entropy_coeff=0.005)
     config.training(train_batch_size_per_learner=8192, minibatch_size=1024, num_epochs=6)
     config.rl_module(model_config={"fcnet_hiddens": [32, 32]}).debugging(seed=0)

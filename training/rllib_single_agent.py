@@ -6,8 +6,7 @@ from typing import Any
 from ray.rllib.algorithms.ppo import PPOConfig
 
 import ecogym
-from ecogym.cluster import ray_running
-from ecogym.training.rllib_envs import configure
+from ecogym.training import configure_rllib, ray_running
 
 ID = "RabbitPriority-v0"
 
@@ -21,7 +20,7 @@ def main() -> None:
 
     # Some episodes begin near a mating. From the classic start alone, PPO learns only to flee.
     arena = {"energy": (0.3, 1), "hydration": (0.3, 1), "urge": (0, 1)}
-    config = configure(PPOConfig(), ID, arena=arena)  # type: ignore[no-untyped-call]
+    config = configure_rllib(PPOConfig(), ID, arena=arena)  # type: ignore[no-untyped-call]
     config.env_runners(num_env_runners=0, num_envs_per_env_runner=128)
     config.training(lr=0.003, gamma=0.995, lambda_=0.95, num_epochs=6, vf_clip_param=1e6)
     config.training(train_batch_size_per_learner=8192, minibatch_size=1024)

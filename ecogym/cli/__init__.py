@@ -43,5 +43,7 @@ def main() -> None:
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
             raise
-        print(f"ecogym: Cannot write {error.filename or 'a file'}: {error.strerror}.", file=sys.stderr)
+        print(
+            f"ecogym: Cannot write {error.filename or 'a file'}: {error.strerror}.", file=sys.stderr
+        )
         sys.exit(2)

@@ -31,7 +31,7 @@ from ecogym.training.export import layout_of
 from ecogym.training.recipe import Recipe
 from ecogym.training.rllib_checkpoints import Position
 from ecogym.training.rllib_curriculum import curriculum_callback
-from ecogym.training.rllib_envs import MultiAgentEcosystem, configure
+from ecogym.training.rllib_envs import MultiAgentEcosystem, configure_rllib
 from ecogym.training.rllib_export import from_rllib
 from ecogym.training.rllib_modules import NormalisingPPOModule
 from ecogym.training.rllib_runners import DECISIONS, LIVES, SUCCESS
@@ -90,7 +90,7 @@ def _settings(recipe: Recipe) -> PPOSettings:
     if recipe.algorithm != "ppo":
         raise EcogymError(
             f"The trainer rllib runs ppo, and not {recipe.algorithm}. Use --trainer sb3, or a "
-            "config of your own with ecogym.training.rllib_envs.configure."
+            "config of your own with ecogym.training.rllib_envs.configure_rllib."
         )
     for name in recipe.rllib.keys() - {"ppo"}:
         raise unknown("table", f"rllib.{name}", ["rllib.ppo"])
@@ -101,7 +101,7 @@ def _settings(recipe: Recipe) -> PPOSettings:
 
 def _config(recipe: Recipe, settings: PPOSettings, curriculum: Curriculum | None) -> Any:
     options = recipe.options | ({"arena": curriculum.arena} if curriculum else {})
-    config = configure(PPOConfig(), recipe.env, **options)  # type: ignore[no-untyped-call]
+    config = configure_rllib(PPOConfig(), recipe.env, **options)  # type: ignore[no-untyped-call]
     own = {"fcnet_activation", "log_std_init"}
     config.update_from_dict(settings.model_dump(exclude=own, exclude_none=True))
     config.debugging(seed=recipe.seed, log_sys_usage=False)

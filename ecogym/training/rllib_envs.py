@@ -1,4 +1,4 @@
-"""Any id under RLlib: `configure` points a config at it."""
+"""Any id under RLlib: `configure_rllib` points a config at it."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -17,7 +17,7 @@ Config = TypeVar("Config", bound=AlgorithmConfig)
 ByAgent = dict[Any, Any]
 
 
-def configure(config: Config, env_id: str, **options: Any) -> Config:
+def configure_rllib(config: Config, env_id: str, **options: Any) -> Config:
     """Set `config` up for the environment `env_id` with `options`, on local or remote runners.
 
     An ecosystem gets one module for each species of agents, named after it. Unless `species` says

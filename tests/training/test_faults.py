@@ -54,7 +54,9 @@ def finish(line, out, status=0, **limit):
 
 def test_training_outlasts_a_kill_and_a_full_disk(tmp_path):
     def steps():
-        return read_arrays(tmp_path / "checkpoint.safetensors", "training checkpoint", 1)[0]["steps"]
+        return read_arrays(tmp_path / "checkpoint.safetensors", "training checkpoint", 1)[0][
+            "steps"
+        ]
 
     kill_after_a_checkpoint(TRAIN, tmp_path)
     reached = steps()

@@ -18,7 +18,7 @@ from ecogym.envs.registry import env_ids
 from ecogym.seeds import training_seed
 from ecogym.training import rllib, rllib_checkpoints
 from ecogym.training.rllib_curriculum import curriculum_callback
-from ecogym.training.rllib_envs import configure
+from ecogym.training.rllib_envs import configure_rllib
 from ecogym.training.run import train
 
 SMALL = {
@@ -125,7 +125,7 @@ class TestOnTwoNodes:
     @pytest.mark.usefixtures("joined")
     def test_a_users_config_on_a_remote_runner_keeps_its_curriculum_and_filter(self):
         curriculum = ecogym.Curriculum(stages=2, success=0, episodes=1)
-        config = configure(PPOConfig(), "RabbitPriority-v0", max_episode_steps=10)
+        config = configure_rllib(PPOConfig(), "RabbitPriority-v0", max_episode_steps=10)
         config.training(train_batch_size_per_learner=256, num_epochs=1).debugging(seed=1)
         config.env_runners(num_env_runners=1, num_envs_per_env_runner=4)
         config.env_runners(env_to_module_connector=lambda env, spaces, device: MeanStdFilter())

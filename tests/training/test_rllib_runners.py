@@ -9,7 +9,7 @@ from ray.rllib.algorithms.ppo import PPOConfig
 import ecogym
 from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT
 from ecogym.seeds import WORLDS_PER_RUN, evaluation_seed, training_seed
-from ecogym.training.rllib_envs import MultiAgentEcosystem, configure
+from ecogym.training.rllib_envs import MultiAgentEcosystem, configure_rllib
 from ecogym.training.rllib_runners import first_seed
 
 STEPS = 24
@@ -32,7 +32,7 @@ def no_implicit_ray(monkeypatch):
 
 
 def config_for(env_id, *, seed=0, envs=1, **options):
-    config = configure(PPOConfig(), env_id, **options).debugging(seed=seed)
+    config = configure_rllib(PPOConfig(), env_id, **options).debugging(seed=seed)
     config.env_runners(num_env_runners=0, num_envs_per_env_runner=envs)
     return config.rl_module(model_config={"fcnet_hiddens": [8]})
 
@@ -270,7 +270,7 @@ def test_a_bad_action_is_refused_before_anything_changes():
 @pytest.mark.parametrize("env_id", ["RabbitPriority-v0", "EcosystemPriority-v0"])
 def test_an_unknown_option_is_refused_in_the_driver(env_id):
     with pytest.raises(ecogym.EcogymError, match="Did you mean 'reward'"):
-        configure(PPOConfig(), env_id, rewards="offspring")
+        configure_rllib(PPOConfig(), env_id, rewards="offspring")
 
 
 def test_a_species_that_has_died_out_counts_as_zero_steps_and_not_as_nan():

@@ -37,7 +37,9 @@ def _layered(
     from ecogym.settings import merge, read_toml
 
     if file:
-        table = merge(table, read_toml(file))
+        if not (written := read_toml(file)):
+            raise EcogymError(f"{file} holds no settings.")
+        table = merge(table, written)
         kind.parse(table, file)
     return merge(table, {key: value for key, value in given.items() if value is not None})
 

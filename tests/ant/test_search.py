@@ -125,3 +125,9 @@ def test_the_trainer_evolves_the_same_ant(tmp_path):
     search, evolution = AntSearch(**SMALL), {"population": 30, "final_runs": 5}
     path = train("ant", tmp_path, steps=5 * 30 * 3 * 10, evolution=evolution, options={"steps": 10})
     assert_holds(path, search.policy(evolve(search, 3)))
+
+
+def test_an_empty_settings_file_is_refused(tmp_path):
+    (empty := tmp_path / "more.toml").touch()
+    with pytest.raises(ecogym.EcogymError, match=r"more\.toml holds no settings"):
+        run("evolve", "ant", "--out", tmp_path / "run", "--settings", empty)

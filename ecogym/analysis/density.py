@@ -30,6 +30,13 @@ def density(x: Table, y: Table, terrain: Terrain) -> NDArray[np.float32]:
     return smooth.astype(np.float32)
 
 
+def coarse(values: Table) -> Table:
+    """A map with at most as many squares as a heat map has."""
+    share = min(SQUARES / max(values.shape), 1)
+    rows, columns = (max(round(it * share), 1) for it in values.shape)
+    return _resized(values, (columns, rows))
+
+
 def picture(values: Table, brightest: float, is_water: Table, scale: int = 1) -> str:
     """A heat map with north up and the water marked, as a data URL."""
     size = (values.shape[1] * scale, values.shape[0] * scale)

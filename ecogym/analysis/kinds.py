@@ -107,8 +107,8 @@ def _heat_maps(runs: list[Run], kind: str) -> Iterator[Content]:
         )
         yield tag(
             "div",
-            tag("div", overall, _scale(of_means)),
-            tag("div", tag("div", snapshots, class_="film"), _scale(of_snapshots)),
+            tag("div", overall, _scale(of_means, run)),
+            tag("div", tag("div", snapshots, class_="film"), _scale(of_snapshots, run)),
             class_="maps",
         )
 
@@ -122,6 +122,7 @@ def _map(source: str, caption: Content) -> Markup:
     return tag("figure", tag("img", src=source, alt="Heat map"), tag("figcaption", caption))
 
 
-def _scale(brightest: float) -> Markup:
+def _scale(brightest: float, run: Run) -> Markup:
     bar, most = tag("img", src=colour_bar(), alt="to"), float(f"{brightest:.2g}")
-    return tag("p", "0", bar, f"{most:,g} per hectare. Water is blue.", class_="note scale")
+    water = " Water is blue." if run.is_water.any() else None
+    return tag("p", "0", bar, f"{most:,g} per hectare.", water, class_="note scale")

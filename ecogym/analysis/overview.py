@@ -1,4 +1,4 @@
-"""The sections of a report that cover all kinds: runs, populations, phase plots and deaths."""
+"""The sections of a report that cover all kinds: runs, populations, phase plots, deaths, land."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ecogym.analysis.charts import Line, phase_plot
+from ecogym.analysis.density import coarse, colour_bar, picture
 from ecogym.analysis.markup import Content, Markup, grid, legend, note, table, tag
 from ecogym.analysis.runs import Comparison, Run
 from ecogym.recording.times import in_words
@@ -149,6 +150,22 @@ def births_and_deaths(comparison: Comparison) -> Iterator[Content]:
     )
     if any(run.recording.origin for run in comparison.runs):
         yield note("A fork's counts include those of its run, up to the fork.")
+
+
+def soil_and_light(comparison: Comparison) -> Iterator[Content]:
+    figures = [
+        tag(
+            "figure",
+            tag("figcaption", run.label, f": {caption}"),
+            tag("img", src=picture(coarse(run.maps[name]), 1.0, run.is_water, 2), alt=caption),
+        )
+        for run in comparison.runs
+        for name, caption in (("soil", "soil"), ("light", "light at the end"))
+        if name in run.maps
+    ]
+    if figures:
+        yield grid(figures)
+        yield tag("p", "None", tag("img", src=colour_bar(), alt="to"), "full", class_="note scale")
 
 
 def _shares(deaths: Mapping[str, int], colours: Mapping[str, str]) -> Markup:

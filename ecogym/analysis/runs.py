@@ -23,7 +23,8 @@ class Run:
         self.histories = analyse(recording, most_snapshots=MOST_SNAPSHOTS, progress=progress)
         last = recording._latest()
         self.statistics = last.statistics()
-        self.is_water = last.maps()["ground"] == "water"
+        self.maps = last.maps()
+        self.is_water = self.maps["ground"] == "water"
         self.census_times, self.census = population_history(self.statistics)
         inherited = recording.origin["changes"] if recording.origin else []
         self.changes: list[dict[str, Any]] = inherited + recording.changes

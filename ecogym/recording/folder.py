@@ -13,9 +13,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from ecogym.errors import EcogymError
-from ecogym.files import PathLike, damage_reported, read_text, write_json
+from ecogym.files import PathLike, damage_reported, read_text, write_text
 from ecogym.recording.manifest import FORMAT_VERSION, Manifest
 from ecogym.settings import describe
 
@@ -62,7 +63,9 @@ class RunFolder:
 
     def write_manifest(self, manifest: Manifest) -> None:
         table = manifest.model_dump(mode="json")
-        write_json(self.manifest, table | {"checksum": _checksum_of_table(table)})
+        table["checksum"] = _checksum_of_table(table)
+        # Python's own encoder is slow once it indents, and this is written at every snapshot.
+        write_text(self.manifest, to_json(table, indent=2).decode() + "\n")
 
     def name_of(self, path: Path) -> str:
         return path.relative_to(self.path).as_posix()

@@ -66,6 +66,8 @@ class Launch:
         is_preset = self.source.strip().lower() in Scenario.presets()
         if not is_preset and RunFolder(self.source).holds_a_run():
             return Recording(self.source)
+        if self.at is not None and RunFolder(self.source).holds_a_run():
+            raise EcogymError(f"{self.source} is a preset. To fork the run, write ./{self.source}.")
         if self.at is not None:
             raise EcogymError(f"--at forks a recorded run, and {self.source} is not one.")
         return None

@@ -87,8 +87,13 @@ class Ledger:
             self._seedlings.take_latest()
 
     def write(self, folder: RunFolder, number: int) -> list[Path]:
-        tables = {"events": self._event_columns(), "pedigree": self._pedigree_columns()}
-        if self._seedlings:
+        """The first part of a table gives its columns. A later one is left out if it is empty."""
+        tables = {}
+        if self._events or not number:
+            tables["events"] = self._event_columns()
+        if self._animals or not number:
+            tables["pedigree"] = self._pedigree_columns()
+        if self._seedlings and (self._seedlings.size or not number):
             tables["plant-pedigree"] = self._seedlings.columns()
         for name, columns in tables.items():
             write_part(folder.part(name, number), columns)

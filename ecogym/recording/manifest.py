@@ -3,7 +3,7 @@
 import math
 import platform
 from importlib import import_module
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -13,6 +13,8 @@ from ecogym.settings import parse_duration
 
 FORMAT_VERSION = 1
 DEFAULT_SNAPSHOTS = 21
+
+_FileName = Annotated[str, Field(pattern=r"^([a-z-]+/)?[a-z0-9-]+\.[a-z]+$")]  # within the folder
 
 
 class _Entry(BaseModel):
@@ -94,11 +96,11 @@ class Manifest(_Entry):
     schedule: Schedule
     has_events: bool
     time: float  # s; of the latest state
-    parts: int = Field(default=0, ge=0)  # each is a file in every table
+    parts: int = Field(default=0, ge=0)  # each is a file in every table that had new rows
     has_checkpoint: bool = False  # if not, the latest state is the last snapshot
     changes: list[Change] = []
     snapshots: list[Snapshot] = []
-    files: dict[str, int] = {}  # the CRC-32 of each, by its path in the folder
+    files: dict[_FileName, int] = {}  # the CRC-32 of each, by its path in the folder
 
 
 def versions() -> dict[str, str]:

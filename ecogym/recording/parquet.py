@@ -32,7 +32,11 @@ def write_part(path: Path, columns: Mapping[str, Table | Named]) -> None:
             file,
             use_dictionary=[name for name, it in columns.items() if isinstance(it, Named)],
             store_schema=False,  # so that readers get plain text, whatever each part's choices
-            write_page_checksum=True,
+            write_statistics=list(columns)[:1],  # the time or the id, by which rows are in order
+            compression={
+                name: "none" if it.type == pa.float32() else "snappy"
+                for name, it in zip(columns, arrays, strict=True)
+            },
         )
 
 
@@ -63,7 +67,7 @@ def read_parts(paths: Sequence[Path]) -> Columns:
     parts = []
     for path in paths:
         with damage_reported(path, "Parquet"), path.open("rb") as file:
-            parts.append(pq.ParquetFile(file, page_checksum_verification=True).read())
+            parts.append(pq.ParquetFile(file).read())
     table = pa.concat_tables(parts)
     columns = {name: table[name].to_numpy() for name in table.column_names}
     return {

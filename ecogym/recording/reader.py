@@ -88,8 +88,8 @@ class Recording:
     def _table(self, name: str) -> Columns:
         if not self._manifest.has_events:
             raise EcogymError(f"{self.path} was recorded without events and a pedigree.")
-        parts = range(self._manifest.parts)
-        return read_parts([self._intact(self._folder.part(name, it)) for it in parts])
+        parts = sorted(it for it in self._manifest.files if it.startswith(f"{name}/"))
+        return read_parts([self._intact(self.path / it) for it in parts])
 
     def _index_at(self, time: float | str) -> int:
         """Of the last snapshot that is not later than `time`."""

@@ -95,7 +95,9 @@ def test_each_kind_of_a_wood_has_its_own_genes_and_properties(tmp_path):
     heights = last.plants()["height"][last.plants()["kind"] == "tree"]
     assert histories["tree"].whole.mean["height"][-1] == pytest.approx(heights.mean())
     assert histories["bush"].tree[0].name == "1.0"
-    assert "fruit nutrition" in page_of(tmp_path)
+    page = page_of(tmp_path)
+    assert "fruit nutrition" in page
+    assert "light at the end" in page
 
 
 def test_a_report_takes_the_place_of_no_other_file(tmp_path):

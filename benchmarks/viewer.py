@@ -1,6 +1,6 @@
 """How soon the viewer's controls answer while a meadow plays, in headless Chromium.
 
-python benchmarks/viewer.py [--animals N...] [--detail low] [--repeats N]    # about two minutes
+python benchmarks/viewer.py [--animals N...] [--detail low] [--repeats N]    # about three minutes
 """
 
 import argparse
@@ -17,13 +17,13 @@ from ecogym.viewer.server import Viewer
 from ecogym.viewer.shows import Live
 
 PATIENCE = 120  # s
-PLAYING_TIME = 1.0  # s before each measurement
+PLAYING_TIME = 2.0  # s before each measurement
 FLAGS = [
     *("--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-quic", "--disable-sync"),
     *("--no-first-run", "--disable-background-networking", "--disable-component-update"),
 ]
 # Timed within the page, from the click until the panel says that it has had its effect.
-PRESS = """([label, state]) => new Promise(resolve => {
+PRESS = """(button, state) => new Promise(resolve => {
     const started = performance.now();
     const watcher = new MutationObserver(() => {
         if (!document.querySelector(".eco-status").textContent.includes(state)) return;
@@ -31,7 +31,7 @@ PRESS = """([label, state]) => new Promise(resolve => {
         resolve((performance.now() - started) / 1000);
     });
     watcher.observe(document.body, {subtree: true, childList: true, characterData: true});
-    [...document.querySelectorAll("button")].find(it => it.textContent == label).click();
+    button.click();
 })"""
 
 
@@ -41,8 +41,7 @@ def meadow_with(animals: int) -> ecogym.Scenario:
 
 
 def press(page: Page, label: str, state: str) -> float:
-    page.get_by_role("button", name=label, exact=True).wait_for()
-    return float(page.evaluate(PRESS, [label, state]))
+    return float(page.get_by_role("button", name=label, exact=True).evaluate(PRESS, state))
 
 
 def turn_of_the_loop(viewer: Viewer) -> float:
@@ -87,7 +86,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--animals", type=int, nargs="+", default=[1000, 10_000])
     parser.add_argument("--detail", default="low", help="Chromium draws in software here")
-    parser.add_argument("--repeats", type=int, default=7)
+    parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
     if (path := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
         parser.error("chromium is not on PATH. On Debian: apt-get install chromium")

@@ -1,5 +1,8 @@
 """Many copies of one mesh in viser's scene."""
 
+# mypy: allow-untyped-calls
+# (trimesh has few annotations)
+
 import numpy as np
 import trimesh
 import viser

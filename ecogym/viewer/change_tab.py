@@ -28,7 +28,7 @@ class ChangeTab:
             },
         )
         gui.add_html(markup.block("hint", markup.note("Shift-click the land to add them there.")))
-        self._decider = gui.add_dropdown("Decider", list(shelf.policies), initial_value="fsm")
+        self._decider: Any = gui.add_dropdown("Decider", list(shelf.policies), initial_value="fsm")
         desk.button("Swap the decider", self._swap)
         upload = gui.add_upload_button("Open a policy file", color="gray", icon=viser.Icon.UPLOAD)
         upload.on_upload(desk.callback(self._take_upload))

@@ -5,7 +5,7 @@ loop does it between two steps, so nothing else needs a lock.
 """
 
 import queue
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
@@ -85,7 +85,7 @@ class Desk:
         button.on_click(self.callback(lambda _: action()))
         return button
 
-    def buttons(self, label: str, actions: dict[str, Job], hint: str | None = None) -> Any:
+    def buttons(self, label: str, actions: Mapping[str, Job], hint: str | None = None) -> Any:
         group = self.gui.add_button_group(label, list(actions), hint=hint)
         return self.bind(group, lambda name: actions[name]())
 

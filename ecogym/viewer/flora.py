@@ -25,6 +25,7 @@ MOST_WOODY = 25_000
 MOST_REMAINS = 2000
 MOST_FRUIT = 8  # on one plant
 FRUIT_ENLARGEMENT = 2.0  # a berry of its true size would be lost
+BUSH_BELOW = 1.9  # m of an adult's height
 SEEDLING = 0.12  # the least growth that is drawn
 _LEAVES = (
     ("#478f30", "#6aac38", "#93bf44"),
@@ -86,14 +87,16 @@ class Flora:
         own = lens.nearest(x, y, MOST_REMAINS)
         slopes = relief.slopes(x[own], y[own])
         self._burrows.place(
-            relief.standing(x[own], y[own]), lying_on(slopes), lens.enlargement**0.6
+            relief.standing(x[own], y[own]), lying_on(slopes), 0.7 * lens.enlargement**0.6
         )
         x, y = (sight.corpses[axis] for axis in "xy")
         own, sizes = lens.nearest(x, y, MOST_REMAINS), np.ones(len(x))
         for name, species in self.scenario.species.items() if len(x) else ():
             sizes[sight.corpses["species"] == name] = species.genes.size.mean**0.7
         turns = rotations(7 * scatter(x[own], 0))
-        self._corpses.place(relief.standing(x[own], y[own]), turns, sizes[own] * lens.enlargement)
+        self._corpses.place(
+            relief.standing(x[own], y[own]), turns, 0.85 * sizes[own] * lens.enlargement**0.7
+        )
 
 
 class _Wood:
@@ -117,9 +120,11 @@ class _Wood:
             plants[it] * growth for it in ("height", "thickness", "leafiness")
         )
         # The leaves of a low plant reach down to the ground, which makes it a bush.
-        halves = np.maximum(radii * 1.15, np.where(plants["height"] < 1.9, 0.55, 0.3) * heights)
+        is_low = plants["height"] < BUSH_BELOW
+        halves = np.maximum(radii * 1.15, np.where(is_low, 0.6, 0.3) * heights)
+        middles = np.where(is_low, 0.5 * halves, np.maximum(heights - 0.55 * halves, 0.6 * halves))
         feet = relief.standing(x, y)
-        centres = feet + np.outer(np.maximum(heights - 0.55 * halves, 0.6 * halves), (0, 0, 1))
+        centres = feet + np.outer(middles, (0, 0, 1))
         sizes, turns = np.stack([radii, radii, halves], axis=1), rotations(7 * scatter(ids, 1))
         tints, fine = self._tints(plants, gene), lens.nearest(x, y, MOST_FINE_WOODY)
         trunks = np.stack([girths, girths, centres[:, 2] - feet[:, 2]], axis=1)

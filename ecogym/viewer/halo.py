@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import viser
@@ -103,6 +104,6 @@ def _arc(centre: Table, radius: float, start: float = 0.0, end: float = math.tau
     return np.asarray(centre + radius * np.stack([np.cos(angles), np.sin(angles)], axis=1))
 
 
-def _line(start: Table, end: Table | tuple[float, float]) -> Table:
+def _line(start: Table, end: Table | tuple[Any, Any]) -> Table:
     """In pieces, so that it can follow the ground."""
     return np.linspace(start, end, 20)

@@ -1,6 +1,7 @@
 """The tab that says what is drawn, with the key to it."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class LookTab:
             leaves = gui.add_dropdown("Leaves show", [_HEALTH, *woody])
             desk.bind(leaves, lambda it: setattr(look, "leaves", None if it == _HEALTH else it))
         self._leaves = gui.add_html("", visible=bool(woody))
-        self._switches = {}
+        self._switches: dict[str, Any] = {}
         for name, label, hint in (
             ("marks", "State marks", None),
             ("plants", "Plants", None),

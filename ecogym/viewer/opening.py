@@ -1,5 +1,6 @@
 """From what the user names to the show of it."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -90,6 +91,8 @@ def _identify(source: Source) -> tuple[str, Any, str]:
     is_name = isinstance(source, str) and source.strip().lower() in map(str.lower, named)
     if is_name or not (path.suffix or path.exists() or len(path.parts) > 1):
         name = choose("name", str(source).removeprefix("ecogym:"), named)
+        if (path / "run.json").is_file():
+            print(f"Showing ecogym's own {name}. For the run, write ./{source}.", file=sys.stderr)
         return named[name], name, name
     return *_identify_path(path), path.resolve().name
 

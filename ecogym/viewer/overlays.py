@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ecogym.scenario.terrain import SQUARE_METRES_PER_HECTARE
+from ecogym.scenario.basics import SQUARE_METRES_PER_HECTARE
 from ecogym.world.batch import Worlds
 from ecogym.world.records import Table
 

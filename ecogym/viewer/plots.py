@@ -14,7 +14,8 @@ from ecogym.viewer.history import Curves, History
 
 _UNITS = (("days", 86400.0), ("h", 3600.0), ("min", 60.0), ("s", 1.0))
 _GREEN, _PALE_GREEN = "#2f8a45", "#9ccfa6"
-_AXIS: Any = {"font": "11px system-ui, sans-serif", "ticks": {"size": 4}, "gap": 3}
+_AXIS = {"font": "11px system-ui, sans-serif", "ticks": {"size": 4}, "gap": 3}
+_AXES: Any = ({"size": 32, **_AXIS}, {"size": 48, "space": 22, **_AXIS})
 
 
 class Plot:
@@ -32,7 +33,7 @@ class Plot:
             tuple(np.ones((len(lines) + 1, 1))),
             ({"label": unit}, *lines),
             scales={"x": {"time": False}},
-            axes=({"size": 32, **_AXIS}, {"size": 48, "space": 22, **_AXIS}),
+            axes=_AXES,
             height=125,
             padding=(8, 16, 0, 0),
         )

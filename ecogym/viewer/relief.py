@@ -59,7 +59,7 @@ class Relief:
 
     @property
     def size(self) -> float:
-        return max(self.width, self.depth)
+        return float(max(self.width, self.depth))
 
     def height_at(self, x: Table, y: Table) -> Table:
         """Of the ground, or of the water over it."""

@@ -1,6 +1,7 @@
 """What every scene has: sky, light, and a camera that can follow something."""
 
 from itertools import count
+from typing import Any
 
 import numpy as np
 import viser
@@ -51,7 +52,8 @@ class Stage:
         """Point every camera, those of pages that open later too. `reach` is how far it sees."""
         self._eye, self._focus = eye + self.shift, focus + self.shift
         clients = self.server.get_clients().values()
-        for camera in (self.server.initial_camera, *(client.camera for client in clients)):
+        cameras: list[Any] = [self.server.initial_camera, *(client.camera for client in clients)]
+        for camera in cameras:
             camera.position, camera.look_at = self._eye, self._focus
             camera.near, camera.far, camera.fov = reach / 20_000, reach, 0.75
 

@@ -19,7 +19,7 @@ class Transport:
         usual = next(name for name, speed in SPEEDS.items() if speed == player.speed)
         speeds = gui.add_dropdown("Speed", list(SPEEDS), initial_value=usual)
         desk.bind(speeds, lambda name: setattr(player, "speed", SPEEDS[name]))
-        self._timeline = None
+        self._timeline: Any = None
         if player.show.length > 1:
             self._timeline = gui.add_slider("Timeline", 0, player.show.length - 1, 1, 0)
             desk.bind(self._timeline, self._scrub)

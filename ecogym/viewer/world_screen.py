@@ -101,7 +101,7 @@ class _Rewards:
         self.show, self._html = show, desk.gui.add_html("")
 
     def refresh(self) -> None:
-        terms = [Fact(name, f"{value:+.3f}") for name, value in self.show.terms.items()]
+        terms = [Fact(name, f"{value:+z.3f}") for name, value in self.show.terms.items()]
         terms.append(Fact("in all", f"{self.show.terms.total():+.3f}", stressed=True))
         ended = [
             Fact(f"{it.episode}: {it.ending} after {it.seconds:g} s", f"{it.reward:+.3f}")

@@ -51,6 +51,7 @@ class WorldStage(Stage):
         self._land: viser.FrameHandle | None = None
         self._lay_land()
         self.overview(FIRST_SPAN)
+        self.look.follow = session.show.star is not None
 
     def _lay_land(self) -> None:
         show, scene = self.session.show, self.server.scene

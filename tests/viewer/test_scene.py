@@ -127,6 +127,18 @@ def test_a_followed_animal_stays_in_the_focus_and_can_still_be_clicked():
         assert stage.thing_under(ray) == Selection(animals["id"][row])
 
 
+def test_the_camera_keeps_to_a_policys_animal_from_episode_to_episode():
+    with Viewer(open_show("fsm"), port=0, playing=False) as viewer:
+        stage = viewer.screen.stage
+        for _ in range(2):
+            draw(viewer)
+            animals, row = stage.session.selected()
+            assert stage.camera()[1][:2] == pytest.approx([animals["x"][row], animals["y"][row]])
+            episode = stage.session.show.episode
+            while stage.session.show.episode == episode:
+                stage.session.step()
+
+
 def test_the_server_is_local_and_opens_no_tunnel(tiny, monkeypatch):
     monkeypatch.setattr("viser._viser.ViserTunnel", lambda *_: pytest.fail("it made a tunnel"))
     with Viewer(open_show(tiny), port=0) as viewer:

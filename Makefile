@@ -51,6 +51,9 @@ ecology: .venv/demo-installed
 benchmark: .venv/dev-installed .venv-peers/installed .venv-jax/installed
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/creatures.py
+	$(BIN)/python benchmarks/ant.py
+	$(BIN)/python benchmarks/recording.py
+	$(BIN)/python benchmarks/viewer.py
 
 # The peers pin other versions of what ecogym uses, and so get environments of their own.
 .venv-peers/installed:

@@ -16,6 +16,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -53,13 +55,27 @@ def pasted(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always")(function))
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's, which before it loads anything imports its whole compiler and SciPy's BLAS. That is
+    half of a start, and finished code needs only the runtime."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh = lambda: rtsys.initialize(context)
+        try:
+            return super().load_overload(signature, context)
+        finally:
+            del context.refresh
+
+
 def _cached(function: Function, **options: bool) -> Function:
     # Numba checks only a kernel's own file, and would run stale code after an edit to a callee
     # elsewhere. So the folder is named after every source that the kernel's module can reach.
     usual_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_cache_root() / _fingerprint(Path(function.__code__.co_filename)))
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS, **options)(function))
+        dispatcher = numba.njit(nogil=True, **_OPTIONS, **options)(function)
+        dispatcher._cache = _Cache(function)
+        return cast(Function, dispatcher)
     finally:
         numba.config.CACHE_DIR = usual_folder
 
@@ -96,8 +112,9 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         if not self.announced and started.data["dispatcher"].__module__.startswith("ecogym."):
             self.announced = True
             print(
-                f"ecogym: compiling for this machine, which takes about half a minute. "
-                f"Later runs load the result from {_cache_root()}.",
+                "ecogym: compiling for this machine, which takes about half a minute, or twice "
+                "that with woody plants and habits. Later runs load the result from "
+                f"{_cache_root()}.",
                 file=sys.stderr,
                 flush=True,
             )

@@ -6,14 +6,14 @@ from ecogym.compiling import inlined, kernel
 from ecogym.deciders.observing import write_classic
 from ecogym.deciders.seam import NOT_STEERING, set_intent
 from ecogym.world.codes import State
-from ecogym.world.ground import prefetch_ground
-from ecogym.world.hints import prefetch
+from ecogym.world.ground import prefetch_cell, prefetch_ground
+from ecogym.world.hints import prefetch, prefetch_start, signed, wide
 from ecogym.world.lanes import LANES
 from ecogym.world.records import Table
 from ecogym.world.state import Scratch, Tables, World, select
-from ecogym.world.tick import WHOLE_TICK, run_phases
+from ecogym.world.tick import WHOLE_TICK, advance
 
-_TOGETHER = 8  # arenas; so few that they stay in the processor's cache through the whole step
+_LOOK_AHEAD = 1  # arenas
 _MOST_PREFETCHED = 6  # rows of a table
 
 
@@ -35,35 +35,29 @@ def step_arenas(
         agent = tables.animals[number, AGENT]
         species = tables.species[agent.species]
         write_classic(observations[number], masks[number], agent, species, steering != NOT_STEERING)
-    for first in range(0, len(numbers), _TOGETHER):
-        together = numbers[first : first + _TOGETHER]
-        for number in together:
-            world = select(tables, number)
-            set_intent(world.animals[AGENT], number, choices, controls, steering)
-            open_outcome(outcomes[number], world.animals[AGENT])
-            _replace_dead_extras(world)
-            _prefetch_surroundings(world)
-        for number in numbers[first + _TOGETHER : first + 2 * _TOGETHER]:
-            prefetch(tables.sites, number)
-            prefetch(tables.animals[number], AGENT)
+    for slot in range(len(numbers)):
+        if slot + 2 * _LOOK_AHEAD < len(numbers):
+            _prefetch_rows(tables, numbers[slot + 2 * _LOOK_AHEAD])
+            _prefetch_surroundings(select(tables, numbers[slot + _LOOK_AHEAD]))
+        number = numbers[slot]
+        world = select(tables, number)
+        agent, outcome, episode = world.animals[AGENT], outcomes[number], episodes[number]
+        set_intent(agent, number, choices, controls, steering)
+        open_outcome(outcome, agent)
+        _replace_dead_extras(world)
 
-        run_phases(tables, scratch, together, WHOLE_TICK, 0, 1)
+        advance(world, scratch, signed(WHOLE_TICK), signed(0), signed(1))
 
-        for number in together:
-            world = select(tables, number)
-            agent, outcome, episode = world.animals[AGENT], outcomes[number], episodes[number]
-            for slot in range(world.site.event_count):
-                credit(outcome, agent, world.events[slot])
-            close_outcome(outcome, world.site, agent)
-            episode.steps += 1
-            episode.children += outcome.children
-            episode.mated |= outcome.mated
-            rewards[number] = score(outcome, scheme, terms[number])
-            ended[number] = outcome.died | (ends_at_mating & outcome.mated)
-            species = world.species[agent.species]
-            write_classic(
-                observations[number], masks[number], agent, species, steering != NOT_STEERING
-            )
+        for event in range(world.site.event_count):
+            credit(outcome, agent, world.events[event])
+        close_outcome(outcome, world.site, agent)
+        episode.steps += 1
+        episode.children += outcome.children
+        episode.mated |= outcome.mated
+        rewards[number] = score(outcome, scheme, terms[number])
+        ended[number] = outcome.died | (ends_at_mating & outcome.mated)
+        species = world.species[agent.species]
+        write_classic(observations[number], masks[number], agent, species, steering != NOT_STEERING)
 
 
 @inlined
@@ -75,9 +69,22 @@ def _replace_dead_extras(world: World) -> None:
 
 
 @inlined
+def _prefetch_rows(tables: Tables, number: int) -> None:
+    prefetch(tables.sites, number)
+    prefetch(tables.animals[number], AGENT)
+
+
+@inlined
 def _prefetch_surroundings(world: World) -> None:
-    agent = world.animals[AGENT]
-    prefetch_ground(world.site, world.cells, agent.x, agent.y)
+    site, agent = world.site, world.animals[AGENT]
+    prefetch_ground(site, world.cells, agent.x, agent.y)
+    for goal in (agent.food, agent.water):
+        prefetch_cell(site, world.cells, wide(goal.x), wide(goal.y))
+    for row in range(AGENT + 1, min(site.animal_count, _MOST_PREFETCHED)):
+        prefetch_start(world.animals, row)
     for index in (world.animal_index, world.plant_index, world.shore_index):
         for number in range(min(index.grid.count // LANES + 1, _MOST_PREFETCHED)):
             prefetch(index.blocks, number)
+    if (site.tick + 1) % site.plant_interval == 0:
+        for row in range(min(site.plant_count, 2 * _MOST_PREFETCHED)):
+            prefetch(world.plants, row)

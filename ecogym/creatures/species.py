@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from ecogym.creatures.motion import Life
 from ecogym.errors import EcogymError
-from ecogym.scenario.species import Species, max_speed
+from ecogym.scenario.basics import max_speed
+from ecogym.scenario.species import Species
 
 UNIT_MASS = 2.0  # kg; an animal of size 1, a rabbit
 USUAL_TRANSPORT_COST = 10.0  # J per kg per m; what a species' own `moving_cost` stands for

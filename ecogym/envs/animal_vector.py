@@ -14,8 +14,10 @@ from ecogym.errors import require_known_options
 from ecogym.world.codes import CAUSES
 from ecogym.world.records import Table
 
-_CAUSE_NAMES = np.array([*CAUSES, ""], object)
-_COUNT_ROWS = np.array([FIELDS.index(name) for name in COUNTS])
+_CAUSE_NAMES = np.array([*CAUSES, ""])
+_NUMBERS = [name for name in FIELDS if name not in COUNTS]
+_KEYS = (*_NUMBERS, *COUNTS)
+_NUMBER_ROWS, _COUNT_ROWS = (np.array([*map(FIELDS.index, it)]) for it in (_NUMBERS, COUNTS))
 
 
 class AnimalVectorEnv(NativeVectorEnv):
@@ -39,7 +41,6 @@ class AnimalVectorEnv(NativeVectorEnv):
         terms = self.arenas.reward.terms
         super().__init__(self.arenas, terms, render_mode, autoreset_mode, max_episode_steps)
         self._display = Display(self.render_mode, self.metadata["render_fps"])
-        self._no_causes = np.full(self.num_envs, "", object)
 
     def set_arena(self, arena: ArenaLike) -> None:
         """Draw later episodes from `arena`."""
@@ -49,20 +50,19 @@ class AnimalVectorEnv(NativeVectorEnv):
         self._require_reset()
         return self.arenas.observe()[1]
 
-    def _beginnings(self) -> dict[str, Any]:
-        settings = self.arenas.settings
-        drawn = dict(zip(FIELDS, settings.copy(), strict=True))
-        drawn.update(zip(COUNTS, settings[_COUNT_ROWS].astype(np.int32), strict=True))
-        return {"arena": drawn}
+    def _beginnings(self, begun: Table) -> dict[str, Any]:
+        settings = self.arenas.settings.take(begun, axis=1)
+        numbers = np.zeros((len(_NUMBERS), self.num_envs))
+        counts = np.zeros((len(COUNTS), self.num_envs), np.int32)
+        numbers[:, begun], counts[:, begun] = settings[_NUMBER_ROWS], settings[_COUNT_ROWS]
+        return {"arena": dict(zip(_KEYS, (*numbers, *counts), strict=True))}
 
     def _endings(self, over: Table) -> dict[str, Any]:
-        episodes = self.arenas.episodes
-        causes = self._no_causes.copy()
-        causes[over] = _CAUSE_NAMES[self.arenas.outcomes["cause"][over]]
+        episodes, causes = self.arenas.episodes, self.arenas.outcomes["cause"]
         return {
             "is_success": self._spread(over, episodes["mated"][over]),
             "children": self._spread(over, episodes["children"][over]),
-            "cause": causes,
+            "cause": self._spread(over, _CAUSE_NAMES[causes[over]]),
         }
 
     def _frame(self, number: int) -> Any:

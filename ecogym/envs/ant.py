@@ -118,7 +118,7 @@ class AntVectorEnv(NativeVectorEnv):
         self.ants = Ants(num_envs, habitat)
         super().__init__(self.ants, TERMS, render_mode, autoreset_mode, habitat.steps)
 
-    def _beginnings(self) -> dict[str, Any]:
+    def _beginnings(self, begun: Table) -> dict[str, Any]:
         return {}
 
     def _endings(self, over: Table) -> dict[str, Any]:

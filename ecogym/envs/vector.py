@@ -76,8 +76,8 @@ class NativeVectorEnv(VectorEnv[Observations, Any, NDArray[Any]], ABC):
         self._all = np.ones(self.num_envs, np.bool_)
 
     @abstractmethod
-    def _beginnings(self) -> dict[str, Any]:
-        """The info of an episode's start, with a value for every world."""
+    def _beginnings(self, begun: Table) -> dict[str, Any]:
+        """The info of the episodes that have `begun`, with blanks for the other worlds."""
 
     @abstractmethod
     def _endings(self, over: Table) -> dict[str, Any]:
@@ -107,8 +107,8 @@ class NativeVectorEnv(VectorEnv[Observations, Any, NDArray[Any]], ABC):
             super().reset(seed=seed)
         self._batch.seed(np.flatnonzero(chosen & (seeds >= 0)), seeds[chosen & (seeds >= 0)])
         info: dict[str, Any] = {}
-        self._batch.reset(np.flatnonzero(chosen))
-        _add(info, self._beginnings(), chosen.copy())
+        self._batch.reset(begun := np.flatnonzero(chosen))
+        _add(info, self._beginnings(begun), chosen.copy())
         self._over = _NO_WORLDS if self._over is None else self._over[~chosen[self._over]]
         observations, masks = self._batch.observe()
         return observations, self._with_masks(info, masks)
@@ -154,7 +154,7 @@ class NativeVectorEnv(VectorEnv[Observations, Any, NDArray[Any]], ABC):
         elif len(over):
             _add(info, self._endings(over), self._marking(over))
         if len(beginning):
-            _add(info, self._beginnings(), self._marking(beginning))
+            _add(info, self._beginnings(beginning), self._marking(beginning))
         return observations, rewards, terminated, truncated, self._with_masks(info, masks)
 
     def _set_aside(

@@ -15,7 +15,7 @@ from ecogym.world.index import index_tables
 from ecogym.world.lanes import LANES
 from ecogym.world.memories import Memories
 from ecogym.world.paths import QUEUE_LENGTH, WINDOW, Node
-from ecogym.world.records import Table, columns
+from ecogym.world.records import Table, columns, side_by_side
 from ecogym.world.sorting import sort_rows
 from ecogym.world.state import Animal, Cell, Event, Plant, Queued, Scratch, Spot, Tables
 from ecogym.world.threads import MAX_THREADS, in_parallel
@@ -72,14 +72,16 @@ class Worlds:
             rules.species_rules(scenario),
             rules.plant_rules(scenario),
             sites,
-            Cell.table(count, capacity.cells),
-            Animal.table(count, capacity.animals),
-            Plant.table(count, capacity.plants),
-            np.zeros((count, capacity.plots * len(scenario.plants)), np.int32),
-            Event.table(count, capacity.animals * (2 + litter)),
-            *index_tables(capacity.animals, count),
-            *index_tables(capacity.plants, count),
-            *index_tables(capacity.cells, count),
+            *side_by_side(
+                Cell.table(count, capacity.cells),
+                Animal.table(count, capacity.animals),
+                Plant.table(count, capacity.plants),
+                np.zeros((count, capacity.plots * len(scenario.plants)), np.int32),
+                Event.table(count, capacity.animals * (2 + litter)),
+                *index_tables(capacity.animals, count),
+                *index_tables(capacity.plants, count),
+                *index_tables(capacity.cells, count),
+            ),
         )
         self.animals = self.tables.animals.reshape(-1)
         """All animals on one axis. A row here is world * capacity.animals + its row there."""
@@ -128,7 +130,8 @@ class Worlds:
 
     def living_animals(self, number: int) -> Table:
         """A copy of the rows of one world's living animals."""
-        return self.tables.animals[number].take(self.living_rows(number))
+        animals: Table = self.tables.animals[number]
+        return animals.take(self.living_rows(number))
 
     def standing_rows(self, number: int) -> Table:
         """Of one world's plants, but for eaten ones that have yet to regrow."""
@@ -138,7 +141,8 @@ class Worlds:
 
     def standing_plants(self, number: int) -> Table:
         """A copy of `standing_rows`."""
-        return self.tables.plants[number].take(self.standing_rows(number))
+        plants: Table = self.tables.plants[number]
+        return plants.take(self.standing_rows(number))
 
     def crowns(self, number: int) -> Table:
         """The radius of each standing plant's crown, or 0 if it is not woody."""

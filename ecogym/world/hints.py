@@ -1,6 +1,7 @@
 """Hints that make compiled code faster without changing what it does."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, SupportsFloat
 
 import numba
@@ -8,7 +9,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-_CACHE_LINE = 64  # bytes
+from ecogym.world.records import CACHE_LINE
 
 
 def wide(value: SupportsFloat) -> float:
@@ -19,6 +20,11 @@ def wide(value: SupportsFloat) -> float:
 def unsigned(index: int) -> int:
     """An index that is known not to be negative, which spares Numba's check for that."""
     return int(index)
+
+
+def signed(value: int) -> int:
+    """A constant as an int64. Numba would otherwise compile the callee again for that constant."""
+    return int(value)
 
 
 def _cast_to(function: Callable[..., Any], result: Any) -> None:
@@ -34,18 +40,24 @@ def prefetch(table: Any, row: int) -> None:
     """Ask the processor to start loading a row. It has no other effect, whatever the row."""
 
 
-def _lower_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> None:
+def prefetch_start(table: Any, row: int) -> None:
+    """Likewise for the first fields of a long row."""
+
+
+def _lower_prefetch(most: int, context: Any, builder: Any, signature: Any, values: Any) -> None:
     table, byte, word = signature.args[0], ir.IntType(8), ir.IntType(32)
     data = context.make_array(table)(context, builder, values[0]).data
     row = context.cast(builder, values[1], signature.args[1], numba.intp)
     start = builder.bitcast(builder.gep(data, [row]), byte.as_pointer())
     kind = ir.FunctionType(ir.VoidType(), [start.type, word, word, word])
     hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    for offset in range(0, context.get_abi_sizeof(data.type.pointee), _CACHE_LINE):
+    for offset in range(0, min(context.get_abi_sizeof(data.type.pointee), most), CACHE_LINE):
         builder.call(hint, [builder.gep(start, [word(offset)]), word(0), word(3), word(1)])
 
 
-type_callable(prefetch)(lambda context: lambda table, row: numba.void)
-lower_builtin(prefetch, numba.types.Array, numba.types.Integer)(_lower_prefetch)
+for _hint, _bytes in ((prefetch, 8 * CACHE_LINE), (prefetch_start, CACHE_LINE)):
+    type_callable(_hint)(lambda context: lambda table, row: numba.void)
+    lower_builtin(_hint, numba.types.Array, numba.types.Integer)(partial(_lower_prefetch, _bytes))
 _cast_to(wide, numba.float64)
+_cast_to(signed, numba.int64)
 _cast_to(unsigned, numba.uint64)

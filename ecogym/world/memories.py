@@ -36,10 +36,11 @@ class Memories:
         self._kept = kept
 
     def columns(self) -> dict[str, NDArray[Any]]:
+        kept: dict[int, Any] = self._kept
         return {
             f"{_PREFIX}{decider}.{name}": array
-            for decider in sorted(self._kept)
-            for name, array in zip(("lives", "values"), self._kept[decider], strict=True)
+            for decider in sorted(kept)
+            for name, array in zip(("lives", "values"), kept[decider], strict=True)
         }
 
     def restore(self, stored: Mapping[str, NDArray[Any]]) -> None:

@@ -15,6 +15,8 @@ Float64 = Annotated[float, np.float64]
 
 Table: TypeAlias = NDArray[Any]
 
+CACHE_LINE = 64  # bytes
+
 
 class Record:
     """Never instantiated: rows live in arrays of `dtype`, and compiled code reads their fields."""
@@ -35,6 +37,20 @@ class Record:
     @classmethod
     def table(cls, *shape: int) -> Table:
         return np.zeros(shape, cls.dtype)
+
+
+def side_by_side(*tables: Table) -> list[Table]:
+    """Zeroed tables like these in one block of memory, each beginning on a cache line.
+
+    NumPy asks for huge pages only for large blocks, and small pages slow a sweep over many worlds.
+    """
+    ends = np.cumsum([0, *(-(-table.nbytes // CACHE_LINE) * CACHE_LINE for table in tables)])
+    block = np.zeros(ends[-1] + CACHE_LINE, np.uint8)
+    first = -block.ctypes.data % CACHE_LINE
+    return [
+        np.ndarray(table.shape, table.dtype, block, first + start)
+        for table, start in zip(tables, ends.tolist(), strict=False)
+    ]
 
 
 def columns(table: Table, prefix: str) -> dict[str, NDArray[Any]]:

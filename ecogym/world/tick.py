@@ -36,26 +36,30 @@ def run_phases(
 ) -> None:
     """Run some phases of the worlds `numbers`, on one of `parts` equal shares of their rows."""
     for number in numbers:
-        world = select(tables, number)
-        site = world.site
-        if phases & Phase.CLOCK.value:
-            site.tick += 1
-            site.time = site.tick * site.tick_length
-            site.event_count = 0
-        if phases & Phase.ACT.value:
-            first_row, end_row = _share(site.animal_count, part, parts)
-            act(world, scratch, first_row, end_row)
-        if phases & Phase.SETTLE.value:
-            _settle(world, scratch.queue)
-            if site.tick % site.plant_interval == 0:
-                spread_plants(world)
-                spring_from_shores(world)
-                index_plants(world, scratch.spots)
-        if phases & Phase.INDEX.value:
-            index_animals(world, scratch.spots)
-        if phases & Phase.SENSE.value:
-            first_row, end_row = _share(site.animal_count, part, parts)
-            sense(world, first_row, end_row)
+        advance(select(tables, number), scratch, phases, part, parts)
+
+
+@inlined
+def advance(world: World, scratch: Scratch, phases: int, part: int, parts: int) -> None:
+    site = world.site
+    if phases & Phase.CLOCK.value:
+        site.tick += 1
+        site.time = site.tick * site.tick_length
+        site.event_count = 0
+    if phases & Phase.ACT.value:
+        first_row, end_row = _share(site.animal_count, part, parts)
+        act(world, scratch, first_row, end_row)
+    if phases & Phase.SETTLE.value:
+        _settle(world, scratch.queue)
+        if site.tick % site.plant_interval == 0:
+            spread_plants(world)
+            spring_from_shores(world)
+            index_plants(world, scratch.spots)
+    if phases & Phase.INDEX.value:
+        index_animals(world, scratch.spots)
+    if phases & Phase.SENSE.value:
+        first_row, end_row = _share(site.animal_count, part, parts)
+        sense(world, first_row, end_row)
 
 
 @inlined

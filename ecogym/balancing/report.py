@@ -86,8 +86,7 @@ class Balanced:
             lines += [f"  before  {self.before}", f"  after   {self.after}"]
         if self.score < 1:
             lines.append(
-                "No candidate had every kind alive throughout all its worlds. Try more epochs, "
-                "or vary some constants."
+                "No candidate held in all its worlds. Try more epochs, or vary some constants."
             )
         return "\n".join(lines)
 

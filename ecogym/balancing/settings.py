@@ -1,6 +1,6 @@
 """What a user may choose about a search."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
@@ -21,7 +21,23 @@ def _listed(value: object) -> object:
 
 def _ranges(value: object) -> object:
     names = _listed(value)
-    return fold_keys(dict.fromkeys(map(str, names)) if isinstance(names, list | tuple) else names)
+    if isinstance(names, list | tuple):
+        names = dict.fromkeys(map(str, names))
+    if not isinstance(names, Mapping):
+        return names
+    ranges = list(_dotted(names))
+    if len(dict(ranges)) < len(ranges):
+        raise EcogymError("One constant is given twice.")
+    return fold_keys(dict(ranges))
+
+
+def _dotted(table: Mapping[object, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+    """TOML reads `wolf.litter = [1, 4]`, without quotes, as a table within a table."""
+    for key, value in table.items():
+        if isinstance(value, Mapping) and value:
+            yield from _dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
 
 
 def _ends(value: object) -> object:

@@ -38,24 +38,25 @@ class Trial(NamedTuple):
         """One job for a worker: a scenario with its seed, for the scenario's duration.
 
         A run that is stopped early credits the rest of its time to the kinds that still have food.
+        A plant that is grazed bare and comes back was never extinct, so it loses nothing.
         """
         scenario, seed = world
         simulation = Simulation(scenario, seed, self.deciders)
         ticks = max(scenario.ticks_in(scenario.duration), 1)
-        lived, done = dict.fromkeys(self.kinds, 0), 0
+        lived, done, renewing = dict.fromkeys(self.kinds, 0), 0, _self_renewing(scenario)
         for frame in np.linspace(0, ticks, min(ticks, FRAMES) + 1).round().astype(int).tolist():
             for _ in range(frame - done):
                 simulation.step()
             counts = simulation.populations()
             alive = {kind for kind in self.kinds if counts[kind] >= self.min_population}
             for kind in alive:
-                lived[kind] += frame - done
+                lived[kind] = frame if kind in renewing else lived[kind] + frame - done
             done = frame
-            gone = {kind for kind in self.kinds if kind not in alive} - _self_renewing(scenario)
+            gone = {kind for kind in self.kinds if kind not in alive} - renewing
             if gone and self.stop_early and done < ticks:
                 alive = _still_fed(scenario, set(self.kinds) - gone)
                 for kind in alive:
-                    lived[kind] += ticks - done
+                    lived[kind] = ticks if kind in renewing else lived[kind] + ticks - done
                 break
         lifetimes = {kind: lived[kind] / ticks for kind in self.kinds}
         return Fate(lifetimes, tuple(it for it in self.kinds if it not in alive), done / ticks)

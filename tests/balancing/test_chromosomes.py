@@ -1,3 +1,5 @@
+import tomllib
+
 import numpy as np
 import pytest
 
@@ -97,6 +99,11 @@ def test_constants_are_named_by_their_keys_and_stay_within_their_limits():
     assert (wolf.litter, wolf.gestation, made.terrain.water_level) == (3, 76.92, 0.2)
 
 
+def test_a_constants_name_needs_no_quotes_in_toml():
+    table = tomllib.loads('[vary]\nwolf.litter = [1, 4]\n"wolf.pace" = "0.2:0.5"')
+    assert ranges(genes="none", **table) == {"wolf.litter": (1, 4), "wolf.pace": (0.2, 0.5)}
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
@@ -108,6 +115,7 @@ def test_constants_are_named_by_their_keys_and_stay_within_their_limits():
         ({"vary": "wolf.clustering"}, "needs a range"),
         ({"vary": "grass.regrowth_time"}, "has no value"),
         ({"vary": ["wolf.litter", "species.wolf.litter"]}, "twice"),
+        ({"vary": {"wolf.litter": "1:2", "wolf": {"litter": "1:3"}}}, "twice"),
         ({"vary": {"wolf.litter": "4:1"}}, "from low to high"),
         ({"vary": {"wolf.litter": 3}}, "LOW:HIGH"),
         ({"vary": {"wolf.litter": "1:inf"}}, "finite"),

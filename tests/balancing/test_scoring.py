@@ -49,13 +49,17 @@ def test_a_stopped_run_gives_credit_to_a_hunter_that_can_still_scavenge(paddock)
     assert Trial(scenario.kinds, {}).run((scenario, 0)).lost == ("rabbit",)
 
 
-def test_a_plant_that_will_regrow_does_not_end_a_run(paddock):
+def test_a_plant_that_is_grazed_bare_has_lived_until_it_was_last_seen(paddock):
     bare = aged(paddock, 900).changed(
         plants={"clover": {"count": 1, "regrowth_time": 20}},
         species={"rabbit": {"count": 30, "resting_cost": 0.6}},
     )
+    simulation, seen = Simulation(bare, 0), []
+    simulation.run(60, observer=lambda it: seen.append(it.populations()["clover"] > 0))
+    last = max(tick for tick, stands in enumerate(seen, 1) if stands)
+    assert sum(seen) < last
     fate = Trial(bare.kinds, {}).run((bare, 0))
-    assert fate.lifetimes["clover"] < 1
+    assert fate.lifetimes["clover"] == last / 30
     assert fate.simulated == 1
 
 

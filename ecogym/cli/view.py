@@ -27,7 +27,7 @@ def view(
     policy: Annotated[str | None, typer.Option(help="What acts in an environment.")] = None,
     options: Annotated[
         list[str] | None,
-        typer.Option("--option", metavar="KEY=VALUE", help="Of the environment, as arena=wild."),
+        typer.Option("--set", metavar="KEY=VALUE", help="Of the environment, as arena=wild."),
     ] = None,
 ) -> None:
     """Watch a world, a recorded run, a policy or a creature in 3D, in a browser."""

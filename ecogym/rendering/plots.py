@@ -54,7 +54,9 @@ def plot_panels(
         axes.margins(x=0)
         _tidy(axes)
         if number == 1 and len(lines) > 1:
-            figure.legend(loc="outside lower center", ncols=min(len(lines), 5), frameon=False)
+            widest = 0.8 + 0.08 * max(map(len, lines))  # inches
+            across = max(min(len(lines), int(figure.get_figwidth() / widest)), 1)
+            figure.legend(loc="outside lower center", ncols=across, frameon=False)
     _save(figure, title, path)
 
 

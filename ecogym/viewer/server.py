@@ -3,13 +3,16 @@
 import contextlib
 import io
 import os
+import re
 import socket
 import threading
 import time
 from functools import partial
 from typing import Self
+from unittest import mock
 
 import viser
+import websockets.asyncio.server
 
 from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.viewer.creature_screen import CreatureScreen
@@ -25,9 +28,16 @@ USUAL_PORT = 8080  # viser goes on to the next that is free
 REFRESH_SECONDS = 0.25  # between updates of the panels
 IDLE_SECONDS = 0.1
 LONGEST_TURN = 0.5  # s; time beyond this, such as for compiling, is not made up for
+_OWN_PAGES = re.compile(r"http://(127\.0\.0\.1|localhost)(:\d+)?")
 
 
 class _LocalServer(viser.ViserServer):
+    def __init__(self, port: int) -> None:
+        # viser takes a socket from any page, so any site that the user has open could drive it.
+        serve = partial(websockets.asyncio.server.serve, origins=[_OWN_PAGES, None])
+        with mock.patch.object(websockets.asyncio.server, "serve", serve):
+            super().__init__(HOST, port, verbose=False)
+
     def request_share_url(self, verbose: bool = True) -> None:
         """viser would open a public tunnel for any page that asked, even without its button."""
 
@@ -41,7 +51,7 @@ class Viewer:
         self._detail = choose("detail", detail, DETAILS)
         port = USUAL_PORT if port is None else _free(port)
         with contextlib.redirect_stdout(io.StringIO()):  # viser's banner
-            self.server = _LocalServer(HOST, port, verbose=False)
+            self.server = _LocalServer(port)
         self.url = f"http://{HOST}:{self.server.get_port()}"
         self.desk, self._shelf = Desk(self.server), Shelf()
         self._stopping = threading.Event()

@@ -6,6 +6,8 @@ import urllib.request
 
 import pytest
 from scenes import SMALL_MEADOW
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
 import ecogym
 from ecogym.cli import main
@@ -62,7 +64,7 @@ def test_a_trained_creature_runs_one_episode_after_another():
         ("meadow --port 70000", "port must be"),
         ("meadow --detail fine", "Unknown detail"),
         ("runner --seed 1", "takes no seed"),
-        ("runner --option speed=1", "Unknown option"),
+        ("runner --set speed=1", "Unknown option"),
         ("RabbitSteering-v0 --policy fsm", "priority-classic"),
         ("CreatureRun-v0 --policy fsm", "creature-run"),
         ("EcosystemPriority-v0", "name its scenario"),
@@ -100,6 +102,10 @@ def test_the_command_prints_its_address_serves_and_ends_on_ctrl_c(recorded):
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             with direct.open(url, timeout=120) as response:
                 assert b"<html" in response.read().lower()
+            socket = url.replace("http", "ws")
+            connect(socket, origin=url, proxy=None).close()
+            with pytest.raises(InvalidStatus, match="403"):
+                connect(socket, origin="http://elsewhere.example", proxy=None)
             process.send_signal(signal.SIGINT)
             out, err = process.communicate(timeout=120)
         finally:

@@ -79,6 +79,8 @@ def balance(
     if settings:
         from_file = BalanceSettings.parse(read_toml(settings), settings)
         table = from_file.model_dump(exclude_unset=True)
+        if not table:
+            raise EcogymError(f"{settings} holds no settings.")
     given |= {"vary": _ranges(vary) or None, "genes": genes or None}
     table |= {key: given[key] for key in BalanceSettings.model_fields if given.get(key) is not None}
     chosen = pairs(deciders, "SPECIES=POLICY")

@@ -243,6 +243,7 @@ def test_a_file_that_appears_during_the_search_is_left_alone(paddock, tmp_path):
         ("--out a.toml --duration soon", "not a duration"),
         ("--out a.toml --decider wolf=fsm", "Unknown species"),
         ("--out a.toml --min-population 4", "3 rabbit"),
+        (f"--out a.toml --settings {os.devnull}", "holds no settings"),
         ("--out a.toml --settings paddock.toml", "paddock.toml: Unknown key"),
     ],
 )

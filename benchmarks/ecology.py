@@ -21,6 +21,7 @@ RABBIT_GENERATIONS = 20
 INVADERS = 0.1  # their share of the founders
 SHARING = 0.45  # as in the sharing species of Martín Hernández (2022), table 5.1
 LIGHT, HEAVY = 5, 50  # g
+LONE = {"packs": {"pack_size": {"mean": 1, "low": 1, "high": 1}}}
 
 
 class Setting(NamedTuple):
@@ -99,20 +100,33 @@ def run_invasion(sim: Simulation) -> Figures:
 
 def habits() -> dict[str, Setting]:
     valley = Scenario.load("valley")
-    lone = {"packs": {"pack_size": {"mean": 1, "low": 1, "high": 1}}}
     return {
         "valley": Setting(valley),
         "no burrows": Setting(valley.changed(species={"rabbit": {"burrows": False}})),
-        "lone wolves": Setting(valley.changed(species={"wolf": lone})),
+        "lone wolves": Setting(valley.changed(species={"wolf": LONE})),
     }
 
 
+def hunts() -> dict[str, Setting]:
+    """With no carrion, a wolf eats only what wolves kill."""
+    bare = {name: {"corpse": {"carrion_share": 0}} for name in ("rabbit", "deer")}
+    valley = Scenario.load("valley").changed(species=bare)
+    return {"packs": Setting(valley), "lone wolves": Setting(valley.changed(species={"wolf": LONE}))}
+
+
 def run_habits(sim: Simulation) -> Figures:
-    sim.run(HOUR)
+    gaps: list[float] = []
+    while sim.time < HOUR:
+        sim.run(60)
+        animals = sim.animals()
+        follows = (animals["pack"] >= 0) & (animals["pack"] != animals["id"])
+        leaders = animals["id"].searchsorted(animals["pack"][follows])
+        gaps += np.hypot(*(animals[it][follows] - animals[it][leaders] for it in "xy")).tolist()
     deer = sim.statistics()["species"]["deer"]
     return {
         "% of rabbits killed": _percent_dead(sim, "rabbit", "predation"),
         "deer killed per wolf-hour": deer["killed_by"].get("wolf", 0) / _hours_lived(sim, "wolf"),
+        "median m from the leader": float(np.median(gaps)) if gaps else np.nan,
     }
 
 
@@ -169,6 +183,7 @@ EXPERIMENTS = {
     "forest": Experiment(forests, run_forest),
     "sharing": Experiment(invasions, run_invasion),
     "habits": Experiment(habits, run_habits),
+    "hunts": Experiment(hunts, run_habits),
     "memory": Experiment(memories, run_memory),
     "valley": Experiment(lambda: {"valley": Setting(Scenario.load("valley"))}, run_valley),
 }

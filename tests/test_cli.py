@@ -82,6 +82,9 @@ def test_a_run_is_forked_changed_resumed_and_compared(ecogym_says):
         ("--at 40", "no fork of that snapshot"),
         ("--spawn wolf=2", "other changes"),
         ("--remove rabbit", "other changes"),
+        ("--remove wolf --spawn rabbit=5:random", "other changes"),
+        ("--no-events", "a run with events"),
+        ("--duration 30", "already at 45 s"),
     ]:
         assert message in ecogym_says(f"run base {other} --out fork --resume", status=2)
     assert json.loads(ecogym_says(f"{line} --duration 60 --out fork --resume")) == twin.statistics()

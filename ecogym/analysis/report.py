@@ -12,6 +12,7 @@ from ecogym.errors import EcogymError
 from ecogym.files import PathLike, write_text
 from ecogym.recording.reader import Recording
 
+_TITLE_END = " · ecogym report"
 _NO_REQUESTS = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
@@ -27,6 +28,8 @@ def write_report(
     path = recordings[0].path / "report.html" if out is None else Path(out)
     if path.suffix.lower() not in (".html", ".htm"):
         raise EcogymError(f"The name of a report ends in .html, and {path} does not.")
+    if path.exists() and not (path.is_file() and _TITLE_END.encode() in path.read_bytes()):
+        raise EcogymError(f"{path} is not an ecogym report, and so is not replaced.")
     for recording in recordings:
         recording.verify()
     write_text(path, f"<!doctype html>\n{_page(Comparison(recordings, progress))}\n")
@@ -63,7 +66,7 @@ def _head(title: str) -> Markup:
         tag("meta", charset="utf-8"),
         tag("meta", http_equiv="Content-Security-Policy", content=_NO_REQUESTS),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"{title} · ecogym report"),
+        tag("title", title + _TITLE_END),
         tag("link", rel="icon", href="data:,"),
         tag("style", Markup(style)),
     )

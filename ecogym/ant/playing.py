@@ -24,7 +24,7 @@ def play(
     dice = [np.random.default_rng(seed) for seed in seeds if policy.stochastic]
     for _ in range(habitat.steps):
         noise = np.array([it.random(len(ants.layout.actions)) for it in dice]) if dice else None
-        actions = policy.checked_decision(observations, None, noise)
+        actions = policy._checked_decision(observations, None, noise)
         observations, _, rewards, _, _ = ants.step(ants.everyone, actions)
         returns += rewards
         watch(ants)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from ecogym.arenas.herd import Batch, Herd
 from ecogym.deciders.layouts import CONTROLS, STEERING, is_extended
 from ecogym.deciders.policy import Masks, Observations
-from ecogym.deciders.scripted import ExtendedMachine, StateMachine, SteeringMachine
+from ecogym.deciders.scripted import TIRED_BELOW, ExtendedMachine, StateMachine, SteeringMachine
 from ecogym.errors import EcogymError, whole_number
 
 
@@ -51,6 +51,12 @@ class Seats:
         controls[:, : len(CONTROLS)] = SteeringMachine().act(
             observations[:, : len(STEERING.observations)]
         )
+        if is_extended(layout):
+            seen = dict(zip(layout.observations, observations.T, strict=True))
+            is_threatened = seen["threat_distance"] < 1
+            is_sleepy = (seen["rested"] < TIRED_BELOW) | (seen["asleep"] > 0)
+            controls[:, layout.actions.index("hide")] = seen["can_hide"] * is_threatened
+            controls[:, layout.actions.index("rest")] = seen["can_rest"] * (is_sleepy & ~is_threatened)
         return controls
 
     def reset(self, seed: int | None = None) -> Observations:

@@ -78,7 +78,7 @@ def balance(
             resume=outputs is not None,
             workers=workers,
             ray=ray,
-            show_progress=progress,
+            progress=progress,
         )
         winner = search.winner(outcome)
         checks = _checks(search, winner, workers, ray, progress) if options.check_seeds else None

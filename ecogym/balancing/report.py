@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ecogym.recording.times import in_words
 from ecogym.balancing.survival import Fate
 from ecogym.evaluation.estimates import estimate
 from ecogym.scenario.scenario import Scenario
@@ -73,7 +74,7 @@ class Balanced:
     def __str__(self) -> str:
         lines = [
             f"Best score {self.score:.1%} after epoch {self.epochs}: {_REASONS[self.stopped_by]}.",
-            f"{self.runs:,} runs took {_span(self.seconds)}; {self.runs_stopped_early:,} of them "
+            f"{self.runs:,} runs took {in_words(self.seconds)}; {self.runs_stopped_early:,} of them "
             "were stopped early.",
         ]
         if self.refused:
@@ -81,7 +82,7 @@ class Balanced:
         if not self.changes:
             lines.append("No candidate did better than the scenario as it is.")
         if self.before and self.after:
-            span = _span(self.scenario.duration)
+            span = in_words(self.scenario.duration)
             lines.append(f"Fresh worlds in which every kind lasts {span}, with a 95% interval:")
             lines += [f"  before  {self.before}", f"  after   {self.after}"]
         if self.score < 1:
@@ -89,10 +90,3 @@ class Balanced:
                 "No candidate held in all its worlds. Try more epochs, or vary some constants."
             )
         return "\n".join(lines)
-
-
-def _span(seconds: float) -> str:
-    for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * length:
-            return f"{round(seconds / length, 1):g} {unit}"
-    return f"{round(seconds, 1):g} s"

@@ -173,7 +173,7 @@ def _loaded(
 
 def _fingerprint(policy: Policy) -> str:
     """Python code is known by its name alone."""
-    if (contents := policy.contents()) is None:
+    if (contents := policy._contents()) is None:
         return policy.name
     hasher = hashlib.sha256(json.dumps(contents[0], sort_keys=True).encode())
     for _, array in sorted(contents[1].items()):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ecogym.cli.options import Deciders, Json, Ray, Workers, pairs
+from ecogym.cli.options import Deciders, Json, Ray, Workers, mixes, pairs
 from ecogym.errors import EcogymError
 
 
@@ -81,17 +81,13 @@ def balance(
         table = from_file.model_dump(exclude_unset=True)
         if not table:
             raise EcogymError(f"{settings} holds no settings.")
-    given |= {"vary": _ranges(vary) or None, "genes": genes or None}
+    given |= {"vary": table.get("vary", {}) | _ranges(vary) or None, "genes": genes or None}
     table |= {key: given[key] for key in BalanceSettings.model_fields if given.get(key) is not None}
     chosen = pairs(deciders, "SPECIES=POLICY")
-    mixes = {
-        species.lower(): {it: 1.0 for other, it in chosen if other.lower() == species.lower()}
-        for species, _ in chosen
-    }
     balanced = balancing.balance(
         scenario,
         out,
-        deciders=mixes,
+        deciders=mixes(deciders),
         seed=seed,
         resume=resume,
         overwrite=overwrite,

@@ -62,17 +62,11 @@ def _run(
     whole_number("generations", generations, 1)
     whole_number("The seed", seed, 0, MAX_RUN_SEED)
     whole_number("workers", workers, 1)
-    logs = out / "tensorboard"  # which marks the folder as a search's own
     if not resume:
         claim_folder(out, "Choose another folder, or go on with this run by --resume.")
     elif not start.earlier(out, search.name):
-        if not logs.is_dir():
-            claim_folder(out, "It holds no search to resume. Choose another folder.")
+        claim_folder(out, "It holds no search to resume. Choose another folder.")
         print(f"ecogym: {out} holds nothing to resume, so a new run begins.", file=sys.stderr)
-    try:
-        logs.mkdir(exist_ok=True)
-    except OSError as error:
-        raise EcogymError(f"Cannot write {logs}: {error.strerror}.") from error
     start.record(out, search, seed, generations)
     return loop.evolve(
         search, generations, seed=seed, out=out, resume=True, workers=workers, ray=ray
@@ -84,7 +78,7 @@ def ant(
     out: Out,
     population: Annotated[int | None, _option("Ants in a generation.", "150")] = None,
     generations: Annotated[
-        int | None, _option("Generations in all.", "1000", "--generations", "--iterations")
+        int | None, _option("Generations in all.", "1000")
     ] = None,
     runs: Annotated[int | None, _option("Lives that a fitness is the mean of.", "3")] = None,
     steps: Annotated[int | None, _option("The length of a life.", "500")] = None,

@@ -31,6 +31,14 @@ def pairs(texts: list[str] | None, form: str) -> list[tuple[str, str]]:
     return found
 
 
+def mixes(texts: list[str] | None) -> dict[str, dict[str, float]]:
+    """By species, the policies that share it equally."""
+    found: dict[str, dict[str, float]] = {}
+    for species, policy in pairs(texts, "SPECIES=POLICY"):
+        found.setdefault(species.lower(), {})[policy] = 1.0
+    return found
+
+
 def settings(texts: list[str] | None) -> dict[str, Any]:
     """`a.b=1` and the like as nested tables. A value is TOML, or else plain text."""
     table: dict[str, Any] = {}

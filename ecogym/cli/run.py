@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ecogym.cli.options import Deciders, Json, pairs
+from ecogym.cli.options import Deciders, Json, mixes, pairs
 from ecogym.errors import EcogymError
 
 
@@ -48,15 +48,12 @@ def run(
     from ecogym.recording.launch import Launch
     from ecogym.settings import parse_duration
 
-    mixes: dict[str, dict[str, float]] = {}
-    for species, policy in pairs(deciders, "SPECIES=POLICY"):
-        mixes.setdefault(species.lower(), {})[policy] = 1.0
     launch = Launch(
         source=scenario,
         seed=seed,
         at=at,
         until=None if duration is None else parse_duration(duration),
-        deciders=mixes,
+        deciders=mixes(deciders),
         removed=remove or [],
         spawned=_spawned(spawn),
         out=out,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ecogym.cli.options import Deciders, pairs, settings
+from ecogym.cli.options import Deciders, mixes, settings
 
 
 def view(
@@ -33,16 +33,14 @@ def view(
     """Watch a world, a recorded run, a policy or a creature in 3D, in a browser."""
     from ecogym import viewer
 
-    mixes: dict[str, dict[str, float]] = {}
-    for species, name in pairs(deciders, "SPECIES=POLICY"):
-        mixes.setdefault(species.lower(), {})[name] = 1.0
+    shared = mixes(deciders)
     viewer.view(
         source,
         port=port,
         paused=paused,
         detail=detail,
         seed=seed,
-        deciders={kind: mix if len(mix) > 1 else next(iter(mix)) for kind, mix in mixes.items()},
+        deciders={kind: mix if len(mix) > 1 else next(iter(mix)) for kind, mix in shared.items()},
         policy=policy,
         options=settings(options),
     )

@@ -70,7 +70,7 @@ class Cases(Policy):
         _reason(observations, memory.view(Mind.dtype)[:, 0], controls)
         return controls
 
-    def contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    def _contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         return {"type": "cases"}, {}
 
 

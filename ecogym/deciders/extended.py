@@ -70,3 +70,7 @@ def intend_habits(worlds: Worlds, rows: Table, actions: Actions) -> None:
         urges = actions[:, len(CONTROLS) :]
         taken = urges.max(axis=1, initial=-1) > TAKES_OVER
         worlds.animals["intent"][rows[taken]] = Intent.HIDE + urges[taken].argmax(axis=1)
+    hiding = rows[worlds.animals["intent"][rows] == Intent.HIDE]
+    if worlds.society is not None:
+        hiding = hiding[worlds.society.habits["refuge"]["row"][hiding] == NOBODY]
+    worlds.animals["intent"][hiding] = Intent.WANDER  # so that no reward takes it for an escape

@@ -77,7 +77,7 @@ def load_policy(source: PolicyLike, layout: Layout = PRIORITY) -> Policy:
 
 
 def restore_policy(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Policy:
-    """The policy whose `stored` gave these."""
+    """The policy whose `_stored` gave these."""
     policy: Policy
     match header["type"]:
         case "network":

@@ -98,7 +98,7 @@ class NetworkPolicy(Policy):
             outputs[~masks] = -np.inf
         return np.asarray(outputs.argmax(axis=1))
 
-    def contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    def _contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         optional = {"input_range": self.input_range, "centre": self.centre}
         arrays = {name: array for name, array in optional.items() if array is not None}
         for number, layer in enumerate(self.layers):

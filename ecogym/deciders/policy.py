@@ -118,7 +118,7 @@ class Policy:
             and memory.flags.c_contiguous
         ):
             raise EcogymError(f"memory must be an array such as blank_memory({len(batch)}) gives.")
-        return self.checked_decision(batch, allowed, noise, memory)
+        return self._checked_decision(batch, allowed, noise, memory)
 
     def blank_memory(self, animals: int) -> Memory:
         return np.zeros((animals, self.memory_size), np.float32)
@@ -135,7 +135,7 @@ class Policy:
         """Choose actions, and update `memory` in place. An animal's row begins as zeros."""
         return self.decide(observations, masks, noise)
 
-    def checked_decision(
+    def _checked_decision(
         self,
         observations: Observations,
         masks: Masks | None,
@@ -156,34 +156,34 @@ class Policy:
             reason = error if isinstance(error, EcogymError) else repr(error)
             raise PolicyError(f"Policy {self.name!r} failed: {reason}") from error
 
-    def require_layout(self, layout: Layout, user: str) -> None:
+    def _require_layout(self, layout: Layout, user: str) -> None:
         """Refuse to serve `user` unless `layout` is this policy's own."""
         if layout != self.layout:
             raise EcogymError(
                 f"Policy {self.name!r} has the layout {self.layout}, but {user} has {layout}."
             )
 
-    def contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]] | None:
+    def _contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]] | None:
         """The settings and arrays that rebuild this policy, or None if it is arbitrary code."""
         return None
 
-    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]] | None:
-        """`contents`, with the name, layout and card added to the settings."""
-        if (contents := self.contents()) is None:
+    def _stored(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]] | None:
+        """`_contents`, with the name, layout and card added to the settings."""
+        if (contents := self._contents()) is None:
             return None
         common = {"name": self.name, "layout": asdict(self.layout), "card": self.card}
         return common | contents[0], contents[1]
 
-    def is_like(self, other: "Policy") -> bool:
+    def _is_like(self, other: "Policy") -> bool:
         """Whether the two are one object, or would be saved as equal files."""
-        own, theirs = self.stored(), other.stored()
+        own, theirs = self._stored(), other._stored()
         if own is None or theirs is None or own[0] != theirs[0]:
             return self is other
         return all(np.array_equal(array, theirs[1].get(key, ())) for key, array in own[1].items())
 
     def save(self, path: PathLike) -> None:
         """Write one safetensors file that `ecogym.load_policy` opens without torch."""
-        if (stored := self.stored()) is None:
+        if (stored := self._stored()) is None:
             raise EcogymError(f"Policy {self.name!r} is Python code, which a file cannot hold.")
         write_arrays(path, "policy", FILE_VERSION, *stored)
 

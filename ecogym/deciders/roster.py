@@ -31,7 +31,7 @@ class Roster:
         by_name = isinstance(source, str | os.PathLike)
         for index, known in enumerate(self.policies):
             same_function = getattr(known, "function", None) is source
-            if known is policy or same_function or (by_name and known.is_like(policy)):
+            if known is policy or same_function or (by_name and known._is_like(policy)):
                 return index
         name, copies = policy.name, 1
         while name in self.names:

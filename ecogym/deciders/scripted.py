@@ -46,7 +46,7 @@ class Random(Policy):
             return 2 * noise - 1
         return np.asarray((noise if masks is None else (noise + 1) * masks).argmax(axis=1))
 
-    def contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    def _contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         return {"type": "random"}, {}
 
 
@@ -77,7 +77,7 @@ class StateMachine(Policy):
         _prioritise(observations, self.hungry_below, self.thirsty_below, flight, choices)
         return choices
 
-    def contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    def _contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         names = ("hungry_below", "thirsty_below", "flight_distance")
         return {"type": "fsm", "settings": {name: getattr(self, name) for name in names}}, {}
 
@@ -122,7 +122,7 @@ class ExtendedMachine(Policy):
         choices[(choices == Intent.FLEE) & (seen["can_hide"] > 0)] = Intent.HIDE
         return choices
 
-    def contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    def _contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         return {"type": "fsm-extended"}, {}
 
 
@@ -139,7 +139,7 @@ class SteeringMachine(Policy):
         _steer(observations, controls)
         return controls
 
-    def contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    def _contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         return {"type": "fsm-steering"}, {}
 
 

@@ -107,7 +107,7 @@ def _ask(worlds: Worlds, rows: Table, policy: Policy, memory: Memory | None) -> 
         noise = np.empty((len(rows), len(policy.layout.actions)))
         _draw_noise(worlds.tables.sites, worlds.tables.animals, rows, noise)
     allowed = masks if policy.layout.discrete else None
-    return policy.checked_decision(observations, allowed, noise, memory)
+    return policy._checked_decision(observations, allowed, noise, memory)
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ecogym.ant.scripted import ScriptedAnt
 from ecogym.arenas.herd import DURATION
-from ecogym.deciders.layouts import LAYOUTS, PRIORITY, require_animal_layout
+from ecogym.deciders.layouts import LAYOUTS, PRIORITY, PRIORITY_RICH, STEERING, STEERING_RICH, require_animal_layout
 from ecogym.deciders.policy import Layout, Policy
 from ecogym.envs.ant import habitat_of
 from ecogym.envs.registry import ANT_ID, MULTI_AGENT, SINGLE_AGENT, make
@@ -20,6 +20,8 @@ from ecogym.evaluation.trials import (
 )
 from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.settings import parse_duration
+
+_IN_ARENAS = (PRIORITY, PRIORITY_RICH, STEERING, STEERING_RICH)
 
 
 class Condition(NamedTuple):
@@ -42,18 +44,18 @@ def in_env(env_id: str, options: Mapping[str, Any], others: Mapping[str, Policy]
     )
 
     def episodes(policy: Policy, seeds: tuple[int, ...], baseline: Policy) -> Trial:
-        policy.require_layout(layout, env_id)
+        policy._require_layout(layout, env_id)
         return EpisodeTrial(policy, seeds, env_id, given)
 
     def arenas(policy: Policy, seeds: tuple[int, ...], baseline: Policy) -> Trial:
         # Each policy observes in its own way. Its kind of action is the environment's.
-        if policy.layout not in LAYOUTS.values() or policy.layout.discrete != layout.discrete:
-            policy.require_layout(layout, env_id)
+        if policy.layout not in _IN_ARENAS or policy.layout.discrete != layout.discrete:
+            policy._require_layout(layout, env_id)
         own = {"observation": policy.layout.name.split("-")[1]}
         return ArenaTrial(policy, seeds, SINGLE_AGENT[env_id].options | given | own)
 
     def lives(policy: Policy, seeds: tuple[int, ...], baseline: Policy) -> Trial:
-        policy.require_layout(layout, env_id)
+        policy._require_layout(layout, env_id)
         return AntTrial(policy, seeds, habitat_of(given))
 
     if env_id == ANT_ID:

@@ -108,7 +108,7 @@ class EpisodeTrial(Trial):
         while not over:
             noise = chance.random((1, len(policy.layout.actions))) if policy.stochastic else None
             masks = info["action_mask"][None] != 0 if "action_mask" in info else None
-            action = policy.checked_decision(observation[None], masks, noise)[0]
+            action = policy._checked_decision(observation[None], masks, noise)[0]
             observation, reward, terminated, truncated, info = env.step(action)
             total, over = total + reward, terminated or truncated
         numbers = {key: float(it) for key, it in info.items() if isinstance(it, int | float)}

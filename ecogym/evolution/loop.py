@@ -9,15 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from ecogym.errors import EcogymError, whole_number
-from ecogym.evolution import checkpoint
+from ecogym.evolution import checkpoint, start
 from ecogym.evolution.breeding import Genome, Population
 from ecogym.evolution.reporting import TensorBoardLog, write_history
 from ecogym.evolution.search import Outcome, Search
 from ecogym.evolution.selection import Scores
 from ecogym.files import PathLike, claim_folder
 from ecogym.jobs import Job, Mapper, Result, job_pool
-from ecogym.progress import Reporter, progress
+from ecogym.progress import Reporter
+from ecogym.progress import progress as reporting
 from ecogym.seeds import MAX_RUN_SEED
+
+_BEFORE_A_CHECKPOINT = {"tensorboard", "recipe.toml", start.FILE_NAME}
 
 
 def evolve(
@@ -29,7 +32,7 @@ def evolve(
     resume: bool = False,
     workers: int = 1,
     ray: str | None = None,
-    show_progress: bool = True,
+    progress: bool = True,
 ) -> Outcome[Genome]:
     """Run `search` until it has scored `generations` generations, the founders included.
 
@@ -47,7 +50,7 @@ def evolve(
     try:
         with (
             job_pool(workers, ray) as mapper,
-            progress(f"Evolving {search.name}", generations, show=show_progress) as report,
+            reporting(f"Evolving {search.name}", generations, show=progress) as report,
         ):
             while outcome is None or (done < generations and not search.finished(outcome)):
                 outcome = _one_generation(
@@ -69,6 +72,8 @@ def evolve(
                 file=sys.stderr,
             )
             _write_results(search, outcome, folder)
+        elif folder:
+            print(f"ecogym: stopped before any {search.generation_word} had ended.", file=sys.stderr)
         raise
     if folder:
         _write_results(search, outcome, folder)
@@ -81,7 +86,8 @@ def _open_folder(out: PathLike | None, resume: bool) -> Path | None:
             raise EcogymError("To resume, give the folder of the run as `out`.")
         return None
     folder = Path(out)
-    if resume and ((folder / "tensorboard").is_dir() or (folder / checkpoint.FILE_NAME).exists()):
+    held = {path.name for path in folder.glob("[!.]*")}
+    if resume and (checkpoint.FILE_NAME in held or (held and held <= _BEFORE_A_CHECKPOINT)):
         return folder
     if resume:
         return claim_folder(folder, "It holds no search to resume. Choose another folder.")

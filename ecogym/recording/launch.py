@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ecogym.deciders.loading import load_policy
 from ecogym.errors import EcogymError, choose
 from ecogym.recording.folder import RunFolder
 from ecogym.recording.populations import draw_populations
@@ -134,6 +135,10 @@ class Launch:
         for species, mix in self.deciders.items():
             if not first._has_deciders(species, mix):
                 raise EcogymError(f"That folder holds a run in which {species} has other deciders.")
+        if kept._manifest.has_events and not self.events:
+            raise EcogymError("That folder holds a run with events, so leave out --no-events.")
+        if self.until is not None and self.until < kept._manifest.time - kept.scenario.tick:
+            raise EcogymError(f"That run is already at {in_words(kept._manifest.time)}.")
         is_fork = origin is not None and not origin.path.samefile(kept.path)
         if is_fork:
             at = str(first.time) if self.at is None else self.at
@@ -152,6 +157,9 @@ class Launch:
         wanted = [(choose("species", name, names), count) for name, count, _ in self.spawned]
         removed = {choose("species", name, names) for name in self.removed}
         living = first.populations()
+        for (_, _, decider), spawn in zip(self.spawned, spawns, strict=False):
+            if decider and spawn["count"] and load_policy(decider).name not in (it.partition("#")[0] for it in spawn["deciders"]):
+                return False
         return wanted == [(it["species"], it["count"]) for it in spawns] and all(
             living[name] == sum(it["count"] for it in spawns if it["species"] == name)
             for name in removed

@@ -35,7 +35,7 @@ def write(path: PathLike, parts: Parts) -> None:
     arrays = parts.worlds.columns() | parts.statistics.columns()
     deciders = []
     for number, policy in enumerate(parts.roster.policies):
-        header, own = policy.stored() or ({"type": "code", "layout": vars(policy.layout)}, {})
+        header, own = policy._stored() or ({"type": "code", "layout": vars(policy.layout)}, {})
         deciders.append(header)
         arrays |= {f"decider.{number}.{name}": array for name, array in own.items()}
     described = {
@@ -101,7 +101,7 @@ def _roster(
         if name in given:
             layout = Layout.from_header(decider["layout"])
             policy = load_policy(given[name], layout)
-            policy.require_layout(layout, f"the saved decider {name!r}")
+            policy._require_layout(layout, f"the saved decider {name!r}")
         elif decider["type"] == "code" and not _is_in_use(number, header, arrays):
             policy = Policy(name, Layout.from_header(decider["layout"]))  # only keeps its place
         elif decider["type"] == "code":

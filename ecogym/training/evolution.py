@@ -103,7 +103,6 @@ class PolicySearch(ProgrammingSearch):
 def train_evolution(run: Run) -> None:
     recipe, search = run.recipe, PolicySearch(run)
     run.begin()
-    run.logs.mkdir(exist_ok=True)  # which tells the loop that the folder is this run's own
     with progress("Training", recipe.steps, show=run.progress) as search.report:
         evolve(
             search,
@@ -113,7 +112,7 @@ def train_evolution(run: Run) -> None:
             resume=True,
             workers=run.workers,
             ray=run.ray,
-            show_progress=False,
+            progress=False,
         )
 
 

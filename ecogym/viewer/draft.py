@@ -28,7 +28,7 @@ class Shelf:
         """Gives the name under which it is kept."""
         require_animal_layout(policy)
         name, copies = policy.name, 1
-        while name in self.policies and not self.policies[name].is_like(policy):
+        while name in self.policies and not self.policies[name]._is_like(policy):
             copies += 1
             name = f"{policy.name}#{copies}"
         self.policies.setdefault(name, policy)
@@ -88,7 +88,7 @@ class Draft:
         command = ["ecogym", "run", FILE_NAME, "--seed", str(self.seed)]
         for species, mix in self.mixes.items():
             for name in mix if list(mix) != ["fsm"] else ():
-                command += ["--decider", f"{species}={name}"]
+                command += ["--decider", f"{species}={name if name in policy_names() else f'PATH/TO/{name}'}"]
         comment = "".join(it if it.isprintable() else "?" for it in shlex.join(command))
         with tempfile.TemporaryDirectory() as folder:
             self.scenario().save(path := Path(folder, FILE_NAME))

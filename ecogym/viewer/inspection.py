@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecogym.deciders.cases import Cases
-from ecogym.deciders.layouts import NAVIGATING, lower_bounds
+from ecogym.deciders.layouts import CONTROLS, NAVIGATING, lower_bounds
 from ecogym.deciders.navigating import GOAL
 from ecogym.deciders.network import NetworkPolicy
 from ecogym.deciders.policy import Policy
@@ -19,7 +19,7 @@ from ecogym.viewer.memory import memory_of, remembered_places
 from ecogym.viewer.session import Session
 from ecogym.viewer.shows import WorldShow
 from ecogym.world.batch import Worlds
-from ecogym.world.codes import NOBODY
+from ecogym.world.codes import NOBODY, Intent
 from ecogym.world.records import Table
 from ecogym.world.state import Animal, Percept
 
@@ -174,11 +174,21 @@ def _mind(worlds: Worlds, row: int, policy: Policy) -> dict[str, list[Fact]]:
     rows, layout = np.array([row]), policy.layout
     observations, masks = observe(worlds, rows, layout)
     seen = zip(layout.observations, observations[0].tolist(), lower_bounds(layout), strict=True)
+    sees = {"Its policy sees": [gauge(*it) for it in seen]}
+    if policy._contents() is None:  # a user's code may keep a state, which asking it would change
+        return {"Its policy chose": list(_last_choice(worlds.animals[row]))} | sees
     try:
         chosen = list(_choice(policy, consult(worlds, rows, policy)[0], observations, masks[0]))
     except PolicyError as error:
         chosen = [Fact("error", str(error))]
-    return {"Its policy chooses": chosen, "Its policy sees": [gauge(*it) for it in seen]}
+    return {"Its policy chooses": chosen} | sees
+
+
+def _last_choice(animal: Any) -> Iterator[Fact]:
+    if animal["intent"] >= Intent.STEER:
+        yield from (gauge(name, float(animal[name])) for name in CONTROLS)
+    else:
+        yield Fact(Intent(animal["intent"]).name.lower(), "in the last tick", stressed=True)
 
 
 def gauge(name: str, value: float, low: float = -1.0) -> Fact:

@@ -147,10 +147,12 @@ def _in_env(env_id: str, source: PolicyLike | None, seed: int, options: dict[str
         raise EcogymError(
             f"To watch {env_id}'s world, name its scenario: meadow --decider rabbit=POLICY."
         )
+    if "max_episode_steps" in options:
+        raise EcogymError("The viewer shows whole episodes, and takes no max_episode_steps.")
     env = make(env_id, **options).unwrapped
     if isinstance(env, CreatureEnv):
         policy = load_policy("random" if source is None else source, env.layout)
-        policy.require_layout(env.layout, env_id)
+        policy._require_layout(env.layout, env_id)
         return CreatureShow(by_a_policy(env, policy, seed), f"{policy.name} in {env_id}")
     if not isinstance(env, AnimalEnv):
         raise EcogymError(f"The viewer cannot show {env_id}. Use its render_mode.")
@@ -160,5 +162,5 @@ def _in_env(env_id: str, source: PolicyLike | None, seed: int, options: dict[str
     action, _, observation = policy.layout.name.partition("-")
     if policy.layout != env.layout and action == env.arenas.action and "observation" not in options:
         return _in_env(env_id, policy, seed, options | {"observation": observation})
-    policy.require_layout(env.layout, env_id)
+    policy._require_layout(env.layout, env_id)
     return ArenaShow(env, policy, seed, f"{policy.name} in a {env.arenas.species}'s arena")

@@ -2,16 +2,11 @@
 
 from itertools import pairwise
 
-from ecogym.rendering.palette import STATE_COLOURS
+from ecogym.rendering.palette import HABIT_COLOURS, STATE_COLOURS
 from ecogym.scenario.scenario import Scenario
 from ecogym.viewer.meshes import Mesh, ball, gem, tube, union
 from ecogym.world.codes import State
 
-_OF_HABITS = {
-    "sleep": ("#7c8cff", (State.SLEEPING,)),
-    "burrow": ("#c98a3d", (State.BOLTING, State.DIGGING, State.HIDING)),
-    "fight": ("#ff7a00", (State.FIGHTING,)),
-}
 
 
 def _drop(colour: str) -> Mesh:
@@ -57,7 +52,7 @@ _SHAPES |= {"sleep": _snore, "burrow": _arrow, "fight": _cross}
 
 def signs(scenario: Scenario) -> dict[str, tuple[str, list[str]]]:
     """The name of each mark, with its colour and the states that it stands for."""
-    marks = {**STATE_COLOURS, **(_OF_HABITS if scenario.has_society else {})}
+    marks = {**STATE_COLOURS, **(HABIT_COLOURS if scenario.has_society else {})}
     return {
         name: (colour, [state.name.lower() for state in states])
         for name, (colour, states) in marks.items()

@@ -105,6 +105,10 @@ def test_a_report_takes_the_place_of_no_other_file(tmp_path):
     with pytest.raises(ecogym.EcogymError, match=r"ends in \.html"):
         write_report(tmp_path, out=tmp_path / "run.json")
     assert Recording(tmp_path).times == [0]
+    (tmp_path / "mine.html").write_text("<p>Mine")
+    with pytest.raises(ecogym.EcogymError, match="not an ecogym report"):
+        write_report(tmp_path, out=tmp_path / "mine.html")
+    assert write_report(tmp_path) == write_report(tmp_path)
 
 
 @pytest.mark.browser

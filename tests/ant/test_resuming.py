@@ -41,7 +41,7 @@ def contents(folder):
         outcome.population.genomes,
         outcome.best,
         history,
-        policy.contents(),
+        policy._contents(),
         policy.card,
     ]
 

@@ -30,7 +30,7 @@ def assert_same(one, other):
 
 
 def assert_holds(path, policy):
-    np.testing.assert_equal(ecogym.load_policy(path).contents(), policy.contents())
+    np.testing.assert_equal(ecogym.load_policy(path)._contents(), policy._contents())
 
 
 def test_the_network_is_the_papers_7_12_2_of_sigmoids():
@@ -109,7 +109,7 @@ def test_the_command_leaves_its_results_and_resumes_without_being_told_again(tmp
     (tmp_path / "more.toml").write_text("final_runs = 5\n[world]\nfood = 99\nsteps = 77")
     command = ["evolve", "ant", "--out", out := tmp_path / "run"]
     options = ["--population", 9, "--steps", 10, "--seed", 3, "--settings", tmp_path / "more.toml"]
-    assert "deliveries" in run(*command, *options, "--iterations", 2)
+    assert "deliveries" in run(*command, *options, "--generations", 2)
     assert json.loads(run(*command, "--resume", "--generations", 4, "--json"))["generations"] == 4
     search = AntSearch(population=9, final_runs=5, world={"food": 99, "steps": 10})
     assert_holds(out, search.policy(evolve(search, 4, seed=3)))

@@ -72,4 +72,4 @@ def test_every_named_policy_survives_a_round_trip(name, tmp_path):
     policy = ecogym.load_policy(name)
     policy.save(tmp_path / "copy.safetensors")
     assert policy.name == name
-    assert ecogym.load_policy(tmp_path / "copy.safetensors").is_like(policy)
+    assert ecogym.load_policy(tmp_path / "copy.safetensors")._is_like(policy)

@@ -125,7 +125,7 @@ def test_the_shipped_policy_outruns_random_actions():
         env = ecogym.make("CreatureRun-v0", seconds=5)
         policy, (observation, _) = ecogym.load_policy(name, env.layout), env.reset(seed=0)
         for noise in np.random.default_rng(0).random((150, 1, 8)):
-            action = policy.checked_decision(observation[None], None, noise)[0]
+            action = policy._checked_decision(observation[None], None, noise)[0]
             observation, *_, info = env.step(action)
         distances.append(info["distance"])
     assert distances[0] > 5 * distances[1] > 0

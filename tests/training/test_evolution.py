@@ -59,7 +59,7 @@ def test_a_resumed_run_is_the_unbroken_one(tmp_path):
     resumed = ecogym.load_policy(
         train("RabbitSteering-v0", tmp_path / "b", steps=3000, resume=True)
     )
-    assert resumed.is_like(whole)
+    assert resumed._is_like(whole)
     assert 1000 <= early.card["steps"] < 3000 <= whole.card["steps"] < 3000 + 12 * 2 * 30
     assert "algorithm" not in whole.card["recipe"]
 
@@ -71,7 +71,7 @@ def test_workers_and_ray_change_nothing(spread, tmp_path, monkeypatch):
     alone = train("RabbitPriority-v0", tmp_path / "a", steps=1000, **TINY)
     monkeypatch.setattr("ecogym.evolution.programming.GENOMES_A_JOB", 5)
     shared = train("RabbitPriority-v0", tmp_path / "b", steps=1000, **TINY, **spread)
-    assert ecogym.load_policy(shared).is_like(ecogym.load_policy(alone))
+    assert ecogym.load_policy(shared)._is_like(ecogym.load_policy(alone))
     assert len({(it.parent / "history.csv").read_text() for it in (alone, shared)}) == 1
 
 
@@ -89,7 +89,7 @@ def test_ctrl_c_leaves_the_best_policy_so_far_and_a_log(tmp_path, monkeypatch):
         train("RabbitPriority-v0", tmp_path / "a", **TINY)
     kept = ecogym.load_policy(tmp_path / "a")
     short = train("RabbitPriority-v0", tmp_path / "b", steps=kept.card["steps"], **TINY)
-    np.testing.assert_equal(kept.contents(), ecogym.load_policy(short).contents())
+    np.testing.assert_equal(kept._contents(), ecogym.load_policy(short)._contents())
     logged = events.EventAccumulator(str(tmp_path / "a" / "tensorboard")).Reload()
     assert [point.step for point in logged.Scalars("evolution/mean")] == [1, 2]
 

@@ -75,6 +75,13 @@ def test_a_search_outlasts_a_kill_and_a_full_disk_exactly(tmp_path):
     assert (broken / "champion.dna").read_text() == (whole / "champion.dna").read_text()
 
 
+def test_a_search_does_not_take_over_a_training_runs_folder(tmp_path):
+    (tmp_path / "tensorboard").mkdir()
+    ecogym.load_policy("fsm").save(tmp_path / "policy.safetensors")
+    assert "no search to resume" in finish("evolve ant --generations 1 --resume", tmp_path, 2)
+    assert ecogym.load_policy(tmp_path).name == "fsm"
+
+
 def test_what_a_kill_leaves_of_a_first_file_does_not_block_the_folder(tmp_path):
     from ecogym.training import train
 

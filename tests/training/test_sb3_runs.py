@@ -50,7 +50,7 @@ def test_resume_keeps_weights_optimiser_and_normalisation(env_id, algorithm, tmp
         return read_arrays(tmp_path / "checkpoint.safetensors", "training checkpoint", 1)
 
     first, (_, arrays) = ecogym.load_policy(train(env_id, tmp_path, **changes)), checkpoint()
-    assert ecogym.load_policy(train(env_id, tmp_path, resume=True, progress=False)).is_like(first)
+    assert ecogym.load_policy(train(env_id, tmp_path, resume=True, progress=False))._is_like(first)
     np.testing.assert_equal(checkpoint()[1], arrays)
     later = ecogym.load_policy(train(env_id, tmp_path, resume=True, steps=512, progress=False))
     assert (later.card["steps"], later.card["recipe"]["algorithm"]) == (512, algorithm)

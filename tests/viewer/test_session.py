@@ -103,6 +103,19 @@ def test_the_card_tells_what_the_policy_is_given_and_answers(layout):
         assert [float(it) for it in chooses.values()] == pytest.approx(action, abs=0.0051)
 
 
+def test_a_card_does_not_call_a_users_code():
+    calls = []
+
+    def counting(observations):
+        calls.append(len(observations))
+        return np.ones(len(observations), int)
+
+    session = watching(ecogym.Simulation(SMALL_MEADOW, 0, {"rabbit": counting}))
+    session.selection = Selection(0, False)
+    steps(session, 2)
+    assert (list(texts(session, "Its policy chose")), len(calls)) == (["food"], 2)
+
+
 def test_the_card_has_needs_genes_and_parents_and_the_path_is_where_it_went():
     session = watching(SMALL_MEADOW)
     steps(session, 300)

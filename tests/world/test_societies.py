@@ -3,7 +3,7 @@ import pytest
 from scenes import Scene, always, only, steering
 
 import ecogym
-from ecogym.world.codes import Intent
+from ecogym.world.codes import Intent, State
 from ecogym.world.society.state import Trait
 
 FRUGAL = dict.fromkeys(["resting_cost", "moving_cost", "resting_thirst", "moving_thirst"], 0)
@@ -218,3 +218,31 @@ def test_an_extended_layout_leaves_no_instinct_to_take_over():
     rabbit = scene.put("rabbit", 40, 40, rested=0.3)
     scene.run(1)
     assert scene.seen(rabbit)["state"] == "wandering"
+
+
+def test_a_steered_rabbit_digs_and_sleeps():
+    species = {"rabbit": {"burrows": {"digging_time": 0}, "sleep": True, **FRUGAL}}
+    scene = Scene(0, {"rabbit": steering(-1, 0)}, species=species)
+    rabbit = scene.put("rabbit", 40, 40, rested=0.42, **FULL)
+    scene.run(15)
+    assert (scene.seen(rabbit)["state"], scene.seen(rabbit)["asleep"]) == ("hiding", True)
+    scene.run(30)
+    assert scene.seen(rabbit)["state"] == "steering"
+
+
+def test_a_rabbit_that_sets_off_from_its_burrow_makes_no_other():
+    scene, rabbit, place = warren(digging_time=0)
+    scene.set(rabbit, x=place[0], y=place[1], state=State.HIDING)
+    scene[rabbit].errand.x = scene[rabbit].errand.y = 70
+    scene.run(0.5)
+    assert len(scene.sim.burrows()["x"]) == 1
+
+
+@pytest.mark.parametrize("scenario", ["meadow", "valley"])
+def test_hiding_with_nowhere_to_hide_is_not_rewarded_as_fleeing(scenario):
+    herd = ecogym.Herd(scenario, observation="extended")
+    batch = herd.reset(seed=0)
+    is_threatened = batch.masks[:, Intent.FLEE]
+    assert is_threatened.any() > batch.masks[:, Intent.HIDE].any()
+    paid = herd.step(np.full(len(batch.ids), Intent.HIDE)).terms[:, 0]
+    assert paid.tolist() == (-1.0 * is_threatened).tolist()

@@ -9,7 +9,7 @@ from ecogym.world.records import Table
 from ecogym.world.senses import forget, point_out
 from ecogym.world.society.bodies import is_adult
 from ecogym.world.society.company import list_kin, sensory_radius
-from ecogym.world.society.homes import distance_home, move_out, settle_at
+from ecogym.world.society.homes import distance_home, is_at_leisure, move_out, settle_at
 from ecogym.world.society.state import Burrow, BurrowRules, Habits, Society, Trait
 from ecogym.world.state import Animal, Site, World
 
@@ -72,10 +72,11 @@ def go_underground(site: Site, burrows: Table, animal: Animal, rules: BurrowRule
 
 
 @inlined
-def keep_up(site: Site, burrows: Table, animal: Animal, rules: BurrowRules) -> None:
-    """A burrow does not fall in on an animal, whose last errand was to get inside."""
-    burrow = _burrow_by(burrows, wide(animal.errand.x), wide(animal.errand.y))
-    burrow.falls_in_at = site.time + rules.lasts
+def keep_up(site: Site, burrows: Table, habits: Habits, rules: BurrowRules) -> None:
+    """A burrow does not fall in on an animal, for which it is the nearest."""
+    if can_hide(habits):
+        burrow = _burrow_by(burrows, wide(habits.refuge.x), wide(habits.refuge.y))
+        burrow.falls_in_at = site.time + rules.lasts
 
 
 @compiled
@@ -86,7 +87,7 @@ def review_burrow(world: World, society: Society, row: int, found: Table) -> Non
     if habits.has_home:
         home = _burrow_by(society.burrows, wide(habits.home_x), wide(habits.home_y))
         habits.has_home = site.time < home.falls_in_at and home.x == habits.home_x
-    if not is_adult(habits) or animal.state != State.WANDERING:
+    if not is_adult(habits) or not is_at_leisure(animal):
         return
     if (
         distance_home(animal, habits) > DOORSTEP

@@ -7,7 +7,7 @@ from ecogym.world.records import Table
 from ecogym.world.senses import forget, point_out
 from ecogym.world.society.bodies import is_adult
 from ecogym.world.society.company import list_kin, sensory_radius
-from ecogym.world.society.homes import move_out, settle_at
+from ecogym.world.society.homes import is_at_leisure, move_out, settle_at
 from ecogym.world.society.state import Habits, Society, Trait
 from ecogym.world.state import World
 
@@ -31,7 +31,7 @@ def find_herd(world: World, habits: Habits, row: int, found: Table) -> None:
 def review_range(world: World, society: Society, row: int, found: Table) -> None:
     """Leave a crowded range, or take up one that is not."""
     site, animal, habits = world.site, world.animals[row], society.habits[row]
-    if not is_adult(habits) or animal.state != State.WANDERING or site.time < habits.settles_at:
+    if not is_adult(habits) or not is_at_leisure(animal) or site.time < habits.settles_at:
         return
     if list_kin(world, animal, sensory_radius(animal), found) > habits.genes[Trait.SOCIABILITY]:
         move_out(site, habits, society.rules[animal.species].herds.leaving_time)

@@ -1,6 +1,8 @@
 """A home is a burrow, or the middle of a deer's range. An animal leaves one that is crowded."""
 
 from ecogym.compiling import compiled, inlined
+from ecogym.world.codes import State
+from ecogym.world.needs import can_flee
 from ecogym.world.ground import length
 from ecogym.world.movement import face
 from ecogym.world.society.state import Habits
@@ -10,6 +12,13 @@ from ecogym.world.state import Animal, Site
 @inlined
 def distance_home(animal: Animal, habits: Habits) -> float:
     return length(habits.home_x - animal.x, habits.home_y - animal.y)
+
+
+@inlined
+def is_at_leisure(animal: Animal) -> bool:
+    """Whether it can think about its home. A steered animal can unless it is threatened."""
+    is_roaming = animal.state == State.STEERING and not can_flee(animal)
+    return animal.state == State.WANDERING or is_roaming
 
 
 @inlined

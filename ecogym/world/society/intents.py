@@ -1,7 +1,7 @@
 """Hiding, resting and following, turned into what the core's state machine understands.
 
 A decider with an extended layout chooses these itself. For any other they are instincts, which
-take over from fleeing and from wandering.
+take over from fleeing and from wandering. A steered animal never wanders, and so never follows.
 """
 
 from ecogym.compiling import compiled, inlined, kernel
@@ -32,21 +32,26 @@ def interpret_intents(sites: Table, species: Table, animals: Table, society: Soc
             tire(site, animal, habits, rules.sleep)
         weaken(animal, habits)
         if animal.state == State.HIDING:
-            keep_up(site, society.burrows, animal, rules.burrows)
+            keep_up(site, society.burrows, habits, rules.burrows)
         if not animal.deliberate:
-            animal.intent = _instinct(animal, habits, kind, rules, society.habits[habits.leader])
+            animal.intent = _instinct(site, animal, habits, kind, rules, society.habits[habits.leader])
         animal.deliberate = False
         _carry_out(site, animal, habits, kind, rules)
 
 
 @compiled
 def _instinct(
-    animal: Animal, habits: Habits, species: SpeciesRules, rules: HabitRules, leader: Habits
+    site: Site, animal: Animal, habits: Habits, species: SpeciesRules, rules: HabitRules, leader: Habits
 ) -> int:
     intent = animal.intent
     if (intent == Intent.FLEE or intent == Intent.STEER_OR_FLEE) and can_flee(animal):
         return Intent.HIDE.value if can_hide(habits) else intent
-    if intent != Intent.WANDER or min(energy_share(animal), hydration_share(animal)) < DESPERATE:
+    if min(energy_share(animal), hydration_share(animal)) < DESPERATE:
+        return intent
+    if intent >= Intent.STEER and not can_flee(animal):
+        is_sleepy = is_tired(habits, rules.sleep) or (habits.asleep and habits.rested < 1)
+        return Intent.REST.value if is_sleepy and site.time > animal.busy_until else intent
+    if intent != Intent.WANDER:
         return intent
     if not habits.asleep and habits.guide.row != NOBODY and _has_strayed(habits, rules):
         return Intent.FOLLOW.value

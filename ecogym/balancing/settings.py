@@ -72,7 +72,7 @@ class BalanceSettings(Breeding):
     reach: float = Field(default=1.0, gt=0, le=1)
     """How far a gene's values may move from the scenario's, as a share of the way to each limit."""
 
-    duration: Annotated[Duration, Field(gt=0)] | None = None
+    duration: Duration | None = Field(default=None, gt=0)
     """Of each run. By default the scenario's own."""
     seeds: int = Field(default=3, ge=1, le=MAX_SEEDS)
     """Worlds on which every candidate is tried."""

@@ -124,7 +124,7 @@ def test_a_constants_name_needs_no_quotes_in_toml():
         ({"genes": "wolf.sise"}, "Did you mean 'wolf.size'"),
         ({"genes": "none"}, "no gene to search"),
         ({"crossover": "blend"}, "weighted-average"),
-        ({"duration": 0}, "greater than 0"),
+        ({"duration": 0}, "above 0"),
     ],
 )
 def test_mistakes_are_named(settings, message):

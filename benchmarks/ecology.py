@@ -111,7 +111,10 @@ def hunts() -> dict[str, Setting]:
     """With no carrion, a wolf eats only what wolves kill."""
     bare = {name: {"corpse": {"carrion_share": 0}} for name in ("rabbit", "deer")}
     valley = Scenario.load("valley").changed(species=bare)
-    return {"packs": Setting(valley), "lone wolves": Setting(valley.changed(species={"wolf": LONE}))}
+    return {
+        "packs": Setting(valley),
+        "lone wolves": Setting(valley.changed(species={"wolf": LONE})),
+    }
 
 
 def run_habits(sim: Simulation) -> Figures:

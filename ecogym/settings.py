@@ -1,5 +1,6 @@
 """Settings that people write in TOML: reading, merging and reporting mistakes."""
 
+import contextlib
 import math
 import re
 import tomllib
@@ -39,7 +40,8 @@ def parse_duration(value: object) -> float:
     """Seconds, from a number or from text such as `2h`, `90 min` or `45`."""
     seconds = math.nan
     if isinstance(value, Real) and not isinstance(value, bool):
-        seconds = float(value) if abs(value) < 1e300 else math.inf
+        with contextlib.suppress(OverflowError):
+            seconds = float(value)
     elif isinstance(value, str) and (match := _DURATION.fullmatch(value.lower())):
         seconds = float(match[1]) * _SECONDS_IN.get(match[2], math.nan)
     if not 0 <= seconds <= LONGEST_TIME:

@@ -56,7 +56,9 @@ class Seats:
             is_threatened = seen["threat_distance"] < 1
             is_sleepy = (seen["rested"] < TIRED_BELOW) | (seen["asleep"] > 0)
             controls[:, layout.actions.index("hide")] = seen["can_hide"] * is_threatened
-            controls[:, layout.actions.index("rest")] = seen["can_rest"] * (is_sleepy & ~is_threatened)
+            controls[:, layout.actions.index("rest")] = seen["can_rest"] * (
+                is_sleepy & ~is_threatened
+            )
         return controls
 
     def reset(self, seed: int | None = None) -> Observations:

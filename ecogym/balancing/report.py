@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from ecogym.recording.times import in_words
 from ecogym.balancing.survival import Fate
 from ecogym.evaluation.estimates import estimate
+from ecogym.recording.times import in_words
 from ecogym.scenario.scenario import Scenario
 
 _REASONS = {
@@ -74,8 +74,8 @@ class Balanced:
     def __str__(self) -> str:
         lines = [
             f"Best score {self.score:.1%} after epoch {self.epochs}: {_REASONS[self.stopped_by]}.",
-            f"{self.runs:,} runs took {in_words(self.seconds)}; {self.runs_stopped_early:,} of them "
-            "were stopped early.",
+            f"{self.runs:,} runs took {in_words(self.seconds)}; "
+            f"{self.runs_stopped_early:,} of them were stopped early.",
         ]
         if self.refused:
             lines.append(f"Candidates that made no valid scenario: {self.refused:,}.")

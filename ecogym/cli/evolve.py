@@ -77,9 +77,7 @@ def _run(
 def ant(
     out: Out,
     population: Annotated[int | None, _option("Ants in a generation.", "150")] = None,
-    generations: Annotated[
-        int | None, _option("Generations in all.", "1000")
-    ] = None,
+    generations: Annotated[int | None, _option("Generations in all.", "1000")] = None,
     runs: Annotated[int | None, _option("Lives that a fitness is the mean of.", "3")] = None,
     steps: Annotated[int | None, _option("The length of a life.", "500")] = None,
     opponents: Annotated[int | None, _option("Of each ant in the tournament: q.", "15")] = None,

@@ -87,9 +87,7 @@ def _search(size: Size, elite: str, selection: str) -> CreatureSearch:
 
 
 def _run(size: Size, trial: Trial) -> list[list[float]]:
-    outcome = evolve(
-        _search(size, *trial[:2]), size.generations, seed=trial[2], progress=False
-    )
+    outcome = evolve(_search(size, *trial[:2]), size.generations, seed=trial[2], progress=False)
     return [[row[name] for name in STATISTICS] for row in outcome.history]
 
 

@@ -114,7 +114,8 @@ class Policy:
         noise = np.random.default_rng().random(shape) if self.stochastic else None
         if memory is not None and not (
             isinstance(memory, np.ndarray)
-            and (memory.shape, memory.dtype) == ((len(batch), self.memory_size), np.float32)
+            and memory.shape == (len(batch), self.memory_size)
+            and memory.dtype == np.float32
             and memory.flags.c_contiguous
         ):
             raise EcogymError(f"memory must be an array such as blank_memory({len(batch)}) gives.")

@@ -57,8 +57,12 @@ class Roster:
         return mix
 
 
-def by_species(deciders: object, known: Iterable[str]) -> dict[str, Any]:
-    """A user's `deciders` argument, under the species' own spellings."""
-    if not isinstance(deciders, Mapping | None):
+def require_mapping(deciders: object) -> None:
+    if not isinstance(deciders, Mapping):
         raise EcogymError('deciders must map species to policies, as in {"wolf": "fsm"}.')
+
+
+def by_species(deciders: Mapping[str, Any] | None, known: Iterable[str]) -> dict[str, Any]:
+    """A user's `deciders` argument, under the species' own spellings."""
+    require_mapping({} if deciders is None else deciders)
     return {choose("species", name, known): it for name, it in (deciders or {}).items()}

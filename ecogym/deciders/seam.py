@@ -84,10 +84,10 @@ def decide(worlds: Worlds, policies: Sequence[Policy], most_rows: int) -> None:
     worlds.memories.replace(remembered)
 
 
-def consult(worlds: Worlds, rows: Table, policy: Policy) -> Actions:
-    """What `policy` would have the animals in `rows` do. It changes nothing, not even a memory."""
-    memory = None
-    if policy.memory_size and len(rows):
+def consult(worlds: Worlds, rows: Table, policy: Policy, memory: Memory | None = None) -> Actions:
+    """What `policy` would have the animals in `rows` do. It changes only a given `memory`,
+    and without one reads the world's."""
+    if memory is None and policy.memory_size and len(rows):
         memory = _recall(worlds, rows, int(worlds.animals["decider"][rows[0]]), policy)[1]
     return _ask(worlds, rows, policy, memory)
 

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from ecogym.deciders.loading import PolicyLike, load_policy
 from ecogym.deciders.policy import Layout, Policy
+from ecogym.deciders.roster import require_mapping
 from ecogym.envs.registry import env_ids
 from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.evaluation.conditions import Condition, in_ecosystem, in_env
@@ -104,7 +105,7 @@ class _Plan:
         self.baseline = next(iter(baselines))
         self.groups = {}
         for label, runs in candidates.items():
-            clashes = label in baselines and not all(map(Policy.is_like, runs, baselines[label]))
+            clashes = label in baselines and not all(map(Policy._is_like, runs, baselines[label]))
             self.groups[f"{label} (candidate)" if clashes else label] = runs
         self.groups |= baselines
         resident, size = baselines[self.baseline][0], condition.worlds_per_trial
@@ -147,8 +148,7 @@ def _groups(policies: Policies, layout: Layout) -> dict[str, list[Policy]]:
 
 def _line_ups(deciders: Mapping[str, Any]) -> list[dict[str, Policy]]:
     """Every way of taking one of the policies given for each other species."""
-    if not isinstance(deciders, Mapping):
-        raise EcogymError('deciders must map species to policies, as in {"wolf": "fsm"}.')
+    require_mapping(deciders)
     choices = [[load_policy(it) for it in _listed(sources)] for sources in deciders.values()]
     return [dict(zip(deciders, line_up, strict=True)) for line_up in itertools.product(*choices)]
 

@@ -5,7 +5,14 @@ from typing import Any, NamedTuple
 
 from ecogym.ant.scripted import ScriptedAnt
 from ecogym.arenas.herd import DURATION
-from ecogym.deciders.layouts import LAYOUTS, PRIORITY, PRIORITY_RICH, STEERING, STEERING_RICH, require_animal_layout
+from ecogym.deciders.layouts import (
+    LAYOUTS,
+    PRIORITY,
+    PRIORITY_RICH,
+    STEERING,
+    STEERING_RICH,
+    require_animal_layout,
+)
 from ecogym.deciders.policy import Layout, Policy
 from ecogym.envs.ant import habitat_of
 from ecogym.envs.registry import ANT_ID, MULTI_AGENT, SINGLE_AGENT, make

@@ -20,7 +20,8 @@ from ecogym.simulation.simulation import Simulation
 from ecogym.world.codes import CAUSES, Cause, Happening
 from ecogym.world.records import Table
 
-_NATURAL_CAUSES = CAUSES[: Cause.REMOVAL]
+_IN_ARENAS = CAUSES[: Cause.REMOVAL]
+_IN_ECOSYSTEMS = {code: name for code, name in enumerate(CAUSES) if code != Cause.REMOVAL}
 
 
 class Result(NamedTuple):
@@ -55,14 +56,17 @@ class ArenaTrial(Trial):
         arenas.seed(running, self.seeds)
         arenas.reset(running)
         returns = np.zeros(arenas.count)
-        actions = consult(arenas.worlds, arenas.agents, self.policy)
+        memory = self.policy.blank_memory(arenas.count)
+        actions = consult(arenas.worlds, arenas.agents, self.policy, memory)
         while len(running) and steps_left > 0:
             steps_left -= 1
             _, _, rewards, _, ended = arenas.step(running, actions)
             returns += rewards
-            running = running[~ended[running]]
+            running, memory = running[~ended[running]], memory[~ended[running]]
             if len(running):
-                actions[running] = consult(arenas.worlds, arenas.agents[running], self.policy)
+                actions[running] = consult(
+                    arenas.worlds, arenas.agents[running], self.policy, memory
+                )
         results = []
         for episode, outcome, total in zip(arenas.episodes, arenas.outcomes, returns, strict=True):
             seconds = float(episode["steps"] * arenas.worlds.scenario.tick)
@@ -71,7 +75,7 @@ class ArenaTrial(Trial):
                 scores["episode_length"] = seconds
             else:
                 scores |= {"life_span": seconds, "lifetime_offspring": float(episode["children"])}
-            for code, cause in enumerate(_NATURAL_CAUSES):
+            for code, cause in enumerate(_IN_ARENAS):
                 scores[f"died_of_{cause}"] = float(outcome["cause"] == code)
             results.append(Result(scores | {"return": float(total)}, {}))
         return results
@@ -104,11 +108,12 @@ class EpisodeTrial(Trial):
 
     def _episode(self, env: Any, seed: int) -> Result:
         policy, chance = self.policy, np.random.default_rng(seed)
+        memory = policy.blank_memory(1)
         (observation, info), total, over = env.reset(seed=seed), 0.0, False
         while not over:
             noise = chance.random((1, len(policy.layout.actions))) if policy.stochastic else None
             masks = info["action_mask"][None] != 0 if "action_mask" in info else None
-            action = policy._checked_decision(observation[None], masks, noise)[0]
+            action = policy._checked_decision(observation[None], masks, noise, memory)[0]
             observation, reward, terminated, truncated, info = env.step(action)
             total, over = total + reward, terminated or truncated
         numbers = {key: float(it) for key, it in info.items() if isinstance(it, int | float)}
@@ -177,7 +182,7 @@ def _life_scores(deaths: Table, living: Table) -> dict[str, float]:
     """Founders arrive part-way through their lives, and so count only among the causes of death."""
     shares = {
         f"deaths_by_{cause}": float(np.mean(deaths["cause"] == code)) if len(deaths) else math.nan
-        for code, cause in enumerate(_NATURAL_CAUSES)
+        for code, cause in _IN_ECOSYSTEMS.items()
     }
     deaths, living = (lives[lives["generation"] > 0] for lives in (deaths, living))
     ages, children = (np.concatenate([deaths[name], living[name]]) for name in ("age", "children"))

@@ -73,7 +73,9 @@ def evolve(
             )
             _write_results(search, outcome, folder)
         elif folder:
-            print(f"ecogym: stopped before any {search.generation_word} had ended.", file=sys.stderr)
+            print(
+                f"ecogym: stopped before any {search.generation_word} had ended.", file=sys.stderr
+            )
         raise
     if folder:
         _write_results(search, outcome, folder)

@@ -88,7 +88,10 @@ class Draft:
         command = ["ecogym", "run", FILE_NAME, "--seed", str(self.seed)]
         for species, mix in self.mixes.items():
             for name in mix if list(mix) != ["fsm"] else ():
-                command += ["--decider", f"{species}={name if name in policy_names() else f'PATH/TO/{name}'}"]
+                command += [
+                    "--decider",
+                    f"{species}={name if name in policy_names() else f'PATH/TO/{name}'}",
+                ]
         comment = "".join(it if it.isprintable() else "?" for it in shlex.join(command))
         with tempfile.TemporaryDirectory() as folder:
             self.scenario().save(path := Path(folder, FILE_NAME))

@@ -35,7 +35,7 @@ class ArenaShow(WorldShow):
         self.star = int(self.worlds.animals["id"][self.env.arenas.agents[0]])
         self.terms: Counter[str] = Counter()
         """The episode's reward so far, term by term."""
-        self._lingering = 0
+        self._lingering, self._memory = 0, self.agent.blank_memory(1)
 
     @property
     def worlds(self) -> Worlds:
@@ -50,7 +50,7 @@ class ArenaShow(WorldShow):
             self._act()
 
     def _act(self) -> None:
-        action = consult(self.worlds, self.env.arenas.agents, self.agent)[0]
+        action = consult(self.worlds, self.env.arenas.agents, self.agent, self._memory)[0]
         _, _, ended, _, info = self.env.step(action)
         self.terms.update(info["reward_terms"])
         if ended:

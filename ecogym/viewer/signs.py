@@ -5,8 +5,6 @@ from itertools import pairwise
 from ecogym.rendering.palette import HABIT_COLOURS, STATE_COLOURS
 from ecogym.scenario.scenario import Scenario
 from ecogym.viewer.meshes import Mesh, ball, gem, tube, union
-from ecogym.world.codes import State
-
 
 
 def _drop(colour: str) -> Mesh:

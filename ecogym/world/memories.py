@@ -50,5 +50,5 @@ class Memories:
             for it in deciders
         }
         for lives, values in self._kept.values():
-            if (lives.shape, values.ndim, values.dtype) != ((len(values) or 1,), 2, np.float32):
+            if lives.shape != (len(values) or 1,) or values.ndim != 2 or values.dtype != np.float32:
                 raise ValueError("its deciders' memories are misshapen")

@@ -67,8 +67,13 @@ def _check_animals(worlds: Worlds) -> None:
     site, species = worlds.tables.sites[0], worlds.tables.species
     count = site["animal_count"]
     animals = worlds.animals[:count]
-    codes = {"state": State, "errand_state": State, "intent": Intent, "claim": Claim}
-    for name, choices in (*codes.items(), ("species", species)):
+    codes: dict[str, Any] = {
+        "state": State,
+        "errand_state": State,
+        "intent": Intent,
+        "claim": Claim,
+    }
+    for name, choices in (codes | {"species": species}).items():
         require_within(animals[name], 0, len(choices), f"animals' {name}")
     require_inside(worlds, animals, "animals")
     living = animals[animals["state"] != State.DEAD]

@@ -1,7 +1,6 @@
 """Herds keep together and to one range, and their males drive hunters off."""
 
 from ecogym.compiling import compiled, inlined
-from ecogym.world.codes import State
 from ecogym.world.ground import can_stand
 from ecogym.world.records import Table
 from ecogym.world.senses import forget, point_out

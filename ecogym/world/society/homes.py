@@ -2,9 +2,9 @@
 
 from ecogym.compiling import compiled, inlined
 from ecogym.world.codes import State
-from ecogym.world.needs import can_flee
 from ecogym.world.ground import length
 from ecogym.world.movement import face
+from ecogym.world.needs import can_flee
 from ecogym.world.society.state import Habits
 from ecogym.world.state import Animal, Site
 

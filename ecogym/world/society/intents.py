@@ -34,14 +34,21 @@ def interpret_intents(sites: Table, species: Table, animals: Table, society: Soc
         if animal.state == State.HIDING:
             keep_up(site, society.burrows, habits, rules.burrows)
         if not animal.deliberate:
-            animal.intent = _instinct(site, animal, habits, kind, rules, society.habits[habits.leader])
+            animal.intent = _instinct(
+                site, animal, habits, kind, rules, society.habits[habits.leader]
+            )
         animal.deliberate = False
         _carry_out(site, animal, habits, kind, rules)
 
 
 @compiled
 def _instinct(
-    site: Site, animal: Animal, habits: Habits, species: SpeciesRules, rules: HabitRules, leader: Habits
+    site: Site,
+    animal: Animal,
+    habits: Habits,
+    species: SpeciesRules,
+    rules: HabitRules,
+    leader: Habits,
 ) -> int:
     intent = animal.intent
     if (intent == Intent.FLEE or intent == Intent.STEER_OR_FLEE) and can_flee(animal):

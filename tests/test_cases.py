@@ -120,3 +120,14 @@ def test_memory_follows_a_life_and_begins_blank():
     sim.spawn("rabbit")
     sim.run(1)
     assert sorted(counter.counts) == [1, 71]
+
+
+def test_memory_lasts_through_an_episode_of_an_evaluation():
+    counter = Counter("counter", PRIORITY)
+    report = ecogym.evaluate(counter, counter, "RabbitPriority-v0", 1)
+    assert counter.counts == [2 * report.scores["counter"]["episode_length"].mean - 1]
+
+
+def test_an_arena_refuses_a_policy_that_navigates():
+    with pytest.raises(ecogym.EcogymError, match="navigating"):
+        ecogym.evaluate("cases", on="RabbitSteering-v0")

@@ -118,3 +118,12 @@ def test_the_pettingzoo_ids_run_on_the_valley(action, observation):
 def test_arenas_refuse_what_they_cannot_hold():
     with pytest.raises(ecogym.EcogymError, match="extended"):
         ecogym.make("RabbitPriority-v0", observation="extended")
+
+
+def test_an_evaluation_counts_deaths_in_fights():
+    quarrelsome = {"packs": {"challenge_chance": 1, "leadership": {"deviation": 0}}, "count": 20}
+    valley = SMALL_VALLEY.changed(species={"wolf": quarrelsome})
+    scores = ecogym.evaluate("fsm", on=valley, seeds=1, species="wolf", duration=120).scores["fsm"]
+    shares = {name: it.mean for name, it in scores.items() if name.startswith("deaths_by")}
+    assert sum(shares.values()) == pytest.approx(1)
+    assert shares["deaths_by_fight"] > 0

@@ -29,7 +29,7 @@ SMALLEST = {
     "evolve compare-methods": "--generations 1 --population 4 --seconds 1 --seeds 1",
     "balance": "--epochs 1 --population 2 --seeds 1 --leader-seeds 0 --check-seeds 1 "
     "--duration 20 --workers 1",
-    "run": "--duration 20 --snapshots 2",
+    "run": "--duration 20",
 }
 SMALLEST_BATCH = {
     "rllib": "--set rllib.ppo.train_batch_size_per_learner=64 --set rllib.ppo.minibatch_size=32",

@@ -91,7 +91,7 @@ def test_a_search_goes_on_from_its_checkpoint(tmp_path):
 def test_training_goes_on_from_its_checkpoint(trainer, tmp_path):
     folder = shutil.copytree(SAMPLES / f"{trainer}-1", tmp_path / "run")
     stored = load_file(folder / "checkpoint.safetensors").values()
-    policy = ecogym.load_policy(train("RabbitPriority-v0", folder, resume=True, steps=128))
-    assert 128 <= policy.card["steps"] < 1000
+    policy = ecogym.load_policy(train("RabbitPriority-v0", folder, resume=True, steps=300))
+    assert 300 <= policy.card["steps"] < 1000
     weights = policy.layers[0].weights.T
     assert 0 < min(np.abs(it - weights).max() for it in stored if it.shape == weights.shape) < 0.2

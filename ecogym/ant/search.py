@@ -74,4 +74,4 @@ class AntSearch(ProgrammingSearch):
         }
         write_json(folder / SUMMARY_FILE, summary)
         plot_fitness(folder / "fitness.png", outcome.history, "mean return of a generation's lives")
-        save_gif(folder / "champion.gif", frames, frames_per_second=12.5)
+        save_gif(folder / "champion.gif", frames, milliseconds=80)

@@ -53,7 +53,7 @@ def demo(
     for _ in range(_FRAMES):
         simulation.step()
         frames.append(simulation.render(512))
-    save_gif(out / "meadow.gif", frames, frames_per_second=12.5)
+    save_gif(out / "meadow.gif", frames, milliseconds=80)
     for name in ("policy.safetensors", "populations.png", "meadow.gif"):
         print(out / name)
 

@@ -4,7 +4,6 @@ Drawing needs only poses, so it works without a display and on a life that is al
 """
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,8 @@ from ecogym.creatures.genome import Vector
 from ecogym.creatures.motion import Floats, Life, orientation, turned, turned_back
 from ecogym.creatures.motors import DECISIONS_PER_SECOND
 from ecogym.creatures.physics import STANDARD, Conditions
-from ecogym.files import PathLike, replacing
+from ecogym.files import PathLike
+from ecogym.rendering.animation import save_gif
 
 TO_CAMERA = (0.35, -0.86, 0.37)
 TO_SUN = (0.48, -0.36, 0.8)
@@ -78,19 +78,9 @@ def save_animation(life: Life, path: PathLike, size: tuple[int, int] = (360, 240
         note = f"{tick / DECISIONS_PER_SECOND:.1f} s   {distance[tick]:.1f} m"
         ImageDraw.Draw(image).text((6, 4), f"{note}   best jump {jump[tick]:.2f} m", (30, 30, 30))
         images.append(image)
-    _save_gif(images, [tick / DECISIONS_PER_SECOND for tick in ticks], path)
-
-
-def _save_gif(images: Sequence[Image.Image], times: Sequence[float], path: PathLike) -> None:
     # A GIF counts in hundredths of a second, so uneven delays keep the whole in time.
-    delays = (10 * np.diff(np.round(100 * np.array(times)))).astype(int).tolist()
-    sample = Image.fromarray(np.vstack([np.asarray(i) for i in images[:: len(images) // 8 + 1]]))
-    palette = sample.quantize(48, Image.Quantize.MAXCOVERAGE)
-    first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
-    with replacing(path) as temporary:
-        first.save(
-            temporary, "GIF", save_all=True, append_images=rest, duration=[*delays, 500], loop=0
-        )
+    delays = 10 * np.diff(np.round(100 * np.array(ticks) / DECISIONS_PER_SECOND)).astype(int)
+    save_gif(path, [np.asarray(it) for it in images], [*delays.tolist(), 500], colours=48)
 
 
 @kernel

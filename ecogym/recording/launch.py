@@ -158,12 +158,8 @@ class Launch:
         removed = {choose("species", name, names) for name in self.removed}
         living = first.populations()
         for (_, _, decider), spawn in zip(self.spawned, spawns, strict=False):
-            if (
-                decider
-                and spawn["count"]
-                and load_policy(decider).name
-                not in (it.partition("#")[0] for it in spawn["deciders"])
-            ):
+            names_kept = {name.partition("#")[0] for name in spawn["deciders"]}
+            if decider and names_kept - {load_policy(decider).name}:
                 return False
         return wanted == [(it["species"], it["count"]) for it in spawns] and all(
             living[name] == sum(it["count"] for it in spawns if it["species"] == name)

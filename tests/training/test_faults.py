@@ -86,4 +86,4 @@ def test_what_a_kill_leaves_of_a_first_file_does_not_block_the_folder(tmp_path):
     from ecogym.training import train
 
     (tmp_path / ".recipe.4711.partial.toml").write_text("form")
-    assert train("RabbitPriority-v0", tmp_path, resume=True, steps=1, envs=8).exists()
+    assert train("RabbitPriority-v0", tmp_path, resume=True, steps=1, envs=32).exists()

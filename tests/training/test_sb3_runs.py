@@ -115,7 +115,7 @@ def test_a_run_is_never_overwritten_or_resumed_as_another(tmp_path):
         ({"sb3": {"pppo": {"gamma": 0.9}}}, "Did you mean 'ppo'"),
         ({"sb3": {"ppo": {"batch_size": 1}}}, "SB3 refuses"),
         ({"options": {"arena": "wilde"}}, "Did you mean 'wild'"),
-        ({"steps": 0}, "steps: must be greater"),
+        ({"steps": 0}, "steps: must be a whole number that is at least 1"),
         ({"ray": "local"}, "is for --trainer rllib"),
     ],
 )

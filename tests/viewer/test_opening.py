@@ -5,6 +5,7 @@ import sys
 import urllib.request
 
 import pytest
+import viser
 from scenes import SMALL_MEADOW
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
@@ -103,7 +104,9 @@ def test_the_command_prints_its_address_serves_and_ends_on_ctrl_c(recorded):
             with direct.open(url, timeout=120) as response:
                 assert b"<html" in response.read().lower()
             socket = url.replace("http", "ws")
-            connect(socket, origin=url, proxy=None).close()
+            connect(
+                socket, origin=url, proxy=None, subprotocols=[f"viser-v{viser.__version__}"]
+            ).close()
             with pytest.raises(InvalidStatus, match="403"):
                 connect(socket, origin="http://elsewhere.example", proxy=None)
             process.send_signal(signal.SIGINT)

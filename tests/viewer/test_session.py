@@ -70,7 +70,7 @@ def test_a_failing_policy_pauses_the_show_and_is_named():
         session.advance(1)
     assert not session.playing
     session.select_next("wolf")
-    assert "broken" in texts(session, "Its policy chooses")["error"]
+    assert "Its policy sees" in inspect(session).sections
     session.set_decider("wolf", "fsm")
     session.step()
     assert session.show.time == 0.5

@@ -13,7 +13,7 @@ from ecogym.world.records import Table
 from ecogym.world.state import Scratch, Tables, World, select
 from ecogym.world.tick import WHOLE_TICK, advance
 
-_LOOK_AHEAD = 1  # arenas
+_LOOK_AHEAD = 2  # arenas
 _MOST_PREFETCHED = 6  # rows of a table
 
 

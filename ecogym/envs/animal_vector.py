@@ -2,22 +2,16 @@
 
 from typing import Any
 
-import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from ecogym.arenas.arena import COUNTS, FIELDS, ArenaLike
+from ecogym.arenas.arena import ArenaLike
 from ecogym.arenas.batch import Arenas
+from ecogym.arenas.notices import beginnings, endings
 from ecogym.deciders.policy import Masks
 from ecogym.envs.display import Display
 from ecogym.envs.vector import NativeVectorEnv
 from ecogym.errors import require_known_options
-from ecogym.world.codes import CAUSES
 from ecogym.world.records import Table
-
-_CAUSE_NAMES = np.array([*CAUSES, ""])
-_NUMBERS = [name for name in FIELDS if name not in COUNTS]
-_KEYS = (*_NUMBERS, *COUNTS)
-_NUMBER_ROWS, _COUNT_ROWS = (np.array([*map(FIELDS.index, it)]) for it in (_NUMBERS, COUNTS))
 
 
 class AnimalVectorEnv(NativeVectorEnv):
@@ -51,19 +45,10 @@ class AnimalVectorEnv(NativeVectorEnv):
         return self.arenas.observe()[1]
 
     def _beginnings(self, begun: Table) -> dict[str, Any]:
-        settings = self.arenas.settings.take(begun, axis=1)
-        numbers = np.zeros((len(_NUMBERS), self.num_envs))
-        counts = np.zeros((len(COUNTS), self.num_envs), np.int32)
-        numbers[:, begun], counts[:, begun] = settings[_NUMBER_ROWS], settings[_COUNT_ROWS]
-        return {"arena": dict(zip(_KEYS, (*numbers, *counts), strict=True))}
+        return beginnings(self.arenas, begun)
 
     def _endings(self, over: Table) -> dict[str, Any]:
-        episodes, causes = self.arenas.episodes, self.arenas.outcomes["cause"]
-        return {
-            "is_success": self._spread(over, episodes["mated"][over]),
-            "children": self._spread(over, episodes["children"][over]),
-            "cause": self._spread(over, _CAUSE_NAMES[causes[over]]),
-        }
+        return endings(self.arenas, over)
 
     def _frame(self, number: int) -> Any:
         return self._display.show(self.arenas.worlds, number, focus=0)

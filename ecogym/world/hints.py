@@ -23,7 +23,7 @@ def unsigned(index: int) -> int:
 
 
 def signed(value: int) -> int:
-    """A constant as an int64. Numba would otherwise compile the callee again for that constant."""
+    """As an int64. Numba would otherwise compile a callee again for a constant, or an int32."""
     return int(value)
 
 

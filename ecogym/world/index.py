@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from ecogym.compiling import compiled, inlined
-from ecogym.world.hints import unsigned
+from ecogym.world.hints import signed, unsigned
 from ecogym.world.lanes import LANES
 from ecogym.world.records import Table
 from ecogym.world.state import Block, Grid, Index, Site, Spot
@@ -33,6 +33,12 @@ def set_spot(spot: Spot, x: float, y: float, height: float, row: int, tags: int)
 def locate(slot: int) -> tuple[int, int]:
     """The block and the lane of a slot."""
     return unsigned(slot // LANES), unsigned(slot % LANES)
+
+
+@inlined
+def row_in(index: Index, slot: int) -> int:
+    number, lane = locate(slot)
+    return signed(index.blocks[number].row[lane])
 
 
 @inlined

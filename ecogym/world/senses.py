@@ -11,9 +11,9 @@ from typing import NamedTuple
 from ecogym.compiling import compiled, inlined
 from ecogym.scenario.basics import MAX_KINDS
 from ecogym.world.codes import NOBODY, Claim, Gene, State
-from ecogym.world.ground import can_see, cell_at, length
-from ecogym.world.hints import unsigned, wide
-from ecogym.world.index import buckets_around, build_index, set_spot, slots_in
+from ecogym.world.ground import can_see, cell_at, length, prefetch_cell
+from ecogym.world.hints import prefetch, unsigned, wide
+from ecogym.world.index import buckets_around, build_index, row_in, set_spot, slots_in
 from ecogym.world.lanes import LANES, NO_LANE, lanes, lowest_rank
 from ecogym.world.plants import is_standing
 from ecogym.world.records import Table
@@ -25,6 +25,9 @@ ANY_REGION = 0
 _NOTHING_YET = -1
 _WATCH = 60.0  # m within which an anchored predator keeps track of its prey
 _LONGEST_DOZE = 10**6  # ticks
+_MANY = 10_000  # animals, whose land is too large for the cache
+_LOOK_AHEAD = 3  # animals
+_GLANCES = 6  # points along a sight line that are prefetched
 
 
 class Query(NamedTuple):
@@ -61,12 +64,18 @@ def index_animals(world: World, spots: Table) -> None:
 
 
 @inlined
-def sense(world: World, first_row: int, end_row: int) -> None:
-    """Bring the percepts of some animals up to date. Each animal writes to its own row only."""
-    for row in range(first_row, end_row):
-        animal = world.animals[row]
-        if animal.state == State.DEAD:
-            continue
+def sense(world: World, first_slot: int, end_slot: int) -> None:
+    """Bring the percepts of some animals up to date. Each animal writes to its own row only.
+
+    They take turns in the order of their index, so that one finds in the cache what the last used.
+    """
+    is_large = world.site.animal_count > _MANY
+    for slot in range(first_slot, end_slot):
+        if is_large and slot + 2 * _LOOK_AHEAD < end_slot:
+            prefetch(world.animals, row_in(world.animal_index, slot + 2 * _LOOK_AHEAD))
+            _prefetch_view(world, world.animals[row_in(world.animal_index, slot + _LOOK_AHEAD)])
+        row = row_in(world.animal_index, slot)
+        animal = world.animals[unsigned(row)]
         species = world.species[animal.species]
         if animal.anchored:
             if world.site.tick >= animal.dozes_until:
@@ -85,6 +94,18 @@ def sense(world: World, first_row: int, end_row: int) -> None:
         forget(animal.threat)
         threats = Query(species.threat_tags, hearing, ANY_REGION, row)
         _look_for_animal(world, animal, animal.threat, threats)
+
+
+@inlined
+def _prefetch_view(world: World, animal: Animal) -> None:
+    """It will probably look along the same lines as in the last tick."""
+    prefetch_cell(world.site, world.cells, animal.x, animal.y)
+    for last in (animal.food, animal.water):
+        if last.row != NOBODY:
+            east, north = (last.x - animal.x) / _GLANCES, (last.y - animal.y) / _GLANCES
+            for glance in range(1, _GLANCES + 1):
+                x, y = animal.x + glance * east, animal.y + glance * north
+                prefetch_cell(world.site, world.cells, x, y)
 
 
 @inlined

@@ -58,8 +58,8 @@ def advance(world: World, scratch: Scratch, phases: int, part: int, parts: int) 
     if phases & Phase.INDEX.value:
         index_animals(world, scratch.spots)
     if phases & Phase.SENSE.value:
-        first_row, end_row = _share(site.animal_count, part, parts)
-        sense(world, first_row, end_row)
+        first_slot, end_slot = _share(site.animal_grid.count, part, parts)
+        sense(world, first_slot, end_slot)
 
 
 @inlined

@@ -11,7 +11,7 @@ from ecogym.scenario.scenario import Scenario
 from ecogym.world import rules
 from ecogym.world.codes import NOBODY, State
 from ecogym.world.genesis import build_worlds
-from ecogym.world.index import index_tables
+from ecogym.world.index import index_sizes
 from ecogym.world.lanes import LANES
 from ecogym.world.memories import Memories
 from ecogym.world.paths import QUEUE_LENGTH, WINDOW, Node
@@ -73,14 +73,15 @@ class Worlds:
             rules.plant_rules(scenario),
             sites,
             *side_by_side(
-                Cell.table(count, capacity.cells),
-                Animal.table(count, capacity.animals),
-                Plant.table(count, capacity.plants),
-                np.zeros((count, capacity.plots * len(scenario.plants)), np.int32),
-                Event.table(count, capacity.animals * (2 + litter)),
-                *index_tables(capacity.animals, count),
-                *index_tables(capacity.plants, count),
-                *index_tables(capacity.cells, count),
+                count,
+                (Cell.dtype, capacity.cells),
+                (Animal.dtype, capacity.animals),
+                (Plant.dtype, capacity.plants),
+                (np.int32, capacity.plots * len(scenario.plants)),
+                (Event.dtype, capacity.animals * (2 + litter)),
+                *index_sizes(capacity.animals),
+                *index_sizes(capacity.plants),
+                *index_sizes(capacity.cells),
             ),
         )
         self.animals = self.tables.animals.reshape(-1)

@@ -4,6 +4,7 @@ Spots are stored in blocks of eight. Slot n is lane n % 8 of block n // 8.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -18,10 +19,14 @@ SLIMNESS = 4  # a row's buckets are read in one go, so tall and narrow ones are 
 FEW_SPOTS = 48  # up to this many, looking at all of them is faster than finding the buckets
 
 
-def index_tables(spots: int, *worlds: int) -> tuple[Table, Table]:
-    """The `starts` and `blocks` of an index with room for so many spots, for each of `worlds`."""
-    starts = np.zeros((*worlds, spots // SPOTS_PER_BUCKET + 2), np.int32)
-    return starts, Block.table(*worlds, spots // LANES + 1)
+def index_sizes(spots: int) -> list[tuple[Any, int]]:
+    """The dtype and length of the `starts` and `blocks` of an index with room for so many spots."""
+    return [(np.int32, spots // SPOTS_PER_BUCKET + 2), (Block.dtype, spots // LANES + 1)]
+
+
+def index_tables(spots: int) -> tuple[Table, Table]:
+    starts, blocks = (np.zeros(length, dtype) for dtype, length in index_sizes(spots))
+    return starts, blocks
 
 
 @inlined

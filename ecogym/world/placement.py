@@ -9,6 +9,7 @@ from ecogym.compiling import allocating, compiled
 from ecogym.world.chance import branch, uniform
 from ecogym.world.codes import NOBODY
 from ecogym.world.ground import can_stand, prefetch_cell
+from ecogym.world.hints import prefetch
 from ecogym.world.noise import perlin
 from ecogym.world.records import Table
 from ecogym.world.state import Site
@@ -33,12 +34,15 @@ def scatter(
     width, depth = site.columns * site.cell_size, site.rows * site.cell_size
     bucket_size = spacing = _PACKING * math.sqrt(width * depth / max(count, 1))
     newest_in = np.full((int(depth / spacing) + 3, int(width / spacing) + 3), NOBODY, np.int32)
-    older = np.empty(count, np.int32)
+    older, buckets = np.empty(count, np.int32), newest_in.ravel()
     placed = darts = misses = 0
     while placed < count:
         darts += 1
         dart, soon = branch(key, darts), branch(key, darts + _LOOK_AHEAD)
-        prefetch_cell(site, cells, uniform(soon, 0) * width, uniform(soon, 1) * depth)
+        next_x, next_y = uniform(soon, 0) * width, uniform(soon, 1) * depth
+        prefetch_cell(site, cells, next_x, next_y)
+        for row in range(int(next_y / bucket_size), int(next_y / bucket_size) + 3):
+            prefetch(buckets, row * newest_in.shape[1] + int(next_x / bucket_size) + 1)
         points[placed, 0], points[placed, 1] = uniform(dart, 0) * width, uniform(dart, 1) * depth
         x, y = points[placed, 0], points[placed, 1]
         if clustering > 0 and uniform(dart, 2) > _welcome(key, x, y, clustering):

@@ -39,17 +39,21 @@ class Record:
         return np.zeros(shape, cls.dtype)
 
 
-def side_by_side(*tables: Table) -> list[Table]:
-    """Zeroed tables like these in one block of memory, each beginning on a cache line.
+def side_by_side(worlds: int, *tables: tuple[Any, int]) -> list[Table]:
+    """Zeroed tables, each of a dtype with so many rows for each world, in one block of memory.
 
     NumPy asks for huge pages only for large blocks, and small pages slow a sweep over many worlds.
+    Each table begins on a cache line.
     """
-    ends = np.cumsum([0, *(-(-table.nbytes // CACHE_LINE) * CACHE_LINE for table in tables)])
-    block = np.zeros(ends[-1] + CACHE_LINE, np.uint8)
+    starts = [0]
+    for dtype, rows in tables:
+        lines = -(-np.dtype(dtype).itemsize * rows * worlds // CACHE_LINE)
+        starts.append(starts[-1] + lines * CACHE_LINE)
+    block = np.zeros(starts[-1] + CACHE_LINE, np.uint8)
     first = -block.ctypes.data % CACHE_LINE
     return [
-        np.ndarray(table.shape, table.dtype, block, first + start)
-        for table, start in zip(tables, ends.tolist(), strict=False)
+        np.ndarray((worlds, rows), dtype, block, first + start)
+        for (dtype, rows), start in zip(tables, starts, strict=False)
     ]
 
 

@@ -100,6 +100,8 @@ def sense(world: World, first_slot: int, end_slot: int) -> None:
 def _prefetch_view(world: World, animal: Animal) -> None:
     """It will probably look along the same lines as in the last tick."""
     prefetch_cell(world.site, world.cells, animal.x, animal.y)
+    if animal.state == State.GOING_TO_FOOD and not animal.hunting:
+        prefetch(world.plants, animal.food.row)
     for last in (animal.food, animal.water):
         if last.row != NOBODY:
             east, north = (last.x - animal.x) / _GLANCES, (last.y - animal.y) / _GLANCES

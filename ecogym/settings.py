@@ -154,7 +154,9 @@ def describe(error: ValidationError) -> str:
 def read_toml(path: PathLike) -> dict[str, Any]:
     text = read_text(path)
     try:
-        return tomllib.loads(text)
+        with contextlib.suppress(tomllib.TOMLDecodeError):
+            return tomllib.loads(text)
+        return tomllib.loads(text.replace("\N{NO-BREAK SPACE}", " "))  # as pasted from a web page
     except (ValueError, RecursionError) as error:
         raise EcogymError(f"{path} is not valid TOML: {error}.") from None
 

@@ -1,5 +1,26 @@
 import os
+import sys
+
+import pytest
 
 # Tests run on several processes, which must not each start a thread for every core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
+
+
+@pytest.fixture
+def ecogym_says(monkeypatch, capsys, tmp_path):
+    """Runs a command line in an empty folder. Gives its output, or if it fails its message."""
+    from ecogym.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        monkeypatch.setattr(sys, "argv", ["ecogym", *line.split()])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        said = capsys.readouterr()
+        assert ended.value.code == status, said.err
+        return said.err if status else said.out
+
+    return run

@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -7,24 +9,12 @@ from PIL import Image
 from scenes import SMALL_MEADOW
 
 import ecogym
-from ecogym.cli import main
 from ecogym.recording import Recording
 
 
-@pytest.fixture
-def ecogym_says(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    SMALL_MEADOW.save("small.toml")
-
-    def run(line, status=0):
-        monkeypatch.setattr(sys, "argv", ["ecogym", *line.split()])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        said = capsys.readouterr()
-        assert ended.value.code == status, said.err
-        return said.err if status else said.out
-
-    return run
+@pytest.fixture(autouse=True)
+def small_scenario(tmp_path):
+    SMALL_MEADOW.save(tmp_path / "small.toml")
 
 
 def test_list(ecogym_says):
@@ -175,3 +165,10 @@ def test_a_mistake_gets_a_short_message_and_status_2(ecogym_says, line, message)
     said = ecogym_says(line, status=2)
     assert message in said
     assert len(said.splitlines()) == 1
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path):
+    SMALL_MEADOW.changed(species={"räv": {"count": 1}}).save(path := tmp_path / "fox.toml")
+    command = [sys.executable, "-m", "ecogym", "run", path, "--duration", "1"]
+    said = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert rb"r\xe4v" in said

@@ -50,6 +50,7 @@ def test_a_file_states_only_what_differs(tmp_path):
     ("text", "encoding"),
     [
         (MINE, "utf-8-sig"),
+        (MINE.replace(" = ", "\N{NO-BREAK SPACE}=  ").replace("\n", " \n\n"), "utf-8"),
         (MINE.replace("\n", "\r\n"), "utf-16"),
         (
             MINE.replace("wolf", "Wolf").replace("count", "COUNT").replace("meadow", " Meadow "),

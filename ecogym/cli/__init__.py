@@ -1,6 +1,7 @@
 """The `ecogym` command. Each subcommand imports what it needs only when it runs."""
 
 import errno
+import io
 import sys
 
 import typer
@@ -35,6 +36,8 @@ app.add_typer(evolve, name="evolve")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # so that no locale can cost a run its results
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except EcogymError as error:

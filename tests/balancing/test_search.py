@@ -15,23 +15,9 @@ from ecogym import EcogymError, PolicyError, Scenario, Simulation, load_policy
 from ecogym.balancing import balance
 from ecogym.balancing.search import BalanceSearch
 from ecogym.balancing.survival import Trial
-from ecogym.cli import main
 
 SMALL = {"genes": "rabbit.age_limit", "population": 6, "leader_seeds": 4, "check_seeds": 4}
 ENDLESS = SMALL | {"stop_at_best": 2, "stop_at_mean": 2}
-
-
-@pytest.fixture
-def ecogym_says(monkeypatch, capsys):
-    def run(line, status=0):
-        monkeypatch.setattr(sys, "argv", ["ecogym", *line.split()])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        said = capsys.readouterr()
-        assert ended.value.code == status, said.err
-        return said.err if status else said.out
-
-    return run
 
 
 def untimed(balanced):

@@ -265,3 +265,14 @@ def test_a_save_opens_after_a_mass_death_and_without_a_function_that_was_replace
     sim.step()  # the 64th, which drops the rows of the dead
     assert (sim._rows_used(), len(sim.events()["event"]) > 30) == (0, True)
     assert saved_and_loaded(sim, tmp_path).digest() == sim.digest()
+
+
+def test_a_save_opens_when_every_mother_has_just_died(tmp_path):
+    rabbit = {"count": 300, "litter": 20, "gestation": 1000, "genes": {"max_urge": {"mean": 1}}}
+    sim = Simulation(SMALL_MEADOW.changed(species={"rabbit": rabbit, "wolf": {"count": 0}}))
+    sim.run(31.5)
+    assert sim.animals()["pregnant"].sum() > 50
+    sim._worlds.animals["age"] = 1e6
+    sim.step()  # in which the rows are sorted
+    sim.save(tmp_path / "save")
+    assert Simulation.load(tmp_path / "save").populations()["rabbit"] == 0

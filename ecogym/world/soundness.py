@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ecogym.scenario.habits import MAX_LITTER
+from ecogym.scenario.species import MAX_ANIMALS
 from ecogym.world import rules
 from ecogym.world.batch import Worlds
 from ecogym.world.codes import NOBODY, Cause, Claim, Ground, Happening, Intent, State
@@ -80,9 +82,10 @@ def _check_animals(worlds: Worlds) -> None:
     kinds = species[living["species"]]
     require(len(living) == site["animal_grid"]["count"], "count of the living")
     require(~living["anchored"] & (living["claim"] == Claim.NOTHING), "animals")
-    require_within(
-        site["unborn"], kinds["litter"][living["pregnant"]].sum(), 100 * (count + 1), "unborn"
-    )
+    # It is counted once a tick, and so may still hold the young of animals that have since died.
+    most_unborn = 2 * MAX_LITTER * min(int(site["next_animal_id"]), MAX_ANIMALS)
+    carried = kinds["litter"][living["pregnant"]].sum()
+    require_within(site["unborn"], carried, most_unborn + 1, "unborn")
     require(
         (kinds["gene_low"] <= living["genes"]) & (living["genes"] <= kinds["gene_high"]), "genes"
     )

@@ -64,7 +64,8 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        url = f"git+{ROOT.as_uri()}" if arguments.git else build_wheel(folder)
+        repository = ROOT.as_uri().replace("file://", "git+file://localhost")  # pip 23 needs a host
+        url = repository if arguments.git else build_wheel(folder)
         venv.create(folder / "env", with_pip=True)
         python, ecogym = (folder / "env" / "bin" / it for it in ("python", "ecogym"))
         install = (python, "-m", "pip", "install", "--no-compile")

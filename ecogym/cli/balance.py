@@ -3,17 +3,22 @@
 import json
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
-from ecogym.cli.options import Deciders, Json, Ray, Workers, mixes, pairs
+from ecogym.cli.options import (
+    Deciders,
+    Json,
+    Ray,
+    SettingsFile,
+    Workers,
+    mixes,
+    pairs,
+    read_settings,
+    setting,
+)
 from ecogym.errors import EcogymError
-
-
-def _setting(help: str, default: str, **more: Any) -> Any:
-    """If it is left out, it comes from --settings, the resumed search or `default`."""
-    return Option(help=help, show_default=default, **more)
 
 
 def balance(
@@ -31,37 +36,37 @@ def balance(
     ] = None,
     genes: Annotated[
         list[str] | None,
-        _setting("Only these: wolf, wolf.size, '*.size' or none.", "all", metavar="PATTERN"),
+        setting("Only these: wolf, wolf.size, '*.size' or none.", "all", metavar="PATTERN"),
     ] = None,
     reach: Annotated[
-        float | None, _setting("The share of the way to its limits that a gene may move.", "1")
+        float | None, setting("The share of the way to its limits that a gene may move.", "1")
     ] = None,
     deciders: Deciders = None,
-    duration: Annotated[str | None, _setting("Of a run: 2h, 30d.", "the scenario's")] = None,
-    seeds: Annotated[int | None, _setting("Worlds for each candidate.", "3")] = None,
-    leader_seeds: Annotated[int | None, _setting("More worlds for the leader.", "16")] = None,
-    check_seeds: Annotated[int | None, _setting("Fresh worlds for the winner.", "20")] = None,
-    min_population: Annotated[int | None, _setting("Fewer count as extinct.", "1")] = None,
-    stop_early: Annotated[bool | None, _setting("End a trial at an extinction.", "on")] = None,
-    population: Annotated[int | None, _setting("Candidates in an epoch.", "20")] = None,
+    duration: Annotated[str | None, setting("Of a run: 2h, 30d.", "the scenario's")] = None,
+    seeds: Annotated[int | None, setting("Worlds for each candidate.", "3")] = None,
+    leader_seeds: Annotated[int | None, setting("More worlds for the leader.", "16")] = None,
+    check_seeds: Annotated[int | None, setting("Fresh worlds for the winner.", "20")] = None,
+    min_population: Annotated[int | None, setting("Fewer count as extinct.", "1")] = None,
+    stop_early: Annotated[bool | None, setting("End a trial at an extinction.", "on")] = None,
+    population: Annotated[int | None, setting("Candidates in an epoch.", "20")] = None,
     crossover: Annotated[
         str | None,
-        _setting("discrete, average, weighted-average or one-point.", "weighted-average"),
+        setting("discrete, average, weighted-average or one-point.", "weighted-average"),
     ] = None,
-    crossover_rate: Annotated[float | None, _setting("Of couples.", "0.8")] = None,
-    mutation_rate: Annotated[float | None, _setting("Of children.", "0.5")] = None,
-    value_mutation_rate: Annotated[float | None, _setting("Of a mutant's values.", "0.2")] = None,
+    crossover_rate: Annotated[float | None, setting("Of couples.", "0.8")] = None,
+    mutation_rate: Annotated[float | None, setting("Of children.", "0.5")] = None,
+    value_mutation_rate: Annotated[float | None, setting("Of a mutant's values.", "0.2")] = None,
     mutation_intensity: Annotated[
-        float | None, _setting("A mutation's deviation, over half the range.", "0.4")
+        float | None, setting("A mutation's deviation, over half the range.", "0.4")
     ] = None,
-    elite: Annotated[float | None, _setting("The share that is kept unchanged.", "0.1")] = None,
-    epochs: Annotated[int | None, _setting("Stop after so many in all.", "10")] = None,
+    elite: Annotated[float | None, setting("The share that is kept unchanged.", "0.1")] = None,
+    epochs: Annotated[int | None, setting("Stop after so many in all.", "10")] = None,
     stop_at_best: Annotated[
-        float | None, _setting("Stop at this best score. Above 1 is never.", "1")
+        float | None, setting("Stop at this best score. Above 1 is never.", "1")
     ] = None,
-    stop_at_mean: Annotated[float | None, _setting("Stop at this mean score.", "1")] = None,
-    settings: Annotated[Path | None, Option(help="A TOML file of further settings.")] = None,
-    seed: Annotated[int | None, _setting("The same seed gives the same search.", "0")] = None,
+    stop_at_mean: Annotated[float | None, setting("Stop at this mean score.", "1")] = None,
+    settings: SettingsFile = None,
+    seed: Annotated[int | None, setting("The same seed gives the same search.", "0")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the search for --out.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace what is at --out.")] = False,
     workers: Workers = 1,
@@ -73,14 +78,11 @@ def balance(
 
     from ecogym import balancing
     from ecogym.balancing.settings import BalanceSettings
-    from ecogym.settings import read_toml
 
     table = {}
     if settings:
-        from_file = BalanceSettings.parse(read_toml(settings), settings)
+        from_file = BalanceSettings.parse(read_settings(settings), settings)
         table = from_file.model_dump(exclude_unset=True)
-        if not table:
-            raise EcogymError(f"{settings} holds no settings.")
     given |= {"vary": table.get("vary", {}) | _ranges(vary) or None, "genes": genes or None}
     table |= {key: given[key] for key in BalanceSettings.model_fields if given.get(key) is not None}
     chosen = pairs(deciders, "SPECIES=POLICY")

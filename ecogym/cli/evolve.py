@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from ecogym.cli.options import Json, Ray, Workers
+from ecogym.cli.options import Json, Ray, SettingsFile, Workers, read_settings, setting
 from ecogym.errors import EcogymError, whole_number
 
 if TYPE_CHECKING:
@@ -19,27 +19,17 @@ evolve = typer.Typer(help="Search by evolution.", no_args_is_help=True)
 
 Out = Annotated[Path, Option(help="The folder for the results.")]
 Resume = Annotated[bool, Option("--resume", help="Go on with the run in --out.")]
-SettingsFile = Annotated[Path | None, Option(help="A TOML file of further settings.")]
-
-
-def _option(help: str, default: str, *names: str) -> Any:
-    """An option that, if it is left out, comes from --settings, the resumed run or `default`."""
-    return Option(*names, help=help, show_default=default)
-
-
-Seed = Annotated[int | None, _option("The same seed gives the same run.", "0")]
+Seed = Annotated[int | None, setting("The same seed gives the same run.", "0")]
 
 
 def _layered(
     table: dict[str, Any], kind: "type[Settings]", file: Path | None, given: dict[str, Any]
 ) -> dict[str, Any]:
     """A resumed run's settings, under those of a file, under the options that were given."""
-    from ecogym.settings import merge, read_toml
+    from ecogym.settings import merge
 
     if file:
-        if not (written := read_toml(file)):
-            raise EcogymError(f"{file} holds no settings.")
-        table = merge(table, written)
+        table = merge(table, read_settings(file))
         kind.parse(table, file)
     return merge(table, {key: value for key, value in given.items() if value is not None})
 
@@ -76,11 +66,11 @@ def _run(
 @evolve.command()
 def ant(
     out: Out,
-    population: Annotated[int | None, _option("Ants in a generation.", "150")] = None,
-    generations: Annotated[int | None, _option("Generations in all.", "1000")] = None,
-    runs: Annotated[int | None, _option("Lives that a fitness is the mean of.", "3")] = None,
-    steps: Annotated[int | None, _option("The length of a life.", "500")] = None,
-    opponents: Annotated[int | None, _option("Of each ant in the tournament: q.", "15")] = None,
+    population: Annotated[int | None, setting("Ants in a generation.", "150")] = None,
+    generations: Annotated[int | None, setting("Generations in all.", "1000")] = None,
+    runs: Annotated[int | None, setting("Lives that a fitness is the mean of.", "3")] = None,
+    steps: Annotated[int | None, setting("The length of a life.", "500")] = None,
+    opponents: Annotated[int | None, setting("Of each ant in the tournament: q.", "15")] = None,
     settings: SettingsFile = None,
     seed: Seed = None,
     resume: Resume = False,
@@ -122,35 +112,35 @@ def creatures(
     out: Out,
     fitness: Annotated[
         str | None,
-        _option(
+        setting(
             "distance, weighted-distance, total-distance, z-distance, ground-touching, height, "
             "jump, proximity, or your own as file.py:function.",
             "distance",
         ),
     ] = None,
     body: Annotated[
-        str | None, _option("Start from a preset, such as worm, or a DNA file.", "block")
+        str | None, setting("Start from a preset, such as worm, or a DNA file.", "block")
     ] = None,
     freeze_body: Annotated[
-        bool | None, _option("Evolve only the brain.", "off", "--freeze-body")
+        bool | None, setting("Evolve only the brain.", "off", "--freeze-body")
     ] = None,
-    population: Annotated[int | None, _option("Creatures in a generation.", "300")] = None,
-    generations: Annotated[int | None, _option("Generations in all.", "40")] = None,
-    seconds: Annotated[str | None, _option("The length of a life.", "10")] = None,
+    population: Annotated[int | None, setting("Creatures in a generation.", "300")] = None,
+    generations: Annotated[int | None, setting("Generations in all.", "40")] = None,
+    seconds: Annotated[str | None, setting("The length of a life.", "10")] = None,
     selection: Annotated[
         str | None,
-        _option(
+        setting(
             "none, random, size-tournament, probability-tournament or roulette.", "size-tournament"
         ),
     ] = None,
-    scaling: Annotated[str | None, _option("none, linear or sigma.", "none")] = None,
+    scaling: Annotated[str | None, setting("none, linear or sigma.", "none")] = None,
     crossover: Annotated[
-        str | None, _option("one-point, two-point or multi-point.", "two-point")
+        str | None, setting("one-point, two-point or multi-point.", "two-point")
     ] = None,
-    elite: Annotated[float | None, _option("The share that is kept unchanged.", "0.05")] = None,
-    elite_copying: Annotated[bool | None, _option("Let the elite breed too.", "on")] = None,
+    elite: Annotated[float | None, setting("The share that is kept unchanged.", "0.05")] = None,
+    elite_copying: Annotated[bool | None, setting("Let the elite breed too.", "on")] = None,
     staleness: Annotated[
-        int | None, _option("The most generations that one stays in the elite.", "no limit")
+        int | None, setting("The most generations that one stays in the elite.", "no limit")
     ] = None,
     settings: SettingsFile = None,
     seed: Seed = None,

@@ -1,6 +1,7 @@
 """Options that several commands share, and how their values are read."""
 
 import tomllib
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -19,6 +20,20 @@ Deciders = Annotated[
     list[str] | None,
     typer.Option("--decider", metavar="SPECIES=POLICY", help="May be given several times."),
 ]
+SettingsFile = Annotated[Path | None, typer.Option(help="A TOML file of further settings.")]
+
+
+def setting(help: str, default: str, *names: str, **more: Any) -> Any:
+    """An option that, if it is left out, comes from --settings, the resumed run or `default`."""
+    return typer.Option(*names, help=help, show_default=default, **more)
+
+
+def read_settings(file: Path) -> dict[str, Any]:
+    from ecogym.settings import read_toml
+
+    if not (table := read_toml(file)):
+        raise EcogymError(f"{file} holds no settings.")
+    return table
 
 
 def pairs(texts: list[str] | None, form: str) -> list[tuple[str, str]]:

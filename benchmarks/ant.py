@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from timing import vector_rate
+from timing import vector_rates
 
 import ecogym
 from ecogym.ant.brain import Perceptron
@@ -78,7 +78,9 @@ def main() -> None:
     print("| --- | --- | --- |")
     for name, found in zip(ways, rates, strict=True):
         print(f"| {name} | {1000 / found:.2f} | {rates[0] / found:.0f} × |")
-    print(f"\n1,024 ants in the vector env: {vector_rate(ecogym.make_vec(ID, 1024)):,.0f} steps/s")
+    turns = vector_rates(ecogym.make_vec(ID, 1024))
+    steps = statistics.median(next(turns)["rate"] for _ in range(ROUNDS))
+    print(f"\n1,024 ants in the vector env: {steps:,.0f} steps/s")
 
 
 if __name__ == "__main__":

@@ -1,41 +1,42 @@
 """ecogym's measurements. `run.py` runs each in a process of its own."""
 
 import resource
+import statistics
 import sys
 import time
 from typing import Any
 
-from timing import parallel_rate, rate, serve, single_rate, vector_rate
+from timing import Turns, parallel_rates, rates, serve, single_rates, vector_rates
 
 ANIMALS_IN_MEADOW = 650
 PLANTS_IN_FOREST = 5100
 SETTLING_TICKS = 240  # until eating, breeding and dying are all under way
 
 
-def single() -> float:
+def single() -> Turns:
     import ecogym
 
-    return single_rate(ecogym.make("RabbitPriority-v0"))
+    return single_rates(ecogym.make("RabbitPriority-v0"))
 
 
-def vector() -> float:
+def vector() -> Turns:
     import ecogym
 
-    return vector_rate(ecogym.make_vec("RabbitPriority-v0", 1024))
+    return vector_rates(ecogym.make_vec("RabbitPriority-v0", 1024))
 
 
-def vector_steering() -> float:
+def vector_steering() -> Turns:
     import ecogym
 
-    return vector_rate(ecogym.make_vec("RabbitSteering-v0", 1024))
+    return vector_rates(ecogym.make_vec("RabbitSteering-v0", 1024))
 
 
-def parallel() -> float:
+def parallel() -> Turns:
     """1,000 founders, begun again after 300 steps as tiger_deer is. The wolves are not counted."""
     import ecogym
 
     scenario = ecogym.Scenario.load("meadow").scaled(area=1000 / 600)
-    return parallel_rate(
+    return parallel_rates(
         ecogym.make_parallel("EcosystemPriority-v0", scenario=scenario, max_cycles=300), 5
     )
 
@@ -53,77 +54,100 @@ def _rate_of(simulation: Any, ticks: int) -> float:
     return decisions / elapsed
 
 
-def _meadow(deciders: Any = None) -> float:
+def _running(scenario: str, deciders: Any = None) -> Turns:
     import ecogym
 
-    simulation = ecogym.Simulation("meadow", deciders=deciders)
+    simulation = ecogym.Simulation(scenario, deciders=deciders)
     simulation.run(600)
-    return _rate_of(simulation, 3200)
+    while True:
+        yield {"rate": _rate_of(simulation, 320)}
 
 
-def meadow() -> float:
-    return _meadow()
+def meadow() -> Turns:
+    return _running("meadow")
 
 
-def meadow_neural() -> float:
+def meadow_neural() -> Turns:
     """Every animal, wolves too, under the shipped network."""
-    return _meadow({"rabbit": "rabbit-priority", "wolf": "rabbit-priority"})
+    return _running("meadow", {"rabbit": "rabbit-priority", "wolf": "rabbit-priority"})
 
 
-def valley() -> float:
-    import ecogym
-
-    simulation = ecogym.Simulation("valley")
-    simulation.run(600)
-    return _rate_of(simulation, 1600)
+def valley() -> Turns:
+    return _running("valley")
 
 
-def _forest(plants: int) -> dict[str, float]:
+def _forest(plants: int) -> Turns:
     """The time of a step, in a grown forest whose size gives about so many plants."""
     import ecogym
 
     scenario = ecogym.Scenario.load("forest").scaled(area=plants / PLANTS_IN_FOREST)
     simulation = ecogym.Simulation(scenario)
     simulation.run("4d")
-    steps, start = 2_000_000 // plants, time.perf_counter()
-    for _ in range(steps):
-        simulation.step()
-    elapsed = time.perf_counter() - start
-    counts = simulation.statistics()["history"]["populations"].values()
-    stepped = sum(sum(kind[-steps:]) for kind in counts)
-    assert 0.8 < stepped / (steps * plants) < 1.25
-    return {"milliseconds": 1000 * elapsed * plants / stepped}
+    steps = 400_000 // plants
+    while True:
+        start = time.perf_counter()
+        for _ in range(steps):
+            simulation.step()
+        elapsed = time.perf_counter() - start
+        counts = simulation.statistics()["history"]["populations"].values()
+        stepped = sum(sum(kind[-steps:]) for kind in counts)
+        assert 0.8 < stepped / (steps * plants) < 1.25
+        yield {"milliseconds": 1000 * elapsed * plants / stepped}
 
 
-def small_forest() -> dict[str, float]:
+def small_forest() -> Turns:
     return _forest(10_000)
 
 
-def huge_forest() -> dict[str, float]:
+def huge_forest() -> Turns:
     return _forest(100_000)
 
 
-def _scaled(animals: int, threads: int, repeats: int = 1) -> dict[str, Any]:
-    """The same stretch of simulated time at any size."""
+def _meadow_for(animals: int) -> Any:
     import ecogym
 
     scenario = ecogym.Scenario.load("meadow")
     ecogym.Simulation(scenario).run(40)  # loads the compiled code
-    scenario = scenario.scaled(area=animals / ANIMALS_IN_MEADOW)
-    rates, building = [], []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        simulation = ecogym.Simulation(scenario, threads=threads)
-        building.append(time.perf_counter() - start)
+    return scenario.scaled(area=animals / ANIMALS_IN_MEADOW)
+
+
+def _scaled(animals: int, threads: int, repeats: int = 1) -> Turns:
+    """A turn is the same stretch of simulated time at any size."""
+    import ecogym
+
+    scenario = _meadow_for(animals)
+    simulations = [ecogym.Simulation(scenario, threads=threads) for _ in range(repeats)]
+    for simulation in simulations:
         simulation.run(SETTLING_TICKS * scenario.tick)
-        rates.append(_rate_of(simulation, 64))
-    gigabytes = _peak_gigabytes()
-    return {
-        "rate": sorted(rates)[repeats // 2],
-        "building": sorted(building)[repeats // 2] / animals * 1e6,
-        "gigabytes": gigabytes,
-        "digest": simulation.digest(),
-    }
+    while True:
+        found = []
+        for simulation in simulations:
+            simulation.step()  # brings a small world back into the processor's cache
+            found.append(_rate_of(simulation, 64))
+        yield {
+            "rate": statistics.median(found),
+            "gigabytes": _peak_gigabytes(),
+            "digest": simulation.digest(),
+        }
+
+
+def _building(animals: int, repeats: int) -> Turns:
+    import ecogym
+
+    scenario = _meadow_for(animals)
+    while True:
+        start = time.perf_counter()
+        for _ in range(repeats):
+            ecogym.Simulation(scenario)
+        yield {"microseconds": (time.perf_counter() - start) / (repeats * animals) * 1e6}
+
+
+def small_building() -> Turns:
+    return _building(1500, repeats=50)
+
+
+def huge_building() -> Turns:
+    return _building(150_000, repeats=1)
 
 
 def _peak_gigabytes() -> float:
@@ -131,42 +155,42 @@ def _peak_gigabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
 
 
-def small_world() -> dict[str, Any]:
-    return _scaled(1500, threads=1, repeats=5)
+def small_world() -> Turns:
+    return _scaled(1500, threads=1, repeats=15)
 
 
-def huge_world() -> dict[str, Any]:
+def huge_world() -> Turns:
     return _scaled(150_000, threads=1)
 
 
-def huge_world_threaded() -> dict[str, Any]:
+def huge_world_threaded() -> Turns:
     return _scaled(150_000, threads=2)
 
 
-def _arenas(threads: int) -> dict[str, Any]:
+def _arenas(threads: int) -> Turns:
     import hashlib
 
     import ecogym
 
     envs: Any = ecogym.make_vec("RabbitPriority-v0", 4096, threads=threads)
-    found = vector_rate(envs)
     envs.reset(seed=1)
     hasher = hashlib.sha256()
     envs.action_space.seed(1)
     for _ in range(400):
         hasher.update(envs.step(envs.action_space.sample())[0].tobytes())
-    return {"rate": found, "digest": hasher.hexdigest()}
+    for figures in vector_rates(envs):
+        yield figures | {"digest": hasher.hexdigest()}
 
 
-def arenas() -> dict[str, Any]:
+def arenas() -> Turns:
     return _arenas(threads=1)
 
 
-def arenas_threaded() -> dict[str, Any]:
+def arenas_threaded() -> Turns:
     return _arenas(threads=2)
 
 
-def _ppo(free: bool) -> float:
+def _ppo(free: bool) -> Turns:
     """The default recipe's PPO."""
     import numpy as np
     import torch
@@ -192,28 +216,28 @@ def _ppo(free: bool) -> float:
         model.learn(rollout, reset_num_timesteps=False)
         return model.num_timesteps - before
 
-    return rate(learn, seconds=3, warm_up=3)
+    return rates(learn, warm_up=3)
 
 
-def ppo() -> float:
+def ppo() -> Turns:
     return _ppo(free=False)
 
 
-def ppo_free() -> float:
+def ppo_free() -> Turns:
     return _ppo(free=True)
 
 
-def start() -> dict[str, float]:
+def start() -> Turns:
     began = time.perf_counter()
     import ecogym
 
     simulation = ecogym.Simulation("meadow")
     simulation.step()
     assert simulation.time > 0
-    return {"seconds": time.perf_counter() - began}
+    yield {"seconds": time.perf_counter() - began}
 
 
-def day() -> dict[str, float]:
+def day() -> Turns:
     """Peak memory after 2 and after 24 simulated hours."""
     import ecogym
 
@@ -222,7 +246,7 @@ def day() -> dict[str, float]:
     early = _peak_gigabytes()
     simulation.run("22h")
     assert simulation.populations()["rabbit"] > 0
-    return {"early": early, "late": _peak_gigabytes()}
+    yield {"early": early, "late": _peak_gigabytes()}
 
 
 if __name__ == "__main__":
@@ -230,6 +254,7 @@ if __name__ == "__main__":
         [
             *(single, vector, vector_steering, parallel, meadow, meadow_neural),
             *(small_world, huge_world, huge_world_threaded, arenas, arenas_threaded),
+            *(small_building, huge_building),
             *(valley, small_forest, huge_forest, ppo, ppo_free, start, day),
         ]
     )

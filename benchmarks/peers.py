@@ -3,31 +3,31 @@
 import time
 from typing import Any
 
-from timing import parallel_rate, rate, serve, single_rate, vector_rate
+from timing import Turns, parallel_rates, rates, serve, single_rates, vector_rates
 
 
-def cartpole() -> float:
+def cartpole() -> Turns:
     import gymnasium
 
-    return single_rate(gymnasium.make("CartPole-v1"))
+    return single_rates(gymnasium.make("CartPole-v1"))
 
 
-def cartpole_vector() -> float:
+def cartpole_vector() -> Turns:
     import gymnasium
 
-    return vector_rate(gymnasium.make_vec("CartPole-v1", 1024, "vector_entry_point"))
+    return vector_rates(gymnasium.make_vec("CartPole-v1", 1024, "vector_entry_point"))
 
 
-def magent2() -> float:
+def magent2() -> Turns:
     from magent2.environments import tiger_deer_v4
 
-    return parallel_rate(tiger_deer_v4.parallel_env(map_size=142), choices=5)
+    return parallel_rates(tiger_deer_v4.parallel_env(map_size=142), choices=5)
 
 
-def mpe2() -> float:
+def mpe2() -> Turns:
     from mpe2 import simple_tag_v4
 
-    return parallel_rate(simple_tag_v4.parallel_env(), choices=5)
+    return parallel_rates(simple_tag_v4.parallel_env(), choices=5)
 
 
 def _wolf_sheep(seed: int) -> Any:
@@ -37,7 +37,7 @@ def _wolf_sheep(seed: int) -> Any:
     return WolfSheep(seed=seed, simulator=ABMSimulator())
 
 
-def mesa() -> float:
+def mesa() -> Turns:
     """Its example as it comes, begun again whenever a species has died out."""
     from mesa.examples.advanced.wolf_sheep.agents import Sheep, Wolf
 
@@ -55,18 +55,18 @@ def mesa() -> float:
         assert model.steps == before + 1
         return living
 
-    return rate(step)
+    return rates(step, warm_up=20, seconds=1)
 
 
-def mesa_start() -> dict[str, float]:
+def mesa_start() -> Turns:
     start = time.perf_counter()
     model = _wolf_sheep(0)
     model.simulator.run_for(1)
     assert model.steps == 1
-    return {"seconds": time.perf_counter() - start}
+    yield {"seconds": time.perf_counter() - start}
 
 
-def jaxmarl() -> float:
+def jaxmarl() -> Turns:
     """1,024 worlds of simple_tag, 100 steps to a compiled call. Each of its 4 agents counts."""
     import jax
     from jaxmarl import make
@@ -94,7 +94,7 @@ def jaxmarl() -> float:
         assert sums[0] != sums[1]
         return worlds * steps * len(env.agents)
 
-    return rate(step, warm_up=2)
+    return rates(step, warm_up=2)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +21,8 @@ PEERS = {"jaxmarl": ".venv-jax"} | dict.fromkeys(
     ["cartpole", "cartpole_vector", "magent2", "mpe2", "mesa", "mesa_start"], ".venv-peers"
 )
 ONCE = ("day", "compile")
+STARTS = ("start", "mesa_start")  # each of their turns is a new process
+LEAST_SECONDS = 20  # for which cases go on taking turns
 
 
 class Row(NamedTuple):
@@ -51,8 +55,8 @@ ROWS = [
     Row("150,000 animals, peak GB", "huge_world.gigabytes", None, most=1.5),
     Row(
         "Building, µs an animal: 150,000 / 1,500",
-        "huge_world.building",
-        "small_world.building",
+        "huge_building.microseconds",
+        "small_building.microseconds",
         most=1,
     ),
     Row("150,000 animals: two threads / one", "huge_world_threaded", "huge_world", 1.6),
@@ -64,7 +68,10 @@ ROWS = [
 ]
 
 
-def measure(case: str) -> dict[str, Any]:
+Results = dict[str, list[dict[str, Any]]]
+
+
+def launch(case: str, empty_folder: str) -> "subprocess.Popen[str]":
     """In a new process, held to one core unless the case is threaded."""
     python = str(HERE.parent / PEERS[case] / "bin" / "python") if case in PEERS else sys.executable
     script = HERE / ("peers.py" if case in PEERS else "ours.py")
@@ -73,24 +80,70 @@ def measure(case: str) -> dict[str, Any]:
         if not case.endswith("threaded") and hasattr(os, "sched_setaffinity"):
             os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
-    with tempfile.TemporaryDirectory() as empty:
-        cache = {"ECOGYM_CACHE_DIR": empty} if case == "compile" else {}
-        done = subprocess.run(
-            [python, str(script), "start" if case == "compile" else case],
-            env=os.environ | ONE_THREAD | cache,
-            preexec_fn=pin,
-            capture_output=True,
-            text=True,
-        )
-    if done.returncode:
-        sys.exit(f"{case} failed:\n{done.stderr}")
-    figures: dict[str, Any] = json.loads(done.stdout.splitlines()[-1])
-    return figures
+    cache = {"ECOGYM_CACHE_DIR": empty_folder} if case == "compile" else {}
+    return subprocess.Popen(
+        [python, str(script), "start" if case == "compile" else case],
+        env=os.environ | ONE_THREAD | cache,
+        preexec_fn=pin,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
 
 
-def median(results: dict[str, list[dict[str, Any]]], figure: str) -> float:
+def take_turn(case: str, process: "subprocess.Popen[str]") -> dict[str, Any]:
+    assert process.stdin
+    assert process.stdout
+    print(file=process.stdin, flush=True)
+    for printed in process.stdout:
+        if printed.startswith("{"):  # some peers also greet
+            figures: dict[str, Any] = json.loads(printed)
+            return figures
+    sys.exit(f"{case} failed.")
+
+
+def measure(cases: list[str], rounds: int) -> Results:
+    """Let the cases take turns. The first round, which holds their set-up, is not counted."""
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        running: dict[str, subprocess.Popen[str]] = {}
+
+        def turn(case: str) -> dict[str, Any]:
+            if case not in running:
+                running[case] = stack.enter_context(launch(case, folder))
+            figures = take_turn(case, running[case])
+            if case in STARTS:
+                running.pop(case).communicate()
+            return figures
+
+        first = {case: [turn(case)] for case in cases}
+        if cases[0] in ONCE:
+            return first
+        results: Results = {case: [] for case in cases}
+        end = time.monotonic() + LEAST_SECONDS
+        while len(results[cases[0]]) < rounds or time.monotonic() < end:
+            for case in cases:
+                results[case].append(turn(case))
+    for case in filter(lambda it: it.endswith("_threaded"), cases):
+        pairs = zip(results[case], results[case.removesuffix("_threaded")], strict=True)
+        assert all(two["digest"] == one["digest"] for two, one in pairs), f"{case} differs"
+    return results
+
+
+def compared_together(rows: list[Row]) -> list[list[str]]:
+    """The rows' cases, in groups that no ratio crosses."""
+    groups: list[list[str]] = []
+    for row in rows:
+        cases = [figure.split(".")[0] for figure in (row.case, row.other) if figure]
+        joined = [case for group in groups if set(group) & set(cases) for case in group]
+        groups = [group for group in groups if not set(group) & set(cases)]
+        groups.append(list(dict.fromkeys(joined + cases)))
+    return groups
+
+
+def series(results: Results, figure: str) -> list[float]:
     case, _, name = figure.partition(".")
-    return float(statistics.median(found[name or "rate"] for found in results[case]))
+    return [found[name or "rate"] for found in results[case]]
 
 
 def shown(value: float) -> str:
@@ -100,36 +153,35 @@ def shown(value: float) -> str:
     return f"{value:.3g}"
 
 
-def line(row: Row, results: dict[str, list[dict[str, Any]]]) -> str:
-    ours = median(results, row.case)
-    theirs = None if row.other is None else median(results, row.other)
-    judged = ours if theirs is None else ours / theirs
+def line(row: Row, results: Results) -> str:
+    ours = series(results, row.case)
+    cells, judged = [shown(statistics.median(ours)), "", ""], statistics.median(ours)
+    if row.other is not None:
+        theirs = series(results, row.other)
+        ratios = [first / second for first, second in zip(ours, theirs, strict=True)]
+        judged = statistics.median(ratios)
+        cells[1:] = shown(statistics.median(theirs)), shown(judged)
+        if len(ratios) > 1:
+            low, _, high = statistics.quantiles(ratios, method="inclusive")
+            cells[2] += f" ({shown(low)} to {shown(high)})"
     target = ""
     if row.least is not None:
         target = f"≥ {row.least:.3g}" + (" MISSED" if judged < row.least else "")
     if row.most is not None:
         target = f"≤ {row.most:g}" + (" MISSED" if judged > row.most else "")
-    compared = ["", ""] if theirs is None else [shown(theirs), shown(judged)]
-    return f"| {' | '.join([row.what, shown(ours), *compared, target])} |"
+    return f"| {' | '.join([row.what, *cells, target])} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only the rows whose names hold one of these")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5, help="at least so many")
     arguments = parser.parse_args()
     rows = [row for row in ROWS if any(word in row.what for word in arguments.words or [""])]
-    figures = [figure for row in rows for figure in (row.case, row.other) if figure]
-    results: dict[str, list[dict[str, Any]]] = {figure.split(".")[0]: [] for figure in figures}
-    measure("start")  # fills the cache
-    for number in range(arguments.rounds):
-        for case, found in results.items():
-            if number == 0 or case not in ONCE:
-                found.append(measure(case))
-                print(f"round {number + 1}: {case} {found[-1]}", file=sys.stderr, flush=True)
-    for case in results.keys() & {"huge_world_threaded", "arenas_threaded"}:
-        both = results[case] + results[case.removesuffix("_threaded")]
-        assert len({found["digest"] for found in both}) == 1, f"threads changed {case}'s result"
+    results: Results = {}
+    for cases in compared_together(rows):
+        print(f"measuring {', '.join(cases)}", file=sys.stderr, flush=True)
+        results |= measure(cases, arguments.rounds)
     print("| What (decisions a second, unless stated) | First | Second | Ratio | Target |")
     print("|---|---|---|---|---|")
     print("\n".join(line(row, results) for row in rows))

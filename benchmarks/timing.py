@@ -1,28 +1,36 @@
-"""What every measurement shares. Standard library only, since the peers' environments import it."""
+"""What every measurement shares. Standard library only, since the peers' environments import it.
 
+A case is a generator. It sets itself up, and then yields the figures of one short turn after
+another, so that `run.py` can let two cases alternate faster than the machine's speed drifts.
+"""
+
+import itertools
 import json
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-SECONDS = 1.5
+TURN = 0.25  # s
 DRAWS = 64  # random actions are drawn beforehand, in so many batches that are used in turn
 
+Turns = Iterator[dict[str, Any]]
 
-def rate(step: Callable[[int], int], seconds: float = SECONDS, warm_up: int = 20) -> float:
+
+def rates(step: Callable[[int], int], warm_up: int, seconds: float = TURN) -> Turns:
     """Decisions a second. `step(n)` makes the nth step and gives how many animals decided."""
-    for number in range(warm_up):
-        step(number)
-    decisions, number, start = 0, warm_up, time.perf_counter()
-    while (elapsed := time.perf_counter() - start) < seconds:
-        decisions += step(number)
-        number += 1
-    assert decisions > 0
-    return decisions / elapsed
+    numbers = itertools.count()
+    for _ in range(warm_up):
+        step(next(numbers))
+    while True:
+        decisions, start = 0, time.perf_counter()
+        while (elapsed := time.perf_counter() - start) < seconds:
+            decisions += step(next(numbers))
+        assert decisions > 0
+        yield {"rate": decisions / elapsed}
 
 
-def single_rate(env: Any) -> float:
+def single_rates(env: Any) -> Turns:
     """Of a Gymnasium env under random actions."""
     env.action_space.seed(0)
     actions = [env.action_space.sample() for _ in range(1000)]
@@ -38,12 +46,12 @@ def single_rate(env: Any) -> float:
                 episodes += 1
         return len(actions)
 
-    found = rate(thousand_steps, warm_up=2)
-    assert episodes > 0
-    return found
+    for figures in rates(thousand_steps, warm_up=2):
+        assert episodes > 0
+        yield figures
 
 
-def vector_rate(envs: Any, warm_up: int = 600) -> float:
+def vector_rates(envs: Any) -> Turns:
     """Of a Gymnasium vector env under random actions. A step that only resets is no decision."""
     envs.action_space.seed(0)
     actions = [envs.action_space.sample() for _ in range(DRAWS)]
@@ -58,33 +66,36 @@ def vector_rate(envs: Any, warm_up: int = 600) -> float:
         episodes += resetting
         return decided
 
-    found = rate(step, warm_up=warm_up)
-    assert episodes > 0
-    return found
+    for figures in rates(step, warm_up=600):
+        assert episodes > 0
+        yield figures
 
 
-def parallel_rate(env: Any, choices: int) -> float:
-    """Of a PettingZoo Parallel env under random actions."""
+def parallel_rates(env: Any, choices: int) -> Turns:
+    """Of a PettingZoo Parallel env under random actions. A turn is a whole episode with its reset,
+    as the number of agents changes in the course of one."""
     import random
 
     draw = random.Random(0)
     actions = [[draw.randrange(choices) for _ in range(4000)] for _ in range(DRAWS)]
     env.reset(seed=0)
     first_state = env.state()
-
-    def step(number: int) -> int:
-        if not env.agents:
-            env.reset()
-        living = len(env.agents)
-        env.step(dict(zip(env.agents, actions[number % DRAWS], strict=False)))
-        return living
-
-    found = rate(step)
+    env.step(dict(zip(env.agents, actions[0], strict=False)))
     assert (env.state() != first_state).any()
-    return found
+
+    def play(number: int) -> int:
+        decisions = 0
+        env.reset()
+        while env.agents:
+            decisions += len(env.agents)
+            env.step(dict(zip(env.agents, actions[draw.randrange(DRAWS)], strict=False)))
+        return decisions
+
+    return rates(play, warm_up=1)
 
 
-def serve(cases: Sequence[Callable[[], float | Mapping[str, Any]]]) -> None:
-    """Run the case that the command line names, and print its figures as JSON."""
-    found = {case.__name__: case for case in cases}[sys.argv[1]]()
-    print(json.dumps(found if isinstance(found, Mapping) else {"rate": found}))
+def serve(cases: Sequence[Callable[[], Turns]]) -> None:
+    """Give the case that the command line names a turn for each line of input, and print JSON."""
+    turns = {case.__name__: case for case in cases}[sys.argv[1]]()
+    for _ in sys.stdin:
+        print(json.dumps(next(turns)), flush=True)

@@ -6,6 +6,7 @@ than the rules themselves. The `allocating` pair is for building worlds.
 """
 
 import functools
+import gc
 import hashlib
 import os
 import re
@@ -109,7 +110,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     announced = False
 
     def on_start(self, started: Any) -> None:
-        if not self.announced and started.data["dispatcher"].__module__.startswith("ecogym."):
+        if not self.announced and _is_ours(started):
             self.announced = True
             print(
                 "ecogym: compiling for this machine, which takes about half a minute, or twice "
@@ -123,4 +124,25 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         pass
 
 
+class _Uncollected(event.Listener):  # type: ignore[misc]
+    """Pauses the garbage collector while a kernel compiles, of which it would take an eighth."""
+
+    kernel: Any = None
+
+    def on_start(self, started: Any) -> None:
+        if gc.isenabled() and _is_ours(started):
+            self.kernel = started.data["dispatcher"]
+            gc.disable()
+
+    def on_end(self, ended: Any) -> None:
+        if ended.data["dispatcher"] is self.kernel:
+            self.kernel = None
+            gc.enable()
+
+
+def _is_ours(compiling: Any) -> bool:
+    return bool(compiling.data["dispatcher"].__module__.startswith("ecogym."))
+
+
 event.register("numba:compile", _Announcer())
+event.register("numba:compile", _Uncollected())

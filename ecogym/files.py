@@ -1,6 +1,7 @@
 """Reading and writing files so that a crash or a bad file loses nothing."""
 
 import codecs
+import glob
 import hashlib
 import json
 import os
@@ -19,7 +20,6 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 16 * 2**20
 MAX_ARRAY_FILE_BYTES = 16 * 2**30
-_PARTIAL = ".*.partial*"  # what `replacing` leaves behind if its process is killed
 _SIGNS_OF_DAMAGE = (
     *(SafetensorError, OSError, ValueError, LookupError),
     *(TypeError, AttributeError, ArithmeticError, RecursionError),
@@ -40,6 +40,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
             temporary.unlink(missing_ok=True)
     except OSError as error:
         raise EcogymError(f"Cannot write {target}: {error.strerror or error}.") from error
+
+
+def torn_files(folder: Path, name: str | None = None) -> list[Path]:
+    """What killed processes left in `folder` while `replacing` the file `name`, or any file."""
+    like = Path("*.*" if name is None else glob.escape(name))
+    return list(folder.glob(f".{like.stem}.[0-9]*.partial{like.suffix if name else '*'}"))
 
 
 def write_text(path: PathLike, text: str) -> None:
@@ -133,7 +139,7 @@ def claim_folder(path: PathLike, hint: str) -> Path:
     folder = Path(path)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        used = any(not path.match(_PARTIAL) for path in folder.iterdir())
+        used = set(folder.iterdir()) - set(torn_files(folder))
     except OSError as error:
         raise EcogymError(f"Cannot use {folder} as a folder: {error.strerror}.") from error
     if used:

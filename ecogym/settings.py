@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Callable, Mapping
 from numbers import Real
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, get_args, get_origin
 
 import tomli_w
 from pydantic import (
@@ -97,9 +97,12 @@ class Settings(BaseModel):
             return validate(value)
         except ValidationError as error:
             problem, field = error.errors()[0], cls.model_fields[str(info.field_name)]
-            if problem["loc"] or not problem["type"].startswith(_OF_NUMBERS):
+            limited = _item_of(field.annotation) if problem["loc"] else field
+            if limited is None or not problem["type"].startswith(_OF_NUMBERS):
                 raise
-            raise EcogymError(f"must be {_allowed(field)}, not {value!r:.40}.") from None
+            wrong = problem["input"] if problem["loc"] else value
+            each = "each value " if problem["loc"] else ""
+            raise EcogymError(f"{each}must be {_allowed(limited)}, not {wrong!r:.40}.") from None
 
     @classmethod
     def parse(cls, table: Mapping[str, Any], source: object) -> Self:
@@ -120,6 +123,13 @@ class Settings(BaseModel):
 
 def _is_number(field: FieldInfo) -> bool:
     return field.annotation in (int, float, int | None, float | None)
+
+
+def _item_of(annotation: Any) -> FieldInfo | None:
+    """What a list or table of numbers says of its items."""
+    if get_origin(annotation) is Annotated and get_args(annotation)[0] in (int, float):
+        return FieldInfo.from_annotation(annotation)
+    return next(filter(None, map(_item_of, get_args(annotation))), None)
 
 
 def _allowed(field: FieldInfo) -> str:

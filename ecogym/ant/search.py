@@ -67,6 +67,7 @@ class AntSearch(ProgrammingSearch):
 
         scores = play(policy, self.habitat, range(SHOWN_WORLDS), film)
         summary = {
+            "format": 1,
             "generations": len(outcome.history),
             "worlds": SHOWN_WORLDS,
             **{name: values.mean() for name, values in scores.items()},

@@ -7,14 +7,17 @@ from ecogym.deciders.observing import write_classic
 from ecogym.deciders.seam import NOT_STEERING, set_intent
 from ecogym.world.codes import State
 from ecogym.world.ground import prefetch_cell, prefetch_ground
-from ecogym.world.hints import prefetch, prefetch_start, signed, wide
+from ecogym.world.hints import prefetch, prefetch_lines, signed, wide
 from ecogym.world.lanes import LANES
-from ecogym.world.records import Table
-from ecogym.world.state import Scratch, Tables, World, select
-from ecogym.world.tick import WHOLE_TICK, advance
+from ecogym.world.records import CACHE_LINE, Table
+from ecogym.world.state import LINES_IN_USE, Block, Scratch, Tables, World, select
+from ecogym.world.tick import WHOLE_TICK, Phase, advance
 
 _LOOK_AHEAD = 2  # arenas
-_MOST_PREFETCHED = 6  # rows of a table
+_MOST_PREFETCHED = 12  # rows of a table
+_BLOCK_LINES = Block.dtype.itemsize // CACHE_LINE
+_PERCEIVING = int(Phase.INDEX + Phase.SENSE)
+_MOVING = WHOLE_TICK - _PERCEIVING
 
 
 @kernel
@@ -36,9 +39,9 @@ def step_arenas(
         species = tables.species[agent.species]
         write_classic(observations[number], masks[number], agent, species, steering != NOT_STEERING)
     for slot in range(len(numbers)):
-        if slot + 2 * _LOOK_AHEAD < len(numbers):
-            _prefetch_rows(tables, numbers[slot + 2 * _LOOK_AHEAD])
-            _prefetch_surroundings(select(tables, numbers[slot + _LOOK_AHEAD]))
+        # The processor can wait for only so many cache lines at once, so it is asked in three goes.
+        soon = select(tables, numbers[min(slot + _LOOK_AHEAD, len(numbers) - 1)])
+        _prefetch_rows(tables, numbers[min(slot + 2 * _LOOK_AHEAD, len(numbers) - 1)])
         number = numbers[slot]
         world = select(tables, number)
         agent, outcome, episode = world.animals[AGENT], outcomes[number], episodes[number]
@@ -46,7 +49,10 @@ def step_arenas(
         open_outcome(outcome, agent)
         _replace_dead_extras(world)
 
-        advance(world, scratch, signed(WHOLE_TICK), signed(0), signed(1))
+        advance(world, scratch, signed(_MOVING), signed(0), signed(1))
+        _prefetch_surroundings(soon)
+        advance(world, scratch, signed(_PERCEIVING), signed(0), signed(1))
+        _prefetch_indexes(soon)
 
         for event in range(world.site.event_count):
             credit(outcome, agent, world.events[event])
@@ -70,8 +76,10 @@ def _replace_dead_extras(world: World) -> None:
 
 @inlined
 def _prefetch_rows(tables: Tables, number: int) -> None:
-    prefetch(tables.sites, number)
-    prefetch(tables.animals[number], AGENT)
+    prefetch_lines(tables.sites, number, LINES_IN_USE)
+    prefetch_lines(tables.animals[number], AGENT, LINES_IN_USE)
+    for row in range(AGENT + 1, min(tables.animals.shape[1] - 1, _MOST_PREFETCHED)):
+        prefetch(tables.animals[number], row)
 
 
 @inlined
@@ -80,11 +88,20 @@ def _prefetch_surroundings(world: World) -> None:
     prefetch_ground(site, world.cells, agent.x, agent.y)
     for goal in (agent.food, agent.water):
         prefetch_cell(site, world.cells, wide(goal.x), wide(goal.y))
+    prefetch(world.plants, agent.food.row)
     for row in range(AGENT + 1, min(site.animal_count, _MOST_PREFETCHED)):
-        prefetch_start(world.animals, row)
-    for index in (world.animal_index, world.plant_index, world.shore_index):
-        for number in range(min(index.grid.count // LANES + 1, _MOST_PREFETCHED)):
-            prefetch(index.blocks, number)
+        if world.animals[row].dozes_until <= site.tick + 1:
+            prefetch_lines(world.animals, row, LINES_IN_USE)
     if (site.tick + 1) % site.plant_interval == 0:
-        for row in range(min(site.plant_count, 2 * _MOST_PREFETCHED)):
+        for row in range(min(site.plant_count, _MOST_PREFETCHED)):
             prefetch(world.plants, row)
+
+
+@inlined
+def _prefetch_indexes(world: World) -> None:
+    prefetch_lines(world.animal_index.blocks, 0, _BLOCK_LINES)
+    prefetch_lines(world.plant_index.blocks, 0, _BLOCK_LINES)
+    shores = world.shore_index
+    prefetch_lines(shores.starts, 0, 2)
+    for number in range(min((shores.grid.count + LANES - 1) // LANES, _MOST_PREFETCHED)):
+        prefetch(shores.blocks, number)

@@ -134,7 +134,7 @@ def _report(
         runs=total("runs"),
         runs_stopped_early=total("runs_stopped_early"),
         refused=total("refused"),
-        seconds=outcome.seconds,
+        run_seconds=outcome.seconds,
         before=checks[0],
         after=checks[1],
         changes={name: (old, new) for name, (old, new) in values.items() if old != new},

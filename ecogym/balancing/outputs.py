@@ -1,6 +1,5 @@
 """Where a search writes, and what it may replace."""
 
-import glob
 import hashlib
 import shutil
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from ecogym.errors import EcogymError
 from ecogym.evolution import checkpoint, start
-from ecogym.files import PathLike, read_text, replacing, write_text
+from ecogym.files import PathLike, read_text, replacing, torn_files, write_text
 from ecogym.scenario.scenario import Scenario
 
 _LOGS = "tensorboard"
@@ -66,10 +65,7 @@ class Outputs:
         """Remove what a kill left half written, and to start again an earlier search as well."""
         with self._reporting():
             self.folder.mkdir(parents=True, exist_ok=True)
-            torn = [
-                *self.folder.glob(".*.[0-9]*.partial*"),
-                *self.file.parent.glob(f".{glob.escape(self.file.stem)}.[0-9]*.partial.toml"),
-            ]
+            torn = torn_files(self.folder) + torn_files(self.file.parent, self.file.name)
             others = {it.name for it in self.folder.iterdir() if it not in torn} - {*_OWN, _LEDGER}
             if is_new and others:
                 raise EcogymError(

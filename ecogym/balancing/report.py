@@ -57,7 +57,7 @@ class Balanced:
     runs: int
     runs_stopped_early: int
     refused: int  # candidates that were no valid scenario
-    seconds: float  # on the clock, over all sittings and without the check
+    run_seconds: float  # on the clock, over all sittings and without the check
     before: Check | None
     after: Check | None
     changes: Mapping[str, tuple[float, float]]  # each value that changed, before and after
@@ -74,7 +74,7 @@ class Balanced:
     def __str__(self) -> str:
         lines = [
             f"Best score {self.score:.1%} after epoch {self.epochs}: {_REASONS[self.stopped_by]}.",
-            f"{self.runs:,} runs took {in_words(self.seconds)}; "
+            f"{self.runs:,} runs took {in_words(self.run_seconds)}; "
             f"{self.runs_stopped_early:,} of them were stopped early.",
         ]
         if self.refused:

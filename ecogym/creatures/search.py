@@ -162,6 +162,7 @@ class CreatureSearch(Search[Genome]):
         life = run_life(outcome.best, self.options.seconds, STEPS_PER_SECOND)
         finer = run_life(outcome.best, self.options.seconds, 2 * STEPS_PER_SECOND)
         return {
+            "format": 1,
             "fitness": self.fitness_name,
             "generations": len(outcome.history),
             "score": measures.judged(self.fitness, life),

@@ -9,7 +9,7 @@ from ecogym.compiling import compiled, inlined, kernel
 from ecogym.deciders.layouts import PRIORITY, STEERING
 from ecogym.world.codes import NOBODY, Gene, Intent
 from ecogym.world.ground import can_stand, cell_at, is_inside, length
-from ecogym.world.hints import wide
+from ecogym.world.hints import SWEEP_AHEAD, prefetch_lines, wide
 from ecogym.world.index import count_within
 from ecogym.world.needs import (
     can_drink,
@@ -27,6 +27,7 @@ HALF_DISTANCE = 10.0  # m; a distance d is seen as d / (d + this), and nothing a
 HALF_CROWD = 3.0  # likewise for the neighbours of its own kind within earshot
 WHISKER_STEPS = 4  # cells along each of three rays that feel for obstacles
 _PRIORITY_COUNT, _STEERING_COUNT = len(PRIORITY.observations), len(STEERING.observations)
+_LINES_OBSERVED = 4  # of the cache, in an animal's row
 _WHISKER = math.sqrt(0.5)  # the sine and cosine of the outer rays' angle, 45 degrees
 
 
@@ -35,6 +36,7 @@ def observe_classic(
     species: Table, animals: Table, rows: Table, steering: bool, out: Table, masks: Table
 ) -> None:
     for slot in range(len(rows)):
+        prefetch_lines(animals, rows[min(slot + SWEEP_AHEAD, len(rows) - 1)], _LINES_OBSERVED)
         animal = animals[rows[slot]]
         write_classic(out[slot], masks[slot], animal, species[animal.species], steering)
 

@@ -13,11 +13,11 @@ from ecogym.deciders.policy import Actions, Layout, Masks, Noise, Observations, 
 from ecogym.world.codes import Intent
 from ecogym.world.hints import wide
 from ecogym.world.movement import MAX_TURN
+from ecogym.world.needs import DESPERATE
 from ecogym.world.records import Table
 
 HUNGRY_BELOW = 0.75  # shares of a full store
 THIRSTY_BELOW = 0.75
-DESPERATE = 0.25
 TIRED_BELOW = 0.4
 ASTRAY = 8.0  # m from its leader or its herd
 

@@ -12,6 +12,7 @@ from ecogym.deciders.policy import Actions, Layout, Masks, Memory, Observations,
 from ecogym.world.batch import Worlds
 from ecogym.world.chance import Purpose, key_for, uniform
 from ecogym.world.codes import Intent, State
+from ecogym.world.hints import SWEEP_AHEAD, look_ahead, prefetch
 from ecogym.world.records import Table
 from ecogym.world.state import Animal
 from ecogym.world.threads import in_parallel, share
@@ -77,7 +78,7 @@ def decide(worlds: Worlds, policies: Sequence[Policy], most_rows: int) -> None:
         if count:
             own, memory = rows[decider, :count], None
             if policy.memory_size:
-                remembered[decider] = _, memory = _recall(worlds, own, decider, policy)
+                remembered[decider] = _, memory = recall(worlds, own, decider, policy)
             decisions.append((own, policy.layout, _ask(worlds, own, policy, memory)))
     for batch, layout, actions in decisions:
         intend(worlds, batch, layout, actions)
@@ -88,11 +89,11 @@ def consult(worlds: Worlds, rows: Table, policy: Policy, memory: Memory | None =
     """What `policy` would have the animals in `rows` do. It changes only a given `memory`,
     and without one reads the world's."""
     if memory is None and policy.memory_size and len(rows):
-        memory = _recall(worlds, rows, int(worlds.animals["decider"][rows[0]]), policy)[1]
+        memory = recall(worlds, rows, int(worlds.animals["decider"][rows[0]]), policy)[1]
     return _ask(worlds, rows, policy, memory)
 
 
-def _recall(worlds: Worlds, rows: Table, decider: int, policy: Policy) -> tuple[Table, Memory]:
+def recall(worlds: Worlds, rows: Table, decider: int, policy: Policy) -> tuple[Table, Memory]:
     numbers = rows // worlds.capacity.animals
     lives = worlds.animals["id"][rows] * worlds.count + numbers
     memory = worlds.memories.recall(decider, lives, policy.memory_size)
@@ -114,6 +115,7 @@ def _ask(worlds: Worlds, rows: Table, policy: Policy, memory: Memory | None) -> 
 def _group_by_decider(sites: Table, animals: Table, rows: Table, counts: Table) -> None:
     for number in range(len(sites)):
         for row in range(sites[number].animal_count):
+            look_ahead(animals[number], row)
             animal = animals[number, row]
             if animal.state != State.DEAD and animal.decider != OUTSIDE and not animal.anchored:
                 rows[animal.decider, counts[animal.decider]] = number * animals.shape[1] + row
@@ -134,6 +136,7 @@ def set_intents(
     animals: Table, rows: Table, choices: Table, controls: Table, steering: int
 ) -> None:
     for slot in range(len(rows)):
+        prefetch(animals, rows[min(slot + SWEEP_AHEAD, len(rows) - 1)])
         set_intent(animals[rows[slot]], slot, choices, controls, steering)
 
 

@@ -1,6 +1,5 @@
 """A whole ecosystem with births and deaths, as PettingZoo environments."""
 
-import itertools
 import re
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -69,7 +68,9 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
         self._observation_space = spaces.observation_space(self.layout)
         self._action_space = spaces.action_space(self.layout)
         self._prefixes = [f"{species}_" for species in self.herd.scenario.species]
-        self._acting: list[str] = []  # `agents`, safe from what callers do to that list
+        # `agents`, safe from what callers do to that list. Copying this dict is the fastest way to
+        # make a step's five.
+        self._acting: dict[str, Any] = {}
 
     @property
     def simulation(self) -> Simulation:
@@ -89,8 +90,9 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Observation], Infos]:
         batch = self.herd.reset(seed)
-        self._acting = []
+        self._acting = {}
         names = self._take_in(batch)
+        self._go_on()
         observations = dict(zip(names, batch.observations, strict=True))
         return observations, dict(zip(names, self._infos(batch), strict=True))
 
@@ -99,8 +101,7 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
     ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         batch = self.herd.step(self._in_order(actions))
         names = self._take_in(batch)
-        # Filling copies of one dict is faster than letting five grow.
-        blank: dict[str, Any] = dict.fromkeys(names, False)
+        blank = self._acting
         observations, rewards, terminated, truncated, infos = (blank.copy() for _ in range(5))
         observations.update(zip(names, batch.observations, strict=True))
         rewards.update(zip(names, batch.rewards.tolist(), strict=True))
@@ -108,16 +109,19 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
         for slot in batch.terminated.nonzero()[0].tolist():
             terminated[names[slot]] = True
             infos[names[slot]]["cause"] = CAUSES[batch.causes[slot]]
+            del self._acting[names[slot]]
         for slot in batch.truncated.nonzero()[0].tolist():
             truncated[names[slot]] = True
+            del self._acting[names[slot]]
+        self._go_on()
         return observations, rewards, terminated, truncated, infos
 
     def _in_order(self, actions: Mapping[str, Any]) -> list[Any]:
         if not isinstance(actions, Mapping):
             raise EcogymError("Actions must be a dict from agent to action.")
-        if list(actions) == self._acting:
+        if list(actions) == list(self._acting):
             return list(actions.values())
-        for agent in actions.keys() - set(self._acting):
+        for agent in actions.keys() - self._acting.keys():
             raise EcogymError(f"{agent!r} is not among the living agents.")
         for agent in self._acting:
             if agent not in actions:
@@ -125,15 +129,17 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
         return [actions[agent] for agent in self._acting]
 
     def _take_in(self, batch: Batch) -> list[str]:
-        """Name the batch's rows, and keep those that go on as `agents`."""
+        """Name the batch's newcomers. Gives the name of every row."""
         known = len(self._acting)
         joined = zip(batch.species[known:].tolist(), batch.ids[known:].tolist(), strict=True)
-        names = self._acting + [f"{self._prefixes[kind]}{number}" for kind, number in joined]
-        self._acting = list(itertools.compress(names, batch.living.tolist()))
-        self.agents = self._acting.copy()
+        for kind, number in joined:
+            self._acting[f"{self._prefixes[kind]}{number}"] = False
+        return list(self._acting)
+
+    def _go_on(self) -> None:
+        self.agents = list(self._acting)
         if self.render_mode == "human":
             self.render()
-        return names
 
     def _infos(self, batch: Batch) -> list[dict[str, Any]]:
         if self.layout.discrete:

@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from ecogym.errors import EcogymError
-from ecogym.files import PathLike, damage_reported, read_text, write_text
+from ecogym.files import PathLike, damage_reported, read_text, torn_files, write_text
 from ecogym.recording.manifest import FORMAT_VERSION, Manifest
 from ecogym.settings import describe
 
@@ -93,11 +93,11 @@ class RunFolder:
             [path for it in numbered for path in self.path.glob(it) if path not in complete]
         )
         for inner in (".", "snapshots", *TABLES):
-            self._delete(list((self.path / inner).glob(".*.[0-9]*.partial.*")))
+            self._delete(torn_files(self.path / inner))
 
     def forget_false_start(self) -> None:
         """Empty the folder of a run that was cut short before its first snapshot."""
-        self._delete(list(self.path.glob(".run.*.partial.json")))
+        self._delete(torn_files(self.path, self.manifest.name))
         if self.holds_a_run() and not (manifest := self.read_manifest()).snapshots:
             self.sweep(manifest)
             for inner in ("snapshots", *TABLES):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ecogym.recording.parquet import Named
-from ecogym.simulation.ecology_views import _genes
+from ecogym.simulation.ecology_views import gene_columns
 from ecogym.world.batch import Worlds
 from ecogym.world.ecology import Ecology
 from ecogym.world.flora.state import WOODY_GENE_NAMES, Stem
@@ -17,9 +17,10 @@ def habit_columns(worlds: Worlds, species: Table, raw: bytes) -> dict[str, Table
     assert worlds.society
     habits, scenario = np.frombuffer(raw, Habits.dtype), worlds.scenario
     has_sexes = worlds.society.rules["breeding"]["sexes"][species]
+    kinds = list(scenario.species)
     return {
         "sex": Named(np.where(has_sexes, habits["female"], -1), ("male", "female")),
-        **_genes(scenario, list(scenario.species), species, HABIT_GENE_NAMES, habits["genes"]),
+        **gene_columns(scenario, kinds, species, HABIT_GENE_NAMES, habits["genes"]),
     }
 
 
@@ -65,5 +66,5 @@ class Seedlings:
             "generation": seeds["generation"],
             "x": plants["x"],
             "y": plants["y"],
-            **_genes(scenario, kinds, plants["kind"], WOODY_GENE_NAMES, seeds["genes"]),
+            **gene_columns(scenario, kinds, plants["kind"], WOODY_GENE_NAMES, seeds["genes"]),
         }

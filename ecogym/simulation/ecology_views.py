@@ -33,7 +33,7 @@ def habit_columns(worlds: Worlds, society: Society, rows: Table) -> dict[str, ND
         **{name: habits[name].copy() for name in ("grown", "rested", "asleep")},
         "pack": np.where(rules["packs"]["is_on"], worlds.animals["id"][habits["leader"]], NOBODY),
         **{it: np.where(habits["has_home"], habits[it], np.nan) for it in ("home_x", "home_y")},
-        **_genes(scenario, list(scenario.species), kinds, HABIT_GENE_NAMES, habits["genes"]),
+        **gene_columns(scenario, list(scenario.species), kinds, HABIT_GENE_NAMES, habits["genes"]),
     }
 
 
@@ -48,11 +48,11 @@ def stem_columns(worlds: Worlds, rows: Table) -> dict[str, NDArray[Any]]:
         **{name: np.where(is_woody, column, np.nan) for name, column in measured.items()},
         "starving": is_woody & stems["is_starving"],
         "parent": np.where(is_woody, seeds["parent"], NOBODY),
-        **_genes(scenario, list(scenario.plants), kinds, WOODY_GENE_NAMES, seeds["genes"]),
+        **gene_columns(scenario, list(scenario.plants), kinds, WOODY_GENE_NAMES, seeds["genes"]),
     }
 
 
-def _genes(
+def gene_columns(
     scenario: Scenario, kinds: list[str], codes: Table, names: Sequence[str], values: Table
 ) -> dict[str, NDArray[Any]]:
     """A column for each of `names` that some kind has."""

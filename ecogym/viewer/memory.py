@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecogym.deciders.cases import Cases, Mind
-from ecogym.deciders.seam import _recall
+from ecogym.deciders.seam import recall
 from ecogym.viewer.shows import WorldShow
 from ecogym.world.records import Table
 
@@ -22,7 +22,7 @@ def memory_of(show: WorldShow, id: int) -> Table:
     if (row := show.row_of(id)) is None:
         return np.empty(0, np.float32)
     decider = int(show.worlds.animals["decider"][row])
-    return np.asarray(_recall(show.worlds, np.array([row]), decider, show.policy(decider))[1][0])
+    return np.asarray(recall(show.worlds, np.array([row]), decider, show.policy(decider))[1][0])
 
 
 def remembered_places(show: WorldShow, id: int) -> list[Place]:

@@ -3,12 +3,12 @@
 from ecogym.compiling import compiled, inlined
 from ecogym.world.codes import Claim, Intent, State
 from ecogym.world.ground import prefetch_ground
-from ecogym.world.hints import prefetch, wide
+from ecogym.world.hints import prefetch_lines, wide
 from ecogym.world.movement import contact_after, flee, push_ahead, set_off, travel, turn, wander
 from ecogym.world.needs import can_drink, can_eat, can_flee, can_mate, is_spent, metabolise
 from ecogym.world.records import Table
 from ecogym.world.senses import point_out
-from ecogym.world.state import Animal, Scratch, Site, SpeciesRules, World
+from ecogym.world.state import LINES_IN_USE, Animal, Scratch, Site, SpeciesRules, World
 
 _LOOK_AHEAD = 6  # rows
 
@@ -21,7 +21,7 @@ def act(world: World, scratch: Scratch, first_row: int, end_row: int) -> None:
         animal = world.animals[row]
         if row + _LOOK_AHEAD < end_row:
             soon = world.animals[row + _LOOK_AHEAD]
-            prefetch(world.animals, row + 2 * _LOOK_AHEAD)
+            prefetch_lines(world.animals, row + 2 * _LOOK_AHEAD, LINES_IN_USE)
             prefetch_ground(site, world.cells, soon.x, soon.y)
         if animal.state == State.DEAD or animal.anchored:
             continue

@@ -12,8 +12,9 @@ from ecogym.world.lives import die, found
 from ecogym.world.placement import scatter
 from ecogym.world.plants import add_plant, index_plants
 from ecogym.world.records import Flag, Float64, Int16, Int32, Int64, Record, Table
+from ecogym.world.regions import survey
 from ecogym.world.state import Scratch, Tables, World, select
-from ecogym.world.terrain import shape_land, survey
+from ecogym.world.terrain import shape_land
 
 
 class Group(Record):

@@ -1,7 +1,6 @@
 """Hints that make compiled code faster without changing what it does."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, SupportsFloat
 
 import numba
@@ -9,7 +8,10 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
+from ecogym.compiling import inlined
 from ecogym.world.records import CACHE_LINE
+
+SWEEP_AHEAD = 16  # rows
 
 
 def wide(value: SupportsFloat) -> float:
@@ -36,28 +38,46 @@ def _cast_to(function: Callable[..., Any], result: Any) -> None:
     )
 
 
+def prefetch_line(table: Any, row: int, line: int) -> None:
+    """Ask the processor to load one cache line of a row. It does nothing else, whatever the row."""
+
+
 def prefetch(table: Any, row: int) -> None:
-    """Ask the processor to start loading a row. It has no other effect, whatever the row."""
+    """Likewise for a row's first line."""
 
 
-def prefetch_start(table: Any, row: int) -> None:
-    """Likewise for the first fields of a long row."""
-
-
-def _lower_prefetch(most: int, context: Any, builder: Any, signature: Any, values: Any) -> None:
-    table, byte, word = signature.args[0], ir.IntType(8), ir.IntType(32)
-    data = context.make_array(table)(context, builder, values[0]).data
-    row = context.cast(builder, values[1], signature.args[1], numba.intp)
+def _lower_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    byte, word = ir.IntType(8), ir.IntType(32)
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    row, *line = (
+        context.cast(builder, value, kind, numba.intp)
+        for value, kind in zip(values[1:], signature.args[1:], strict=True)
+    )
     start = builder.bitcast(builder.gep(data, [row]), byte.as_pointer())
+    if line:
+        start = builder.gep(start, [builder.mul(line[0], line[0].type(CACHE_LINE))])
     kind = ir.FunctionType(ir.VoidType(), [start.type, word, word, word])
     hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    for offset in range(0, min(context.get_abi_sizeof(data.type.pointee), most), CACHE_LINE):
-        builder.call(hint, [builder.gep(start, [word(offset)]), word(0), word(3), word(1)])
+    builder.call(hint, [start, word(0), word(3), word(1)])
 
 
-for _hint, _bytes in ((prefetch, 8 * CACHE_LINE), (prefetch_start, CACHE_LINE)):
-    type_callable(_hint)(lambda context: lambda table, row: numba.void)
-    lower_builtin(_hint, numba.types.Array, numba.types.Integer)(partial(_lower_prefetch, _bytes))
+@inlined
+def prefetch_lines(table: Any, row: int, lines: int) -> None:
+    for line in range(lines):
+        prefetch_line(table, row, line)
+
+
+@inlined
+def look_ahead(table: Any, row: int) -> None:
+    """For a sweep that reads the first fields of long rows: processors do not foresee that."""
+    prefetch(table, row + SWEEP_AHEAD)
+
+
+_ARRAY, _INTEGER = numba.types.Array, numba.types.Integer
+type_callable(prefetch)(lambda context: lambda table, row: numba.void)
+lower_builtin(prefetch, _ARRAY, _INTEGER)(_lower_prefetch)
+type_callable(prefetch_line)(lambda context: lambda table, row, line: numba.void)
+lower_builtin(prefetch_line, _ARRAY, _INTEGER, _INTEGER)(_lower_prefetch)
 _cast_to(wide, numba.float64)
 _cast_to(signed, numba.int64)
 _cast_to(unsigned, numba.uint64)

@@ -23,12 +23,24 @@ def lanes(values: Any) -> Any:
     raise NotImplementedError("only compiled code can call this")
 
 
-def lowest_rank(values: Any, counts: Any, above: int) -> int:
-    """The lowest rank above `above` of the lanes that count, or NO_LANE.
+def ranks(values: Any) -> Any:
+    """Of float32 values that are not negative. A rank is a value's bits, which sort as it does,
+    with the lane's number in place of the last three."""
+    raise NotImplementedError("only compiled code can call this")
 
-    `values` are float32 and not negative. A rank is a value's bits, which sort as it does, with the
-    lane's number in place of the last three.
-    """
+
+def alike(value: int) -> Any:
+    """The same int32 in every lane."""
+    raise NotImplementedError("only compiled code can call this")
+
+
+def where(conditions: Any, values: Any, others: Any) -> Any:
+    """As NumPy's."""
+    raise NotImplementedError("only compiled code can call this")
+
+
+def least(values: Any) -> int:
+    """Of int32 values."""
     raise NotImplementedError("only compiled code can call this")
 
 
@@ -81,7 +93,10 @@ _define(operator.add, ir.IRBuilder.fadd, ir.IRBuilder.add, compares=False)
 _define(operator.sub, ir.IRBuilder.fsub, ir.IRBuilder.sub, compares=False)
 _define(operator.mul, ir.IRBuilder.fmul, ir.IRBuilder.mul, compares=False)
 _define(operator.and_, None, ir.IRBuilder.and_, compares=False)
+_define(operator.iand, None, ir.IRBuilder.and_, compares=False)
 _define(operator.or_, None, ir.IRBuilder.or_, compares=False)
+_define_comparison(operator.lt, "<")
+_define_comparison(operator.gt, ">")
 _define_comparison(operator.le, "<=")
 _define_comparison(operator.ge, ">=")
 _define_comparison(operator.ne, "!=")
@@ -102,24 +117,33 @@ def _magnitude(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return _call(builder, f"llvm.fabs.v{LANES}f32", values[0].type, values[0])
 
 
-def _lowest_rank(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    floats, counts, above = values
-    word = ir.IntType(32)
-    words = ir.VectorType(word, LANES)
-    bits = builder.and_(builder.bitcast(floats, words), words([-LANES] * LANES))
-    ranks = builder.or_(bits, words(list(range(LANES))))
-    above = _spread(builder, context.cast(builder, above, signature.args[2], types.int32))
-    counts = builder.and_(counts, builder.icmp_signed(">", ranks, above))
-    ranks = builder.select(counts, ranks, words([NO_LANE] * LANES))
-    return builder.sext(
-        _call(builder, f"llvm.vector.reduce.smin.v{LANES}i32", word, ranks), ir.IntType(64)
-    )
+def _ranks(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    words = ir.VectorType(ir.IntType(32), LANES)
+    bits = builder.and_(builder.bitcast(values[0], words), words([-LANES] * LANES))
+    return builder.or_(bits, words(list(range(LANES))))
 
 
-_FLOATS = _Lanes(types.float32)
+def _alike(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return _spread(builder, context.cast(builder, values[0], signature.args[0], types.int32))
+
+
+def _least(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    found = _call(builder, f"llvm.vector.reduce.smin.v{LANES}i32", ir.IntType(32), values[0])
+    return builder.sext(found, ir.IntType(64))
+
+
+_FLOATS, _WORDS = _Lanes(types.float32), _Lanes(types.int32)
 type_callable(lanes)(lambda context: lambda values: _Lanes(values.dtype))
 lower_builtin(lanes, types.Array)(_load)
 type_callable(abs)(lambda context: lambda values: values if values == _FLOATS else None)
 lower_builtin(abs, _Lanes)(_magnitude)
-type_callable(lowest_rank)(lambda context: lambda values, counts, above: types.int64)
-lower_builtin(lowest_rank, _Lanes, _Lanes, types.Integer)(_lowest_rank)
+type_callable(ranks)(lambda context: lambda values: _WORDS)
+lower_builtin(ranks, _Lanes)(_ranks)
+type_callable(alike)(lambda context: lambda value: _WORDS)
+lower_builtin(alike, types.Integer)(_alike)
+type_callable(where)(lambda context: lambda conditions, values, others: values)
+lower_builtin(where, _Lanes, _Lanes, _Lanes)(
+    lambda context, builder, signature, values: builder.select(*values)
+)
+type_callable(least)(lambda context: lambda values: types.int64)
+lower_builtin(least, _Lanes)(_least)

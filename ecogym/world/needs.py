@@ -5,6 +5,8 @@ from ecogym.world.codes import NOBODY, Gene
 from ecogym.world.ground import length
 from ecogym.world.state import Animal, Site, SpeciesRules
 
+DESPERATE = 0.25  # the share of a store below which an animal neither follows nor rests
+
 
 @inlined
 def energy_share(animal: Animal) -> float:

@@ -8,21 +8,24 @@ except for threats.
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from ecogym.compiling import compiled, inlined
 from ecogym.scenario.basics import MAX_KINDS
 from ecogym.world.codes import NOBODY, Claim, Gene, State
 from ecogym.world.ground import can_see, cell_at, length, prefetch_cell
-from ecogym.world.hints import prefetch, unsigned, wide
+from ecogym.world.hints import look_ahead, prefetch, prefetch_lines, unsigned, wide
 from ecogym.world.index import buckets_around, build_index, row_in, set_spot, slots_in
-from ecogym.world.lanes import LANES, NO_LANE, lanes, lowest_rank
+from ecogym.world.lanes import LANES, NO_LANE, alike, lanes, least, ranks, where
 from ecogym.world.plants import is_standing
 from ecogym.world.records import Table
-from ecogym.world.state import Animal, Index, Percept, SpeciesRules, World
-from ecogym.world.terrain import WATER_TAG
+from ecogym.world.state import LINES_IN_USE, Animal, Index, Percept, SpeciesRules, World
 
 DEAF = -1.0  # a hearing radius
 ANY_REGION = 0
+_ANY_SPOT = -1  # as tags, for an index from which nothing is ever struck out
 _NOTHING_YET = -1
+_LANE_NUMBERS = np.arange(LANES, dtype=np.int32)
 _WATCH = 60.0  # m within which an anchored predator keeps track of its prey
 _LONGEST_DOZE = 10**6  # ticks
 _MANY = 10_000  # animals, whose land is too large for the cache
@@ -53,6 +56,7 @@ def ready_tag(animal: Animal) -> int:
 def index_animals(world: World, spots: Table) -> None:
     count = 0
     for row in range(world.site.animal_count):
+        look_ahead(world.animals, row)
         animal = world.animals[row]
         if animal.state != State.DEAD:
             tags = species_tag(animal) | (ready_tag(animal) if animal.ready else 0)
@@ -72,7 +76,8 @@ def sense(world: World, first_slot: int, end_slot: int) -> None:
     is_large = world.site.animal_count > _MANY
     for slot in range(first_slot, end_slot):
         if is_large and slot + 2 * _LOOK_AHEAD < end_slot:
-            prefetch(world.animals, row_in(world.animal_index, slot + 2 * _LOOK_AHEAD))
+            later = row_in(world.animal_index, slot + 2 * _LOOK_AHEAD)
+            prefetch_lines(world.animals, later, LINES_IN_USE)
             _prefetch_view(world, world.animals[row_in(world.animal_index, slot + _LOOK_AHEAD)])
         row = row_in(world.animal_index, slot)
         animal = world.animals[unsigned(row)]
@@ -86,7 +91,7 @@ def sense(world: World, first_slot: int, end_slot: int) -> None:
             region = cell_at(world.site, world.cells, animal.x, animal.y).region
         hearing = wide(animal.genes[Gene.HEARING_RADIUS])
         _sense_food(world, animal, species, Query(species.prey_tags, hearing, region, row))
-        _sense_water(world, animal, Query(WATER_TAG, hearing, region, NOBODY))
+        _sense_water(world, animal, Query(_ANY_SPOT, hearing, region, NOBODY))
         forget(animal.mate)
         if animal.ready:
             mates = Query(ready_tag(animal), hearing * species.call_range, region, row)
@@ -207,11 +212,11 @@ def _next_in_range(
     index: Index, animal: Animal, query: Query, radius: float, after: tuple[int, int]
 ) -> tuple[int, int]:
     """The nearest spot in earshot or in the view cone that comes `after` another, each as its
-    rank (see `lowest_rank`) and its block."""
+    rank (see `ranks`) and its block."""
     tags, hearing, _, own_row = query
     # Squares that keep their sign spare every spot a square root.
     cone, earshot = animal.view_cosine * abs(animal.view_cosine), hearing * abs(hearing)
-    best = NO_LANE << 32
+    best, best_numbers = alike(NO_LANE), alike(0)  # of each lane
     first_row, last_row, west, east = buckets_around(index.grid, animal.x, animal.y, radius)
     for bucket_row in range(first_row, last_row + 1):
         first, end = slots_in(index, bucket_row, west, east)
@@ -221,8 +226,17 @@ def _next_in_range(
             squared = east_of * east_of + north_of * north_of
             ahead = east_of * animal.heading_x + north_of * animal.heading_y
             noticed = (squared <= earshot) | (ahead * abs(ahead) >= squared * cone)
-            wanted = ((lanes(block.tags) & tags) != 0) & (lanes(block.row) != own_row)
-            counts = noticed & wanted & (squared <= radius * radius)
-            rank = lowest_rank(squared, counts, after[0] - (number > after[1]))
-            best = min(best, rank << 32 | number)
-    return best >> 32, best & (2**32 - 1)
+            rank = ranks(squared)
+            counts = noticed & (squared <= radius * radius) & (rank < best)
+            counts &= rank > after[0] - (number > after[1])
+            # Tags and rows have cache lines of their own, and so are read only if they matter.
+            if tags == _ANY_SPOT:
+                counts &= lanes(_LANE_NUMBERS) < index.grid.count - number * LANES
+            else:
+                counts &= (lanes(block.tags) & tags) != 0
+            if own_row != NOBODY:
+                counts &= lanes(block.row) != own_row
+            best = where(counts, rank, best)
+            best_numbers = where(counts, alike(number), best_numbers)
+    lowest = least(best)
+    return lowest, least(where(best <= lowest, best_numbers, alike(NO_LANE)))

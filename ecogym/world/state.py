@@ -95,6 +95,9 @@ class Animal(Record):
     errand_pace: Float32  # as a share of top speed
 
 
+LINES_IN_USE = 5  # of the cache: those of an animal's or a site's row that every tick reads
+
+
 class Plant(Record):
     id: Int64  # NOBODY in a free row
     appears_at: Float64  # in the future while it regrows

@@ -9,6 +9,7 @@ from ecogym.world.chance import Purpose, key_for, uniform
 from ecogym.world.codes import NOBODY, Claim, State
 from ecogym.world.feeding import drink, graze, strike
 from ecogym.world.heap import pop, push
+from ecogym.world.hints import look_ahead
 from ecogym.world.lives import die, natural_cause
 from ecogym.world.needs import is_spent
 from ecogym.world.plants import index_plants, spread_plants, spring_from_shores
@@ -74,6 +75,7 @@ def _settle(world: World, queue: Table) -> None:
     """Let the animals that have something to settle take turns, in an order drawn by lot."""
     site, waiting, unborn = world.site, 0, 0
     for row in range(site.animal_count):
+        look_ahead(world.animals, row)
         animal = world.animals[row]
         if animal.pregnant:
             unborn += world.species[animal.species].litter

@@ -38,7 +38,7 @@ SETTINGS = {
 def results(place):
     """All that a finished search has left, but for its timing."""
     folder = Path(place, "out.search")
-    summary = json.loads((folder / "summary.json").read_text()) | {"seconds": 0}
+    summary = json.loads((folder / "summary.json").read_text()) | {"run_seconds": 0}
     names = sorted(path.name for path in [*Path(place).iterdir(), *folder.iterdir()])
     events = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
     logged = events.EventAccumulator(str(folder / "tensorboard")).Reload()

@@ -21,7 +21,7 @@ ENDLESS = SMALL | {"stop_at_best": 2, "stop_at_mean": 2}
 
 
 def untimed(balanced):
-    return replace(balanced, seconds=0)
+    return replace(balanced, run_seconds=0)
 
 
 def history(name):

@@ -10,13 +10,14 @@ from ecogym.world.flora.seeding import found_stem, growth_at, scatter_seeds
 from ecogym.world.flora.sharing import share
 from ecogym.world.flora.state import Canopy, Disc, Flora, Stem, WoodlandRules, WoodyGene
 from ecogym.world.ground import cell_at
-from ecogym.world.hints import prefetch, wide
+from ecogym.world.hints import prefetch, prefetch_lines, wide
 from ecogym.world.index import build_index, locate, set_spot
 from ecogym.world.plants import is_standing, remove_plant
-from ecogym.world.records import Table
+from ecogym.world.records import CACHE_LINE, Table
 from ecogym.world.state import Index, Tables, World, select
 
 _LOOK_AHEAD = 8  # discs
+_STEM_LINES = Stem.dtype.itemsize // CACHE_LINE + 1
 
 
 @kernel
@@ -43,7 +44,7 @@ def pass_season(
 @inlined
 def _prefetch_plant(world: World, flora: Flora, row: int) -> None:
     prefetch(world.plants, row)
-    prefetch(flora.stems, row)
+    prefetch_lines(flora.stems, row, _STEM_LINES)
 
 
 @compiled

@@ -8,7 +8,7 @@ from ecogym.compiling import compiled, inlined, kernel
 from ecogym.world.behaviour import send
 from ecogym.world.codes import NOBODY, Intent, State
 from ecogym.world.hints import wide
-from ecogym.world.needs import can_flee, energy_share, hydration_share, is_thriving
+from ecogym.world.needs import DESPERATE, can_flee, energy_share, hydration_share, is_thriving
 from ecogym.world.records import Table
 from ecogym.world.society.bodies import can_rest, is_tired, stay, tire, weaken
 from ecogym.world.society.burrows import DOORSTEP, can_hide, keep_up
@@ -16,7 +16,6 @@ from ecogym.world.society.homes import distance_home, keep_within
 from ecogym.world.society.state import HabitRules, Habits, Society, Trait
 from ecogym.world.state import Animal, Site, SpeciesRules
 
-DESPERATE = 0.25  # the share of a store below which a follower looks after itself
 CATCHING_UP = 1.5  # times its usual pace
 
 

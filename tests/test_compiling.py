@@ -1,10 +1,15 @@
+import gc
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numba
+import pytest
+
 import ecogym
+from ecogym.compiling import kernel
 
 CALLEE = "from ecogym.compiling import compiled\n\n@compiled\ndef answer():\n    return {}\n"
 CALLER = """from ecogym.callee import answer
@@ -36,3 +41,18 @@ def test_an_edit_to_a_callee_in_another_file_is_never_served_from_the_cache(tmp_
         return int(done.stdout), "compiling" in done.stderr
 
     assert [ask(1), ask(1), ask(2)] == [(1, True), (1, False), (2, True)]
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+def test_a_failed_compile_leaves_the_garbage_collector_as_it_was(collecting):
+    def broken():
+        return object()
+
+    broken.__module__ = "ecogym.errors"
+    gc.enable() if collecting else gc.disable()
+    try:
+        with pytest.raises(numba.TypingError):
+            kernel(broken)()
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()

@@ -5,6 +5,7 @@ import pytest
 
 from ecogym import EcogymError, Scenario
 from ecogym.settings import parse_duration
+from ecogym.training import Recipe
 
 MINE = """extends = "meadow"
 
@@ -151,3 +152,10 @@ def test_the_manual_lists_every_setting():
         assert [
             key for model in models for key in model.model_fields if f"`{key}`" not in text
         ] == []
+
+
+@pytest.mark.parametrize("wrong", [0, 4097, 1.5])
+def test_a_wrong_item_in_a_list_gets_the_whole_range(wrong):
+    message = f"hidden: each value must be a whole number from 1 to 4,096, not {wrong}"
+    with pytest.raises(EcogymError, match=message):
+        Recipe.load("rabbit-priority").changed(hidden=[8, wrong])

@@ -8,13 +8,13 @@ from ecogym.deciders.seam import NOT_STEERING, set_intent
 from ecogym.world.codes import State
 from ecogym.world.ground import prefetch_cell, prefetch_ground
 from ecogym.world.hints import prefetch, prefetch_lines, signed, wide
-from ecogym.world.lanes import LANES
 from ecogym.world.records import CACHE_LINE, Table
 from ecogym.world.state import LINES_IN_USE, Block, Scratch, Tables, World, select
 from ecogym.world.tick import WHOLE_TICK, Phase, advance
 
 _LOOK_AHEAD = 2  # arenas
-_MOST_PREFETCHED = 12  # rows of a table
+# So much is prefetched, which is what a classic arena holds. Counting it would cost more.
+_EXTRAS, _PLANT_LINES, _SHORE_BLOCKS = 4, 4, 9
 _BLOCK_LINES = Block.dtype.itemsize // CACHE_LINE
 _PERCEIVING = int(Phase.INDEX + Phase.SENSE)
 _MOVING = WHOLE_TICK - _PERCEIVING
@@ -78,8 +78,8 @@ def _replace_dead_extras(world: World) -> None:
 def _prefetch_rows(tables: Tables, number: int) -> None:
     prefetch_lines(tables.sites, number, LINES_IN_USE)
     prefetch_lines(tables.animals[number], AGENT, LINES_IN_USE)
-    for row in range(AGENT + 1, min(tables.animals.shape[1] - 1, _MOST_PREFETCHED)):
-        prefetch(tables.animals[number], row)
+    for extra in range(_EXTRAS):
+        prefetch(tables.animals[number], AGENT + 1 + extra)
 
 
 @inlined
@@ -89,19 +89,13 @@ def _prefetch_surroundings(world: World) -> None:
     for goal in (agent.food, agent.water):
         prefetch_cell(site, world.cells, wide(goal.x), wide(goal.y))
     prefetch(world.plants, agent.food.row)
-    for row in range(AGENT + 1, min(site.animal_count, _MOST_PREFETCHED)):
-        if world.animals[row].dozes_until <= site.tick + 1:
-            prefetch_lines(world.animals, row, LINES_IN_USE)
     if (site.tick + 1) % site.plant_interval == 0:
-        for row in range(min(site.plant_count, _MOST_PREFETCHED)):
-            prefetch(world.plants, row)
+        prefetch_lines(world.plants, 0, _PLANT_LINES)
 
 
 @inlined
 def _prefetch_indexes(world: World) -> None:
     prefetch_lines(world.animal_index.blocks, 0, _BLOCK_LINES)
     prefetch_lines(world.plant_index.blocks, 0, _BLOCK_LINES)
-    shores = world.shore_index
-    prefetch_lines(shores.starts, 0, 2)
-    for number in range(min((shores.grid.count + LANES - 1) // LANES, _MOST_PREFETCHED)):
-        prefetch(shores.blocks, number)
+    for number in range(_SHORE_BLOCKS):
+        prefetch(world.shore_index.blocks, number)

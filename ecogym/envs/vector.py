@@ -12,6 +12,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from ecogym.compiling import kernel
 from ecogym.deciders.policy import Actions, Layout, Masks, Observations
 from ecogym.envs import spaces
 from ecogym.errors import EcogymError, choose, whole_number
@@ -134,27 +135,26 @@ class NativeVectorEnv(VectorEnv[Observations, Any, NDArray[Any]], ABC):
             raise gymnasium.error.ResetNeeded(
                 'Some episodes have ended. Call reset(options={"reset_mask": ...}) for them.'
             )
-        stepping = ~self._marking(was_over)
+        waiting = self._marking(was_over)
+        stepping = ~waiting
         observations, masks, rewards, terms, terminated = batch.step(
             stepping.nonzero()[0], checked, was_over
         )
-        truncated = np.zeros(self.num_envs, np.bool_)
-        if self.max_episode_steps is not None:
-            out_of_time = batch.episodes["steps"] >= self.max_episode_steps
-            truncated = out_of_time & stepping & ~terminated
-        self._over = over = (terminated | truncated).nonzero()[0]
+        truncated, ending = np.empty(self.num_envs, np.bool_), np.empty(self.num_envs, np.bool_)
+        _mark_endings(batch.episodes, self.max_episode_steps or 0, terminated, truncated, ending)
+        self._over = over = ending.nonzero()[0]
         info: dict[str, Any] = {}
         _add(info, {"reward_terms": dict(zip(self._terms, terms.T, strict=True))}, stepping)
-        beginning = was_over
+        beginning, begun = was_over, waiting
         if len(over) and self.autoreset_mode == AutoresetMode.SAME_STEP:
             self._set_aside(over, observations, terms, info)
             batch.reset(over)
             observations[over], masks[over] = batch.observe(over)
-            beginning, self._over = over, _NO_WORLDS
+            beginning, begun, self._over = over, ending, _NO_WORLDS
         elif len(over):
-            _add(info, self._endings(over), self._marking(over))
+            _add(info, self._endings(over), ending)
         if len(beginning):
-            _add(info, self._beginnings(beginning), self._marking(beginning))
+            _add(info, self._beginnings(beginning), begun)
         return observations, rewards, terminated, truncated, self._with_masks(info, masks)
 
     def _set_aside(
@@ -196,6 +196,17 @@ class NativeVectorEnv(VectorEnv[Observations, Any, NDArray[Any]], ABC):
         if self._over is None:
             raise gymnasium.error.ResetNeeded("Call reset() first.")
         return self._over
+
+
+@kernel
+def _mark_endings(
+    episodes: Table, most_steps: int, terminated: Table, truncated: Table, ending: Table
+) -> None:
+    """An episode that has just begun has no steps. With `most_steps` 0 there is no limit."""
+    for number in range(len(ending)):
+        out_of_time = most_steps > 0 and episodes[number].steps >= most_steps
+        truncated[number] = out_of_time & (not terminated[number])
+        ending[number] = out_of_time | terminated[number]
 
 
 def _add(info: dict[str, Any], entries: dict[str, Any], present: NDArray[np.bool_]) -> None:

@@ -12,7 +12,7 @@ from ecogym.world.lives import die, found
 from ecogym.world.placement import scatter
 from ecogym.world.plants import add_plant, index_plants
 from ecogym.world.records import Flag, Float64, Int16, Int32, Int64, Record, Table
-from ecogym.world.regions import survey
+from ecogym.world.regions import is_open, survey
 from ecogym.world.state import Scratch, Tables, World, select
 from ecogym.world.terrain import shape_land
 
@@ -47,6 +47,8 @@ def build_worlds(
             shape_land(site, world.cells)
         if afresh:
             _empty(world)
+            is_plain = site.landscape.height_multiplier == 0 and site.landscape.tree_density == 0
+            site.is_open = (new_land and is_plain) or is_open(site, world.cells)
             if not survey(site, world.cells, world.shore_index, scratch.spots):
                 return int(number)
         site.event_count = 0

@@ -16,7 +16,8 @@ from ecogym.world.state import Block, Grid, Index, Site, Spot
 
 SPOTS_PER_BUCKET = 2
 SLIMNESS = 4  # a row's buckets are read in one go, so tall and narrow ones are the cheapest
-FEW_SPOTS = 48  # up to this many, looking at all of them is faster than finding the buckets
+FEW_SPOTS = 48  # up to this many are not worth sorting
+_QUICK_TO_SCAN = 96  # and looking at all of so many is faster than finding their buckets
 
 
 def index_sizes(spots: int) -> list[tuple[Any, int]]:
@@ -46,29 +47,50 @@ def row_in(index: Index, slot: int) -> int:
     return signed(index.blocks[number].row[lane])
 
 
-@inlined
+@compiled
 def build_index(index: Index, site: Site, spots: Table, count: int) -> None:
     """Fill `index` with the first `count` of `spots`."""
-    grid = index.grid
-    grid.count = count
-    last: Block = index.blocks[unsigned(count // LANES)]
-    for lane in range(LANES):
-        last.x[lane] = last.y[lane] = last.height[lane] = last.row[lane] = last.tags[lane] = 0
     if count > FEW_SPOTS:
+        _end_at(index, count)
         _sort_into_buckets(index, site, spots)
         return
-    grid.columns, grid.rows, grid.per_metre_x, grid.per_metre_y = 1, 1, 0.0, 0.0
-    index.starts[0], index.starts[1] = 0, count
     for number in range(count):
         _store(index.blocks, number, spots[number])
+    close_unsorted(index, count)
+
+
+@inlined
+def close_unsorted(index: Index, count: int) -> None:
+    """Make an index of one bucket from the first `count` slots, which are set."""
+    grid = index.grid
+    _end_at(index, count)
+    grid.columns, grid.rows, grid.per_metre_x, grid.per_metre_y = 1, 1, 0.0, 0.0
+    index.starts[0], index.starts[1] = 0, count
+
+
+@inlined
+def _end_at(index: Index, count: int) -> None:
+    index.grid.count = count
+    number, first = locate(count)
+    last: Block = index.blocks[number]
+    for lane in range(LANES):
+        if lane >= signed(first):
+            last.x[lane] = last.y[lane] = last.height[lane] = last.row[lane] = last.tags[lane] = 0
+
+
+@inlined
+def set_slot(
+    blocks: Table, slot: int, x: float, y: float, height: float, row: int, tags: int
+) -> None:
+    number, lane = locate(slot)
+    block = blocks[number]
+    block.x[lane], block.y[lane], block.height[lane] = x, y, height
+    block.row[lane], block.tags[lane] = row, tags
 
 
 @inlined
 def _store(blocks: Table, slot: int, spot: Spot) -> None:
-    number, lane = locate(slot)
-    block = blocks[number]
-    block.x[lane], block.y[lane], block.height[lane] = spot.x, spot.y, spot.height
-    block.row[lane], block.tags[lane] = spot.row, spot.tags
+    set_slot(blocks, signed(slot), spot.x, spot.y, spot.height, spot.row, spot.tags)
 
 
 @compiled
@@ -107,7 +129,7 @@ def _bucket_at(grid: Grid, x: float, y: float) -> int:
 @inlined
 def buckets_around(grid: Grid, x: float, y: float, radius: float) -> tuple[int, int, int, int]:
     """The buckets that a circle may touch: its first and last row, and first and last column."""
-    if grid.count <= FEW_SPOTS:
+    if grid.count <= _QUICK_TO_SCAN:
         return 0, 0, 0, 0
     return (
         max(int((y - radius) * grid.per_metre_y), 0),
@@ -120,7 +142,7 @@ def buckets_around(grid: Grid, x: float, y: float, radius: float) -> tuple[int, 
 @inlined
 def slots_in(index: Index, row: int, first_column: int, last_column: int) -> tuple[int, int]:
     """The range of slots that some neighbouring buckets of one row hold."""
-    if index.grid.count <= FEW_SPOTS:
+    if index.grid.count <= _QUICK_TO_SCAN:
         return 0, index.grid.count
     first = row * index.grid.columns
     starts = index.starts

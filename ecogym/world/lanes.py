@@ -23,6 +23,11 @@ def lanes(values: Any) -> Any:
     raise NotImplementedError("only compiled code can call this")
 
 
+def share_bits(values: Any, bits: int) -> Any:
+    """Which of the first eight int64s of an array have any of `bits`."""
+    raise NotImplementedError("only compiled code can call this")
+
+
 def ranks(values: Any) -> Any:
     """Of float32 values that are not negative. A rank is a value's bits, which sort as it does,
     with the lane's number in place of the last three."""
@@ -57,10 +62,10 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, ir.VectorType(lane, LANES))
 
 
-def _spread(builder: Any, value: Any) -> Any:
-    blank = ir.Constant(ir.VectorType(value.type, LANES), ir.Undefined)
+def _spread(builder: Any, value: Any, count: int = LANES) -> Any:
+    blank = ir.Constant(ir.VectorType(value.type, count), ir.Undefined)
     first = builder.insert_element(blank, value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), LANES)([0] * LANES))
+    return builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), count)([0] * count))
 
 
 def _define(symbol: Callable[..., Any], on_floats: Any, on_integers: Any, compares: bool) -> None:
@@ -113,6 +118,19 @@ def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.load(builder.bitcast(array.data, vector.as_pointer()), align=4)
 
 
+def _share_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """In two halves, since 512-bit instructions slow the clock of some processors."""
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    half = ir.VectorType(ir.IntType(64), LANES // 2)
+    start, bits = (
+        builder.bitcast(array.data, half.as_pointer()),
+        _spread(builder, values[1], half.count),
+    )
+    halves = [builder.load(builder.gep(start, [ir.IntType(32)(it)]), align=8) for it in (0, 1)]
+    low, high = (builder.icmp_signed("!=", builder.and_(it, bits), half(None)) for it in halves)
+    return builder.shuffle_vector(low, high, ir.VectorType(ir.IntType(32), LANES)([*range(LANES)]))
+
+
 def _magnitude(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return _call(builder, f"llvm.fabs.v{LANES}f32", values[0].type, values[0])
 
@@ -137,6 +155,8 @@ type_callable(lanes)(lambda context: lambda values: _Lanes(values.dtype))
 lower_builtin(lanes, types.Array)(_load)
 type_callable(abs)(lambda context: lambda values: values if values == _FLOATS else None)
 lower_builtin(abs, _Lanes)(_magnitude)
+type_callable(share_bits)(lambda context: lambda values, bits: _Lanes(types.boolean))
+lower_builtin(share_bits, types.Array, types.int64)(_share_bits)
 type_callable(ranks)(lambda context: lambda values: _WORDS)
 lower_builtin(ranks, _Lanes)(_ranks)
 type_callable(alike)(lambda context: lambda value: _WORDS)

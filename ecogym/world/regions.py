@@ -30,16 +30,16 @@ _RUN = Run.dtype
 @allocating
 def survey(site: Site, cells: Table, shore_index: Index, spots: Table) -> bool:
     """Work out the regions and shores. False if there is no land."""
-    site.is_open = _is_open(site, cells)
     runs = np.empty((site.columns + 1) // 2 * site.rows, _RUN)
     count = _find_runs(site, cells, runs)
     _label_regions(site, cells, runs, count)
-    build_index(shore_index, site, spots, _find_shores(site, cells, spots))
+    build_index(shore_index, site, spots, _find_shores(site, cells, runs, count, spots))
     return count > 0
 
 
 @compiled
-def _is_open(site: Site, cells: Table) -> bool:
+def is_open(site: Site, cells: Table) -> bool:
+    """Whether nothing can block a view."""
     for number in range(unsigned(site.columns * site.rows)):
         if cells[number].ground == Ground.TREE or cells[number].height != cells[0].height:
             return False
@@ -108,19 +108,28 @@ def _label_regions(site: Site, cells: Table, runs: Table, count: int) -> None:
 
 
 @compiled
-def _find_shores(site: Site, cells: Table, spots: Table) -> int:
+def _find_shores(site: Site, cells: Table, runs: Table, run_count: int, spots: Table) -> int:
     """List a drinking place on the land beside each cell of water that has any."""
-    count, columns, rows = 0, site.columns, site.rows
-    for row in range(rows):
-        for column in range(columns):
-            if cells[unsigned(row * columns + column)].ground != Ground.WATER:
-                continue
-            for right, up in ((1, 0), (-1, 0), (0, 1), (0, -1)):
-                inside = 0 <= column + right < columns and 0 <= row + up < rows
-                if inside and cells[(row + up) * columns + column + right].ground == Ground.LAND:
-                    x = (column + 0.5 + _TO_DRY_LAND * right) * site.cell_size
-                    y = (row + 0.5 + _TO_DRY_LAND * up) * site.cell_size
-                    set_spot(spots[count], x, y, 0.0, count, WATER_TAG)
-                    count += 1
-                    break
+    count = gap_start = signed(0)
+    columns, rows = site.columns, site.rows
+    for run in range(run_count + 1):
+        gap_end = signed(runs[run].first) if run < run_count else columns * rows
+        row, column = divmod(gap_start, columns)
+        for here in range(gap_start, gap_end):
+            if cells[unsigned(here)].ground == Ground.WATER:
+                count += _add_shore(site, cells, column, row, spots, count)
+            row, column = (row + 1, 0) if column + 1 == columns else (row, column + 1)
+        gap_start = signed(runs[run].end) if run < run_count else gap_end
     return count
+
+
+@inlined
+def _add_shore(site: Site, cells: Table, column: int, row: int, spots: Table, count: int) -> bool:
+    for right, up in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+        inside = 0 <= column + right < site.columns and 0 <= row + up < site.rows
+        if inside and cells[(row + up) * site.columns + column + right].ground == Ground.LAND:
+            x = (column + 0.5 + _TO_DRY_LAND * right) * site.cell_size
+            y = (row + 0.5 + _TO_DRY_LAND * up) * site.cell_size
+            set_spot(spots[count], x, y, 0.0, count, WATER_TAG)
+            return True
+    return False

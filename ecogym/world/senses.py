@@ -14,9 +14,18 @@ from ecogym.compiling import compiled, inlined
 from ecogym.scenario.basics import MAX_KINDS
 from ecogym.world.codes import NOBODY, Claim, Gene, State
 from ecogym.world.ground import can_see, cell_at, length, prefetch_cell
-from ecogym.world.hints import look_ahead, prefetch, prefetch_lines, unsigned, wide
-from ecogym.world.index import buckets_around, build_index, row_in, set_spot, slots_in
-from ecogym.world.lanes import LANES, NO_LANE, alike, lanes, least, ranks, where
+from ecogym.world.hints import look_ahead, prefetch, prefetch_lines, signed, unsigned, wide
+from ecogym.world.index import (
+    FEW_SPOTS,
+    buckets_around,
+    build_index,
+    close_unsorted,
+    row_in,
+    set_slot,
+    set_spot,
+    slots_in,
+)
+from ecogym.world.lanes import LANES, NO_LANE, alike, lanes, least, ranks, share_bits, where
 from ecogym.world.plants import is_standing
 from ecogym.world.records import Table
 from ecogym.world.state import LINES_IN_USE, Animal, Index, Percept, SpeciesRules, World
@@ -54,7 +63,7 @@ def ready_tag(animal: Animal) -> int:
 
 @inlined
 def index_animals(world: World, spots: Table) -> None:
-    count = 0
+    index, count, are_few = world.animal_index, 0, world.site.animal_count <= FEW_SPOTS
     for row in range(world.site.animal_count):
         look_ahead(world.animals, row)
         animal = world.animals[row]
@@ -62,9 +71,15 @@ def index_animals(world: World, spots: Table) -> None:
             tags = species_tag(animal) | (ready_tag(animal) if animal.ready else 0)
             tags *= animal.state != State.HIDING
             height = world.species[animal.species].eye_height
-            set_spot(spots[count], animal.x, animal.y, height, row, tags)
+            if are_few:  # they need no sorting
+                set_slot(index.blocks, count, animal.x, animal.y, height, row, tags)
+            else:
+                set_spot(spots[count], animal.x, animal.y, height, row, tags)
             count += 1
-    build_index(world.animal_index, world.site, spots, count)
+    if are_few:
+        close_unsorted(index, count)
+    else:
+        build_index(index, world.site, spots, count)
 
 
 @inlined
@@ -233,7 +248,7 @@ def _next_in_range(
             if tags == _ANY_SPOT:
                 counts &= lanes(_LANE_NUMBERS) < index.grid.count - number * LANES
             else:
-                counts &= (lanes(block.tags) & tags) != 0
+                counts &= share_bits(block.tags, signed(tags))
             if own_row != NOBODY:
                 counts &= lanes(block.row) != own_row
             best = where(counts, rank, best)

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -155,6 +156,18 @@ def test_named_constants_are_searched_and_nothing_else_changes(ecogym_says, padd
     assert rabbit.resting_thirst < 1.7
     values = {"resting_thirst": rabbit.resting_thirst, "count": rabbit.count}
     assert found == thirsty.changed(description=found.description, species={"rabbit": values})
+
+
+@pytest.mark.usefixtures("_no_plots")
+def test_vary_adds_to_the_settings_file_and_overrules_it(ecogym_says, paddock):
+    paddock.changed(species={"rabbit": {"resting_thirst": 3}}).save("thirsty.toml")
+    Path("more.toml").write_text(
+        '[vary]\n"rabbit.resting_thirst" = "2.9:3"\n"rabbit.meat" = "1:99"'
+    )
+    options = "--genes none --settings more.toml --vary rabbit.resting_thirst=0:4 --json"
+    said = json.loads(ecogym_says(f"balance thirsty.toml --out b.toml {options}"))
+    assert len(said["changes"]) == 2
+    assert Scenario.load("b.toml").species["rabbit"].resting_thirst < 2.9
 
 
 def test_a_world_that_a_decider_wrecks_is_balanced_under_that_decider(paddock):

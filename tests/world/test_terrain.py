@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scenes import SMALL_MEADOW
+from scenes import SMALL_MEADOW, Scene
 from scipy import ndimage, spatial
 
 import ecogym
@@ -86,3 +86,15 @@ def test_clustering_leaves_bare_patches():
 def test_a_flooded_world_is_refused():
     with pytest.raises(ecogym.EcogymError, match="no land"):
         land(water_level=1, width=20, depth=20)
+
+
+@pytest.mark.parametrize("wet", [0.1, 0.4, 0.6])
+def test_regions_and_shores_of_any_pattern_match_a_plain_reference(wet):
+    scene = Scene()
+    cells = scene.worlds.land(0)
+    is_water = np.random.default_rng(0).random(cells.shape) < wet
+    cells["ground"] = np.where(is_water, Ground.WATER, Ground.LAND)
+    scene.shape((0, 0), (0, 0))
+    assert (cells["region"] == ndimage.label(~is_water)[0]).all()
+    shores = is_water & ndimage.binary_dilation(~is_water)
+    assert scene.worlds.tables.sites["shore_grid"]["count"][0] == shores.sum()

@@ -1,5 +1,6 @@
 """ecogym's measurements. `run.py` runs each in a process of its own."""
 
+import copy
 import resource
 import statistics
 import sys
@@ -10,6 +11,7 @@ from timing import Turns, parallel_rates, rates, serve, single_rates, vector_rat
 
 ANIMALS_IN_MEADOW = 650
 PLANTS_IN_FOREST = 5100
+FOREST_STEPS = 12
 SETTLING_TICKS = 240  # until eating, breeding and dying are all under way
 
 
@@ -43,6 +45,7 @@ def parallel() -> Turns:
 
 def _rate_of(simulation: Any, ticks: int) -> float:
     """Over whole intervals between sortings of the rows, so that those are paid for."""
+    births = simulation._statistics.totals["births"].sum()
     decisions, before, start = 0, simulation.time, time.perf_counter()
     for _ in range(ticks // 16):
         decisions += 16 * sum(simulation._statistics.animal_counts())
@@ -50,7 +53,7 @@ def _rate_of(simulation: Any, ticks: int) -> float:
             simulation.step()
     elapsed = time.perf_counter() - start
     assert simulation.time == before + ticks * simulation.scenario.tick
-    assert simulation.statistics()["species"]["rabbit"]["births"] > 0
+    assert simulation._statistics.totals["births"].sum() > births
     return decisions / elapsed
 
 
@@ -81,17 +84,18 @@ def _forest(plants: int) -> Turns:
     import ecogym
 
     scenario = ecogym.Scenario.load("forest").scaled(area=plants / PLANTS_IN_FOREST)
-    simulation = ecogym.Simulation(scenario)
-    simulation.run("4d")
-    steps = 400_000 // plants
+    grown = ecogym.Simulation(scenario)
+    grown.run("4d")
     while True:
+        simulation = copy.deepcopy(grown)  # so that every turn, at any size, is the same day
+        simulation.step()
         start = time.perf_counter()
-        for _ in range(steps):
+        for _ in range(FOREST_STEPS):
             simulation.step()
         elapsed = time.perf_counter() - start
         counts = simulation.statistics()["history"]["populations"].values()
-        stepped = sum(sum(kind[-steps:]) for kind in counts)
-        assert 0.8 < stepped / (steps * plants) < 1.25
+        stepped = sum(sum(kind[-FOREST_STEPS:]) for kind in counts)
+        assert 0.8 < stepped / (FOREST_STEPS * plants) < 1.25
         yield {"milliseconds": 1000 * elapsed * plants / stepped}
 
 
@@ -124,6 +128,7 @@ def _scaled(animals: int, threads: int, repeats: int = 1) -> Turns:
         for simulation in simulations:
             simulation.step()  # brings a small world back into the processor's cache
             found.append(_rate_of(simulation, 64))
+            assert 0.8 < sum(simulation._statistics.animal_counts()) / animals < 1.5
         yield {
             "rate": statistics.median(found),
             "gigabytes": _peak_gigabytes(),
@@ -136,10 +141,13 @@ def _building(animals: int, repeats: int) -> Turns:
 
     scenario = _meadow_for(animals)
     while True:
-        start = time.perf_counter()
+        seconds = []
         for _ in range(repeats):
-            ecogym.Simulation(scenario)
-        yield {"microseconds": (time.perf_counter() - start) / (repeats * animals) * 1e6}
+            start = time.perf_counter()
+            simulation = ecogym.Simulation(scenario)
+            seconds.append(time.perf_counter() - start)
+            del simulation
+        yield {"microseconds": statistics.median(seconds) / animals * 1e6}
 
 
 def small_building() -> Turns:
@@ -237,6 +245,12 @@ def start() -> Turns:
     yield {"seconds": time.perf_counter() - began}
 
 
+def compiled() -> Turns:
+    """Fills the cache, so that the compiler's memory is in no other figure."""
+    _meadow_for(ANIMALS_IN_MEADOW)
+    yield {}
+
+
 def day() -> Turns:
     """Peak memory after 2 and after 24 simulated hours."""
     import ecogym
@@ -255,6 +269,6 @@ if __name__ == "__main__":
             *(single, vector, vector_steering, parallel, meadow, meadow_neural),
             *(small_world, huge_world, huge_world_threaded, arenas, arenas_threaded),
             *(small_building, huge_building),
-            *(valley, small_forest, huge_forest, ppo, ppo_free, start, day),
+            *(valley, small_forest, huge_forest, ppo, ppo_free, start, compiled, day),
         ]
     )

@@ -20,7 +20,7 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 PEERS = {"jaxmarl": ".venv-jax"} | dict.fromkeys(
     ["cartpole", "cartpole_vector", "magent2", "mpe2", "mesa", "mesa_start"], ".venv-peers"
 )
-ONCE = ("day", "compile")
+ONCE = ("compiled", "day", "compile")
 STARTS = ("start", "mesa_start")  # each of their turns is a new process
 LEAST_SECONDS = 20  # for which cases go on taking turns
 
@@ -155,7 +155,8 @@ def shown(value: float) -> str:
 
 def line(row: Row, results: Results) -> str:
     ours = series(results, row.case)
-    cells, judged = [shown(statistics.median(ours)), "", ""], statistics.median(ours)
+    judged = max(ours) if row.case.endswith("gigabytes") else statistics.median(ours)
+    cells = [shown(judged), "", ""]
     if row.other is not None:
         theirs = series(results, row.other)
         ratios = [first / second for first, second in zip(ours, theirs, strict=True)]
@@ -178,7 +179,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5, help="at least so many")
     arguments = parser.parse_args()
     rows = [row for row in ROWS if any(word in row.what for word in arguments.words or [""])]
-    results: Results = {}
+    results = measure(["compiled"], 1)
     for cases in compared_together(rows):
         print(f"measuring {', '.join(cases)}", file=sys.stderr, flush=True)
         results |= measure(cases, arguments.rounds)

@@ -1,7 +1,7 @@
 """What every measurement shares. Standard library only, since the peers' environments import it.
 
-A case is a generator. It sets itself up, and then yields the figures of one short turn after
-another, so that `run.py` can let two cases alternate faster than the machine's speed drifts.
+A case is a generator. It sets itself up, and then yields the figures of one turn after another.
+Most turns are short, so that in `run.py` cases alternate faster than the machine's speed drifts.
 """
 
 import itertools
@@ -72,8 +72,8 @@ def vector_rates(envs: Any) -> Turns:
 
 
 def parallel_rates(env: Any, choices: int) -> Turns:
-    """Of a PettingZoo Parallel env under random actions. A turn is a whole episode with its reset,
-    as the number of agents changes in the course of one."""
+    """Of a PettingZoo Parallel env under random actions. A turn is made of whole episodes, as
+    the number of agents changes in the course of one."""
     import random
 
     draw = random.Random(0)

@@ -8,6 +8,11 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
 
 
+def pytest_collection_modifyitems(items):
+    """One worker compiles with bounds checks while the other compiles what the rest need."""
+    items.sort(key=lambda item: "stay_in_bounds" not in item.name)
+
+
 @pytest.fixture
 def ecogym_says(monkeypatch, capsys, tmp_path):
     """Runs a command line in an empty folder. Gives its output, or if it fails its message."""

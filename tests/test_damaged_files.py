@@ -123,7 +123,7 @@ def test_a_damaged_scenario_is_refused_by_name_or_is_valid(tmp_path):
 def test_random_scenarios_and_forged_saves_stay_in_bounds():
     done = subprocess.run(
         [sys.executable, Path(__file__).with_name("damage.py"), "60", "400"],
-        env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "1"},  # which compiles sooner
+        env=os.environ | {"NUMBA_BOUNDSCHECK": "1"},
         capture_output=True,
         text=True,
     )

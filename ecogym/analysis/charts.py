@@ -12,6 +12,8 @@ from ecogym.world.records import Table
 COLOURS = (
     *("#2f6fb5", "#e0782a", "#2e9e6b", "#c8434f", "#8a5fc0"),
     *("#a0794a", "#d16fb0", "#1fa3b5", "#a3a52c", "#6b7480"),
+    *("#7fb6f0", "#f2b84b", "#7ccf7a", "#f08f86", "#b9a0e8"),
+    *("#7a4a1e", "#9c2f78", "#14666b", "#5f6b14", "#4444c8"),
 )
 MOST_POINTS = 800
 _WIDTH, _LEFT, _RIGHT, _TOP, _BELOW = 300, 46, 288, 8, 34

@@ -22,7 +22,7 @@ _COLOURS = colormaps["inferno"](np.linspace(0.03, 1, _LEVELS), bytes=True)[:, :3
 
 def density(x: Table, y: Table, terrain: Terrain) -> NDArray[np.float32]:
     """Individuals per hectare, by row from the south and by column."""
-    sides = np.array([terrain.depth, terrain.width])
+    sides = np.array([terrain.rows, terrain.columns]) * terrain.cell_size
     shape = np.maximum(np.rint(SQUARES * sides / sides.max()), 1).astype(int)
     points = np.column_stack([y, x]).clip(0, sides)
     counts, _ = np.histogramdd(points, shape.tolist(), [(0, side) for side in sides])

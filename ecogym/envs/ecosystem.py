@@ -69,7 +69,7 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
         self._action_space = spaces.action_space(self.layout)
         self._prefixes = [f"{species}_" for species in self.herd.scenario.species]
         # `agents`, safe from what callers do to that list. Copying this dict is the fastest way to
-        # make a step's five.
+        # make a step's five, and its values are False for the sake of the two that hold flags.
         self._acting: dict[str, Any] = {}
 
     @property

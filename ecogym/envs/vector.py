@@ -2,6 +2,7 @@
 
 import functools
 import secrets
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Protocol
@@ -141,7 +142,8 @@ class NativeVectorEnv(VectorEnv[Observations, Any, NDArray[Any]], ABC):
             stepping.nonzero()[0], checked, was_over
         )
         truncated, ending = np.empty(self.num_envs, np.bool_), np.empty(self.num_envs, np.bool_)
-        _mark_endings(batch.episodes, self.max_episode_steps or 0, terminated, truncated, ending)
+        most_steps = min(self.max_episode_steps or 0, sys.maxsize)
+        _mark_endings(batch.episodes, most_steps, terminated, truncated, ending)
         self._over = over = ending.nonzero()[0]
         info: dict[str, Any] = {}
         _add(info, {"reward_terms": dict(zip(self._terms, terms.T, strict=True))}, stepping)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import viser
 
-from ecogym.scenario.genes import GeneSettings
+from ecogym.scenario.genes import GeneSettings, RangedGene
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.views import Columns
 from ecogym.viewer.animal_models import coats_of, distant, figure_of
@@ -32,7 +32,8 @@ _STRIDE = 2.6  # body lengths in a cycle of the gait
 
 def paleness(values: Table, gene: GeneSettings) -> Table:
     """From 0 to 1, and a half at the founders' mean."""
-    spread = 3 * max(gene.deviation, gene.mutation, 0.01) * (gene.mean or 1)
+    unit = gene.bounds[1] - gene.bounds[0] if isinstance(gene, RangedGene) else gene.mean
+    spread = 3 * max(gene.deviation, gene.mutation, 0.01) * (unit or 1)
     return np.asarray(0.5 + 0.5 * np.tanh((values - gene.mean) / spread))
 
 

@@ -49,6 +49,12 @@ def test_a_heat_map_is_brightest_where_the_crowd_is():
     assert np.unravel_index(values.argmax(), values.shape) == (15, 100)
 
 
+def test_a_heat_map_covers_the_whole_of_the_last_cells():
+    terrain = SMALL_MEADOW.terrain.changed(width=120, depth=120, cell_size=50)
+    values = density(np.array([130.0]), np.array([75.0]), terrain)
+    assert np.unravel_index(values.argmax(), values.shape) == (64, 110)
+
+
 def test_a_split_in_a_large_population_is_found_in_a_sample(tmp_path, monkeypatch):
     monkeypatch.setattr(history, "MOST_SAMPLED", 200)
     crowded = SMALL_MEADOW.changed(species={"rabbit": {"count": 900}, "wolf": {"count": 0}})

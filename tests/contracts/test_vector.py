@@ -145,3 +145,10 @@ def test_gymnasiums_own_vector_wrappers_work():
     ]
     assert len(infos) >= 4
     assert all(info["cause"] or info["is_success"] for info in infos)
+
+
+@pytest.mark.parametrize("env_id", NATIVE)
+def test_a_step_limit_may_be_any_size(env_id):
+    envs = ecogym.make_vec(env_id, WORLDS, max_episode_steps=10**20)
+    envs.reset(seed=0)
+    assert not envs.step(envs.action_space.sample())[3].any()

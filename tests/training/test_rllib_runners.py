@@ -20,6 +20,7 @@ BRIEF = WORLD.changed(
         "rabbit": {
             "count": 30,
             "gestation": 1,
+            "reach": 6,  # or animals that steer at random may never meet
             "genes": {"age_limit": {"mean": 30}, "max_urge": {"mean": 1}},
         }
     }

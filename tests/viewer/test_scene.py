@@ -7,6 +7,8 @@ from scenes import SMALL_MEADOW, Scene
 
 import ecogym
 from ecogym.viewer import animal_models, flora, meshes
+from ecogym.viewer.herds import paleness
+from ecogym.scenario.genes import RangedGene
 from ecogym.viewer.opening import open_show
 from ecogym.viewer.picking import Ray, Targets, ground_under, pick
 from ecogym.viewer.relief import Relief
@@ -192,3 +194,8 @@ def test_a_users_species_get_shapes_by_diet_and_size():
         assert np.array_equal(animal_models.figure_of(scenario, name).body.triangles, expected)
     coats = {tuple(animal_models.coats_of(scenario, name)[1]) for name in scenario.species}
     assert len(coats) == len(scenario.species)
+
+
+def test_colours_tell_apart_values_across_a_ranged_gene():
+    shades = paleness(np.array([2.4, 3.0, 4.0]), RangedGene(mean=2.4, low=2, high=10))
+    assert shades == pytest.approx([0.5, 0.731, 0.935], abs=1e-3)

@@ -6,7 +6,6 @@ than the rules themselves. The `allocating` pair is for building worlds.
 """
 
 import functools
-import gc
 import hashlib
 import os
 import re
@@ -17,15 +16,16 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from numba.extending import register_jitable
+
+from ecogym.shortcuts import HelperCompiler, is_ours, keep_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parent
 _IMPORT = re.compile(r"^from ecogym\.([\w.]+) import", re.MULTILINE)
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_AS_HELPER = _OPTIONS | {"pipeline_class": HelperCompiler}
 
 
 def kernel(function: Function) -> Function:
@@ -39,33 +39,21 @@ def allocating_kernel(function: Function) -> Function:
 
 def compiled(function: Function) -> Function:
     """Make a function callable from kernels. From Python it stays a plain function."""
-    return cast(Function, register_jitable(_nrt=False, **_OPTIONS)(function))
+    return cast(Function, register_jitable(_nrt=False, **_AS_HELPER)(function))
 
 
 def inlined(function: Function) -> Function:
     """As `compiled`, for hot functions whose arguments cost more to pass than their work."""
-    return cast(Function, register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function))
+    return cast(Function, register_jitable(_nrt=False, forceinline=True, **_AS_HELPER)(function))
 
 
 def allocating(function: Function) -> Function:
-    return cast(Function, register_jitable(_nrt=True, **_OPTIONS)(function))
+    return cast(Function, register_jitable(_nrt=True, **_AS_HELPER)(function))
 
 
 def pasted(function: Function) -> Function:
     """Paste a function's body into its callers: Numba cannot return a tuple that holds a record."""
     return cast(Function, numba.njit(inline="always")(function))
-
-
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """Numba's, which before it loads anything imports its whole compiler and SciPy's BLAS. That is
-    half of a start, and finished code needs only the runtime."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh = lambda: rtsys.initialize(context)
-        try:
-            return super().load_overload(signature, context)
-        finally:
-            del context.refresh
 
 
 def _cached(function: Function, **options: bool) -> Function:
@@ -75,7 +63,7 @@ def _cached(function: Function, **options: bool) -> Function:
     numba.config.CACHE_DIR = str(_cache_root() / _fingerprint(Path(function.__code__.co_filename)))
     try:
         dispatcher = numba.njit(nogil=True, **_OPTIONS, **options)(function)
-        dispatcher._cache = _Cache(function)
+        keep_on_disk(dispatcher)
         return cast(Function, dispatcher)
     finally:
         numba.config.CACHE_DIR = usual_folder
@@ -110,7 +98,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     announced = False
 
     def on_start(self, started: Any) -> None:
-        if not self.announced and _is_ours(started):
+        if not self.announced and is_ours(started):
             self.announced = True
             print(
                 "ecogym: compiling for this machine, which takes about half a minute, or twice "
@@ -124,25 +112,4 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         pass
 
 
-class _Uncollected(event.Listener):  # type: ignore[misc]
-    """Pauses the garbage collector while a kernel compiles, of which it would take an eighth."""
-
-    kernel: Any = None
-
-    def on_start(self, started: Any) -> None:
-        if gc.isenabled() and _is_ours(started):
-            self.kernel = started.data["dispatcher"]
-            gc.disable()
-
-    def on_end(self, ended: Any) -> None:
-        if ended.data["dispatcher"] is self.kernel:
-            self.kernel = None
-            gc.enable()
-
-
-def _is_ours(compiling: Any) -> bool:
-    return bool(compiling.data["dispatcher"].__module__.startswith("ecogym."))
-
-
 event.register("numba:compile", _Announcer())
-event.register("numba:compile", _Uncollected())

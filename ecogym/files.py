@@ -44,8 +44,10 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 def torn_files(folder: Path, name: str | None = None) -> list[Path]:
     """What killed processes left in `folder` while `replacing` the file `name`, or any file."""
-    like = Path("*.*" if name is None else glob.escape(name))
-    return list(folder.glob(f".{like.stem}.[0-9]*.partial{like.suffix if name else '*'}"))
+    if name is None:
+        return list(folder.glob(".*.[0-9]*.partial*"))
+    escaped = Path(glob.escape(name))
+    return list(folder.glob(f".{escaped.stem}.[0-9]*.partial{escaped.suffix}"))
 
 
 def write_text(path: PathLike, text: str) -> None:

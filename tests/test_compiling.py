@@ -24,7 +24,8 @@ def ask():
 def test_an_edit_to_a_callee_in_another_file_is_never_served_from_the_cache(tmp_path):
     package = tmp_path / "ecogym"
     package.mkdir()
-    shutil.copy(Path(ecogym.__file__).with_name("compiling.py"), package)
+    for name in ("compiling.py", "shortcuts.py"):
+        shutil.copy(Path(ecogym.__file__).with_name(name), package)
     (package / "__init__.py").touch()
     (package / "caller.py").write_text(CALLER)
 

@@ -9,7 +9,7 @@ from ecogym.world.index import build_index, set_spot
 from ecogym.world.records import Int32, Record, Table
 from ecogym.world.state import Index, Site
 
-WATER_TAG = 1
+_WATER_TAG = 1  # no query asks for it, but 0 would mean an empty lane
 _REGION_LABELS = 2**15 - 1  # labels come round again, but only ones in earshot are ever compared
 _TO_DRY_LAND = 0.6  # cells, from the centre of a cell of water to where one drinks from it
 
@@ -130,6 +130,6 @@ def _add_shore(site: Site, cells: Table, column: int, row: int, spots: Table, co
         if inside and cells[(row + up) * site.columns + column + right].ground == Ground.LAND:
             x = (column + 0.5 + _TO_DRY_LAND * right) * site.cell_size
             y = (row + 0.5 + _TO_DRY_LAND * up) * site.cell_size
-            set_spot(spots[count], x, y, 0.0, count, WATER_TAG)
+            set_spot(spots[count], x, y, 0.0, count, _WATER_TAG)
             return True
     return False

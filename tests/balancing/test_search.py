@@ -161,9 +161,7 @@ def test_named_constants_are_searched_and_nothing_else_changes(ecogym_says, padd
 @pytest.mark.usefixtures("_no_plots")
 def test_vary_adds_to_the_settings_file_and_overrules_it(ecogym_says, paddock):
     paddock.changed(species={"rabbit": {"resting_thirst": 3}}).save("thirsty.toml")
-    Path("more.toml").write_text(
-        '[vary]\n"rabbit.resting_thirst" = "2.9:3"\n"rabbit.meat" = "1:9"'
-    )
+    Path("more.toml").write_text('[vary]\n"rabbit.resting_thirst" = "2.9:3"\n"rabbit.meat" = "1:9"')
     options = "--genes none --settings more.toml --vary rabbit.resting_thirst=0:4 --json"
     said = json.loads(ecogym_says(f"balance thirsty.toml --out b.toml {options}"))
     assert len(said["changes"]) == 2

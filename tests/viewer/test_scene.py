@@ -6,9 +6,9 @@ from recording.woods import WOODS
 from scenes import SMALL_MEADOW, Scene
 
 import ecogym
+from ecogym.scenario.genes import RangedGene
 from ecogym.viewer import animal_models, flora, meshes
 from ecogym.viewer.herds import paleness
-from ecogym.scenario.genes import RangedGene
 from ecogym.viewer.opening import open_show
 from ecogym.viewer.picking import Ray, Targets, ground_under, pick
 from ecogym.viewer.relief import Relief

@@ -1,0 +1,81 @@
+"""Work that Numba is spared, for a quicker start. Only this module touches its private parts,
+which is why pyproject.toml bounds its version."""
+
+import gc
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.runtime import rtsys
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's, which before it loads anything imports its whole compiler and SciPy's BLAS. That is
+    half of a start, and finished code needs only the runtime."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh = lambda: rtsys.initialize(context)
+        try:
+            return super().load_overload(signature, context)
+        finally:
+            del context.refresh
+
+
+def keep_on_disk(dispatcher: Any) -> None:
+    dispatcher._cache = _Cache(dispatcher.py_func)
+
+
+class _LinkOnly(JITCodeLibrary):  # type: ignore[misc]
+    """Code that is neither optimised nor made into machine code, until a kernel takes it in."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        # Numba goes on to store each function's environment, so those variables must exist.
+        whole = self._final_module
+        names = [it.name for it in whole.global_variables if "NumbaEnv" in it.name]
+        self._stand_in = llvm.parse_assembly(
+            "".join(f'@"{name}" = common global i8* null\n' for name in names)
+        )
+        self._final_module = self._stand_in
+        try:
+            super()._finalize_final_module()
+        finally:
+            self._final_module = whole
+
+
+class HelperCompiler(Compiler):  # type: ignore[misc]
+    """For functions that only kernels call. Numba would finish each with all of its callees, and
+    then again in every caller, which is a third of a first start."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.library = _LinkOnly(self.state.targetctx.codegen(), "helper")
+
+
+def is_ours(compiling: Any) -> bool:
+    """Whether an event of Numba's compiler is about a function of ecogym's."""
+    return bool(compiling.data["dispatcher"].__module__.startswith("ecogym."))
+
+
+class _Uncollected(event.Listener):  # type: ignore[misc]
+    """Pauses the garbage collector while a kernel compiles, which saves an eighth of the time."""
+
+    kernel: Any = None
+
+    def on_start(self, started: Any) -> None:
+        if gc.isenabled() and is_ours(started):
+            self.kernel = started.data["dispatcher"]
+            gc.disable()
+
+    def on_end(self, ended: Any) -> None:
+        if ended.data["dispatcher"] is self.kernel:
+            self.kernel = None
+            gc.enable()
+
+
+event.register("numba:compile", _Uncollected())

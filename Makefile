@@ -28,8 +28,10 @@ format: .venv/dev-installed
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
+# Without the .pth, a script beside the clone would import the clone's own folder as `ecogym`.
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+	@cd .venv/lib/python*/site-packages && echo "$(CURDIR)" > ecogym-clone.pth
 
 .venv/demo-installed: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing ecogym and Stable-Baselines3 into .venv"

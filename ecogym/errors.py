@@ -6,6 +6,8 @@ import inspect
 from collections.abc import Callable, Iterable
 from numbers import Integral
 
+_PACKAGES = {"sklearn": "scikit-learn"}
+
 
 class EcogymError(ValueError):
     """A mistake in what the user gave. Commands print it without a traceback and exit with 2."""
@@ -22,7 +24,10 @@ class MissingExtraError(EcogymError, ImportError):
 def unknown(what: str, name: object, known: Iterable[str]) -> EcogymError:
     """The error for a name that is not among `known`, with the nearest one that is."""
     by_folded = {option.casefold(): option for option in known}
-    nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=1)
+    folded = str(name).casefold()
+    nearest = difflib.get_close_matches(folded, by_folded, n=1)
+    if f"{folded}s" in by_folded:
+        nearest = [f"{folded}s"]
     hint = f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
     choices = ", ".join(by_folded.values()) or "none"
     return EcogymError(f"Unknown {what} {name!r}.{hint} Choices: {choices}.")
@@ -54,7 +59,7 @@ def require_extra(extra: str, *modules: str) -> None:
     for module in modules:
         if importlib.util.find_spec(module) is None:
             raise MissingExtraError(
-                f"This needs {module}, from ecogym's {extra!r} extra. "
+                f"This needs {_PACKAGES.get(module, module)}, from ecogym's {extra!r} extra. "
                 f'In a clone of ecogym, run: pip install ".[{extra}]"'
             )
 

@@ -26,9 +26,9 @@ from ecogym.files import PathLike, read_text, write_text
 
 LONGEST_TIME = 1e12  # s; some 30,000 years
 _SECONDS_IN = {
-    **dict.fromkeys(["", "s", "sec", "second", "seconds"], 1),
-    **dict.fromkeys(["m", "min", "minute", "minutes"], 60),
-    **dict.fromkeys(["h", "hr", "hour", "hours"], 3600),
+    **dict.fromkeys(["", "s", "sec", "secs", "second", "seconds"], 1),
+    **dict.fromkeys(["m", "min", "mins", "minute", "minutes"], 60),
+    **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], 3600),
     **dict.fromkeys(["d", "day", "days"], 86400),
 }
 _OF_NUMBERS = ("greater_than", "less_than", "finite_number", "int_", "float_")  # Pydantic's errors
@@ -85,10 +85,20 @@ class Settings(BaseModel):
         if isinstance(table, dict):
             for key, value in table.items():
                 if key not in cls.model_fields:
+                    if home := cls._home_of(str(key)):
+                        raise EcogymError(f"Unknown key {key!r}. It belongs under {home}.")
                     raise unknown("key", key, cls.model_fields)
                 if isinstance(value, bool) and _is_number(cls.model_fields[key]):
                     raise EcogymError(f"{key} must be a number, not {str(value).lower()}.")
         return table
+
+    @classmethod
+    def _home_of(cls, key: str) -> str | None:
+        """The inner table that has `key`."""
+        for name, field in cls.model_fields.items():
+            if isinstance(field.default, Settings) and key in type(field.default).model_fields:
+                return name
+        return None
 
     @field_validator("*", mode="wrap")
     @classmethod
@@ -155,6 +165,8 @@ def describe(error: ValidationError) -> str:
             message = str(problem["ctx"]["error"])
         elif problem["type"] == "missing":
             message = "this key is required."
+        elif problem["type"] == "dict_type":
+            message = f"must be a table, written {{ name = value }}, not {problem['input']!r}."
         else:
             message = f"{problem['msg'].replace('Input should', 'must')}, not {problem['input']!r}."
         lines.append(f"{key}: {message}" if key else message)

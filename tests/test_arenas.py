@@ -265,3 +265,18 @@ def test_an_arena_under_water_is_drawn_again_as_in_the_single_env():
 def test_the_reported_traits_are_those_within_the_bounds():
     info = ecogym.make(ANIMALS[0], arena={"traits": 5}).reset()[1]
     assert info["arena"]["traits"] == pytest.approx((8 * 2 + 7.5 / 6 + 360 / 200) / 10)
+
+
+@pytest.mark.parametrize("reward", [lambda it: -it.died, lambda it: it.eatn])
+def test_a_reward_function_that_misreads_the_outcomes_is_shown_them(reward):
+    env = ecogym.make("RabbitPriority-v0", reward=reward)
+    env.reset(seed=0)
+    with pytest.raises(ecogym.EcogymError, match=r"died \(bool\).*eaten \(float32\)"):
+        env.step(0)
+
+
+def test_a_single_env_speaks_of_a_single_actions_shape():
+    env = ecogym.make("RabbitSteering-v0")
+    env.reset(seed=0)
+    with pytest.raises(ecogym.EcogymError, match=r"shape \(2,\), got \(\)"):
+        env.step(0.5)

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -131,7 +132,8 @@ def test_train_then_evaluate_then_run(ecogym_says):
 
 
 def test_the_demo_trains_compares_plots_and_films(ecogym_says, tmp_path):
-    printed = ecogym_says("demo --steps 1 --worlds 1 --duration 60")
+    printed = ecogym_says("demo --worlds 1 --duration 60")
+    assert float(re.search(r"^success +([\d.]+)%", printed, re.M)[1]) > 80
     assert printed.count("ppo") == 2
     assert "success − fsm" in printed
     assert "population ÷ fsm" in printed

@@ -24,7 +24,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SMALLEST = {
     "train": "--steps 1 --set envs=4",
     "evaluate": "--seeds 1",
-    "evolve ant": "--generations 1 --workers 1",
+    "evolve ant": "--generations 1 --steps 20 --workers 1",
     "evolve creatures": "--generations 1 --population 4 --seconds 1 --workers 1",
     "evolve compare-methods": "--generations 1 --population 4 --seconds 1 --seeds 1",
     "balance": "--epochs 1 --population 2 --seeds 1 --leader-seeds 0 --check-seeds 1 "
@@ -109,6 +109,7 @@ def test_a_pages_commands_run_in_their_order(page, tmp_path, monkeypatch, capsys
     from ecogym.viewer.server import Viewer
 
     monkeypatch.setattr(Viewer, "run", lambda viewer: viewer.screen.stage.draw())
+    monkeypatch.setattr("ecogym.ant.search.FILMED_STEPS", 5)
     monkeypatch.chdir(tmp_path)
     Path("benchmarks").symlink_to(ROOT / "benchmarks")
     for block in blocks_of(page, "toml"):

@@ -159,3 +159,28 @@ def test_a_wrong_item_in_a_list_gets_the_whole_range(wrong):
     message = f"hidden: each value must be a whole number from 1 to 4,096, not {wrong}"
     with pytest.raises(EcogymError, match=message):
         Recipe.load("rabbit-priority").changed(hidden=[8, wrong])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[species.rabit]\ncount = 30", "species.rabit: Did you mean 'rabbit'?"),
+        ("[species.wolfs]\ncount = 3", "species.wolfs: Did you mean 'wolf'?"),
+        ("[plants.mushrom]\ncount = 30", "plants.mushrom: Did you mean 'mushroom'?"),
+        ("[species.fox]\neat = { rabbit = 1 }", "Did you mean 'eats'?"),
+        ("[species.fox]\nsize = 2", "It belongs under genes."),
+        ("[species.fox]\neats = ['rabbit']", "must be a table, written { name = value }"),
+        ("width = 100", "It belongs under terrain."),
+    ],
+)
+def test_a_near_miss_is_told_what_was_meant(text, message, tmp_path):
+    (path := tmp_path / "mine.toml").write_text(f'extends = "meadow"\n{text}')
+    with pytest.raises(EcogymError) as refusal:
+        Scenario.load(path)
+    assert message in str(refusal.value)
+
+
+def test_a_new_kind_may_be_named_like_another(tmp_path):
+    alike = {"species": {"rabbit2": {"eats": {}}}, "plants": {"grass2": {"nutrition": 5}}}
+    Scenario.load("meadow").changed(**alike).save(tmp_path / "alike.toml")
+    assert {"rabbit2", "grass2"} < set(Scenario.load(tmp_path / "alike.toml").kinds)

@@ -61,7 +61,7 @@ class Arena(Settings):
     mates_move: _Share = Field(default=(0, 0), description="the chance that they do; True is 1")
     predators_move: _Share = Field(default=(0, 0), description="the chance that they do; True is 1")
     posts: _Share = Field(
-        default=(1, 1), description="the chance that the still stand at fixed posts"
+        default=(1, 1), description="the chance of fixed places for those that do not move"
     )
     traits: Annotated[_Range, _within(0.1, 10)] = Field(
         default=(1, 1), description="factor on each of the agent's genes, drawn gene by gene"

@@ -91,8 +91,15 @@ class Reward:
                 1,
                 dtype=np.float64,
             )
-        rewards = np.array(self._function(outcomes.copy().view(np.recarray)), np.float64)
         name = getattr(self._function, "__name__", repr(self._function))
+        try:
+            rewards = np.array(self._function(outcomes.copy().view(np.recarray)), np.float64)
+        except (AttributeError, TypeError) as error:
+            fields = ", ".join(f"{it} ({outcomes[it].dtype})" for it in outcomes.dtype.names or ())
+            raise EcogymError(
+                f"The reward function {name} failed: {error!r}. The outcomes are {fields}. "
+                "A flag becomes a number by multiplication, as in -1.0 * outcomes.died."
+            ) from error
         if rewards.shape != outcomes.shape:
             raise EcogymError(
                 f"The reward function {name} must give an array of shape {outcomes.shape}, "

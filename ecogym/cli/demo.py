@@ -8,13 +8,14 @@ from typing import Annotated
 import typer
 
 ARENA = "RabbitPriority-v0"
+RECIPE = "rabbit-priority"
 BASELINES = ["fsm", "random"]
 _FRAMES = 150
 
 
 def demo(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default runs/demo-N.")] = None,
-    steps: Annotated[int | None, typer.Option(help="Of training.")] = None,
+    steps: Annotated[int, typer.Option(help="Of training.")] = 1_000_000,
     seed: Annotated[int, typer.Option(help="Of training.")] = 0,
     worlds: Annotated[int, typer.Option(help="Meadows for each policy.")] = 5,
     duration: Annotated[str, typer.Option(help="Of each meadow.")] = "30min",
@@ -31,8 +32,7 @@ def demo(
     out = out or next(unused)
 
     _say(f"1/4 Training a rabbit in {ARENA}")
-    changes = {"name": "ppo", "seed": seed} | ({} if steps is None else {"steps": steps})
-    policy = ecogym.load_policy(train(ARENA, out, **changes))  # type: ignore[arg-type]
+    policy = ecogym.load_policy(train(RECIPE, out, name="ppo", seed=seed, steps=steps))
 
     _say("2/4 Testing it in arenas that it has not seen")
     in_arenas = ecogym.evaluate(policy, BASELINES, on=ARENA, progress=True)

@@ -27,7 +27,7 @@ def evaluate(
         int | None, typer.Option(help="Worlds: 20 ecosystems or 1,000 arenas.")
     ] = None,
     first_seed: Annotated[int, typer.Option(help="Where among the unseen worlds to start.")] = 0,
-    species: Annotated[str | None, typer.Option(help="Which the policies drive.")] = None,
+    species: Annotated[str | None, typer.Option(help="To drive; by default their own.")] = None,
     duration: Annotated[str | None, typer.Option(help="Of each ecosystem; by default 2h.")] = None,
     invasion: Annotated[
         bool, typer.Option("--invasion", help="Share the species with the baseline, and breed.")
@@ -58,7 +58,7 @@ def evaluate(
         duration=duration,
         invasion=invasion,
         deciders=opponents,
-        options=settings(options),
+        options=settings([it.strip().removeprefix("options.") for it in options or []]),
         first_seed=first_seed,
         workers=workers,
         ray=ray,

@@ -45,6 +45,10 @@ class Layout:
         """One valid action, as a batch of one."""
         if self.discrete and type(action) in (int, np.int64) and 0 <= action < len(self.actions):
             return np.array([action], np.int64)
+        shape = () if self.discrete else (len(self.actions),)
+        given = (len(action),) if isinstance(action, list | tuple) else getattr(action, "shape", ())
+        if given != shape:
+            raise EcogymError(f"Expected an action of shape {shape}, got {tuple(given)}.")
         return self.checked_actions([action], 1)
 
     def checked_actions(self, actions: ArrayLike, count: int) -> Actions:

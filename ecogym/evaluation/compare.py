@@ -4,10 +4,11 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from ecogym.deciders.layouts import PRIORITY
 from ecogym.deciders.loading import PolicyLike, load_policy
 from ecogym.deciders.policy import Layout, Policy
 from ecogym.deciders.roster import require_mapping
-from ecogym.envs.registry import env_ids
+from ecogym.envs.registry import ARENA_IDS, SINGLE_AGENT, env_ids
 from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.evaluation.conditions import Condition, in_ecosystem, in_env
 from ecogym.evaluation.report import Comparison, Report
@@ -45,7 +46,8 @@ def evaluate(
     - `against`: likewise; by default the scripted policy that fits. The first is the baseline.
     - `on`: a scenario or a single-agent id, or several for a comparison on each.
     - `seeds`: how many worlds; by default 20 ecosystems or 1,000 arenas.
-    - `species`: which the policies drive in a scenario; by default its first.
+    - `species`: which the policies drive in a scenario; by default the one that they were
+      trained as, or else its first.
     - `duration`: of each ecosystem; by default 2 hours.
     - `invasion`: each policy shares its species with the baseline, which also meets itself.
     - `deciders`: policies for other species. Several for one species give a comparison each.
@@ -66,7 +68,8 @@ def evaluate(
         elif options:
             raise EcogymError("options are for environments, and not for scenarios.")
         else:
-            conditions.append(in_ecosystem(place, species, duration, others, invasion))
+            usual = _trained_as(policies)
+            conditions.append(in_ecosystem(place, species, duration, others, invasion, usual))
     if not conditions:
         raise EcogymError("There is nothing to evaluate on.")
     count = min(it.usual_worlds for it in conditions) if seeds is None else seeds
@@ -144,6 +147,18 @@ def _groups(policies: Policies, layout: Layout) -> dict[str, list[Policy]]:
         labels = itertools.chain([policy.name], (f"{policy.name}#{n}" for n in itertools.count(2)))
         groups[next(label for label in labels if label not in groups)] = [policy]
     return groups
+
+
+def _trained_as(policies: Policies) -> str | None:
+    """The one species that the policies' cards name."""
+    named = set()
+    for policy in itertools.chain(*_groups(policies, PRIORITY).values()):
+        match policy.card.get("recipe"):
+            case {"options": {"species": str(name) | [str(name)]}}:
+                named.add(name.strip().lower())
+            case {"env": str(env_id)} if env_id in ARENA_IDS:
+                named.add(SINGLE_AGENT[env_id].options["species"])
+    return named.pop() if len(named) == 1 else None
 
 
 def _line_ups(deciders: Mapping[str, Any]) -> list[dict[str, Policy]]:

@@ -78,14 +78,14 @@ def in_ecosystem(
     duration: float | str | None,
     others: Mapping[str, Policy],
     invasion: bool,
+    trained_as: str | None,
 ) -> Condition:
     scenario = Scenario.load(place)
-    name = choose(
-        "species",
-        next(iter(scenario.species), "") if species is None else species,
-        scenario.species,
-    )
     others = {choose("species", other, scenario.species): it for other, it in others.items()}
+    if species is None:
+        is_free = trained_as in scenario.species.keys() - others.keys()
+        species = trained_as if is_free else next(iter(scenario.species), "")
+    name = choose("species", species, scenario.species)
     if name in others:
         raise EcogymError(
             f"{name!r} is the species under evaluation, so it takes no other decider."

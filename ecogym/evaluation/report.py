@@ -58,10 +58,7 @@ class Comparison:
         rows = [["", *self.results]]
         for score in self.score_names:
             label = score.replace("_", " ") + (" (s)" if score in _SECONDS else "")
-            shown = (
-                _text(self.scores[it][score], _is_among(score, _SHARES)) for it in self.results
-            )
-            rows.append([label, *shown])
+            rows.append([label, *(self._cell(it, score) for it in self.results)])
         headline = self.score_names[0]
         for sign, compare in (("−", self.difference), ("÷", self.ratio)):
             if len(self.results) > 1 and (sign == "−" or not _is_among(headline, _SHARES)):
@@ -75,6 +72,12 @@ class Comparison:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         return "\n".join([self.title, *lines])
+
+    def _cell(self, policy: str, score: str) -> str:
+        """A world that lasted counts its whole length, so its extinction is later than that."""
+        scores = self.scores[policy]
+        is_cut_short = score == "time_to_extinction" and scores["survived"].mean > 0
+        return "≥ " * is_cut_short + _text(scores[score], _is_among(score, _SHARES))
 
     def as_dict(self) -> dict[str, Any]:
         def of(policy: str, score: str) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """A whole ecosystem's settings, from a preset or a TOML file."""
 
+import difflib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeAlias
 
@@ -61,6 +62,7 @@ class Scenario(Settings):
             raise EcogymError(f"{both.pop()!r} names both a plant and an animal.")
         if "" in self.kinds:
             raise EcogymError("A plant or species has an empty name.")
+        self._refuse_misspelt_kinds()
         for name, species in self.species.items():
             for food in species.eats:
                 if food not in self.kinds:
@@ -89,6 +91,19 @@ class Scenario(Settings):
                 f"{MAX_PLANTS:,}. Lower their count or plot_limit, or make the world smaller."
             )
         return self
+
+    def _refuse_misspelt_kinds(self) -> None:
+        """A table meant to change an inherited kind would otherwise quietly add a new one."""
+        eaten = {food for species in self.species.values() for food in species.eats}
+        tables: dict[str, Mapping[str, Settings]] = {"species": self.species, "plants": self.plants}
+        for (table, kinds), key in zip(tables.items(), ("eats", "nutrition"), strict=True):
+            whole = [name for name, kind in kinds.items() if key in kind.model_fields_set]
+            for name in sorted(kinds.keys() - {*whole, *eaten}):
+                if like := difflib.get_close_matches(name, whole, n=1, cutoff=0.75):
+                    raise EcogymError(
+                        f"{table}.{name}: Did you mean {like[0]!r}? To add a new kind of this "
+                        f"name, state its {key}."
+                    )
 
     @property
     def kinds(self) -> list[str]:

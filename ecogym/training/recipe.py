@@ -17,6 +17,7 @@ from ecogym.settings import Settings, fold, fold_keys, merge, read_extending
 FORMAT_VERSION = 1
 Algorithm = Literal["ppo", "maskable-ppo", "dqn", "sac"]
 _Table = Annotated[dict[str, Any], BeforeValidator(fold_keys)]
+_USUAL_OPTIONS = ("arena", "reward", "observation", "until", "scenario", "species", "body")
 
 
 class Recipe(Settings):
@@ -59,6 +60,10 @@ class Recipe(Settings):
             for name in tables:
                 choose("algorithm", name, get_args(Algorithm))
         return _unquoted(tables)
+
+    @classmethod
+    def _home_of(cls, key: str) -> str | None:
+        return "options" if key in _USUAL_OPTIONS else None
 
     @staticmethod
     def shipped() -> dict[str, Path]:

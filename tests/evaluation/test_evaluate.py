@@ -116,3 +116,14 @@ def test_an_arenas_time_limit_is_honoured():
 def test_a_function_that_workers_cannot_get_is_explained():
     with pytest.raises(ecogym.EcogymError, match="top level"):
         ecogym.evaluate(always("food"), on=SMALL_MEADOW, seeds=1, duration=1, workers=2)
+
+
+def test_a_policy_drives_the_species_that_it_was_trained_as():
+    def table(policy, **options):
+        return str(ecogym.evaluate(policy, on=SMALL_MEADOW, seeds=1, duration=2, **options))
+
+    assert "Driving wolf" in table("wolf-rich")
+    assert "Driving rabbit" in table("wolf-rich", species="rabbit")
+    assert "Driving rabbit" in table("wolf-rich", deciders={"wolf": "fsm"})
+    assert "Driving rabbit" in table(["wolf-rich", "rabbit-priority"])
+    assert "≥ 2.00" in table("random")

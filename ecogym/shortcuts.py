@@ -31,6 +31,8 @@ def keep_on_disk(dispatcher: Any) -> None:
 class _LinkOnly(JITCodeLibrary):  # type: ignore[misc]
     """Code that is neither optimised nor made into machine code, until a kernel takes it in."""
 
+    _final_module: Any
+
     def _optimize_final_module(self) -> None:
         pass
 

@@ -116,7 +116,7 @@ def _meadow_for(animals: int) -> Any:
 
 
 def _scaled(animals: int, threads: int, repeats: int = 1) -> Turns:
-    """A turn is the same stretch of simulated time at any size."""
+    """`animals` are the founders. A turn is the same stretch of simulated time at any size."""
     import ecogym
 
     scenario = _meadow_for(animals)
@@ -128,7 +128,7 @@ def _scaled(animals: int, threads: int, repeats: int = 1) -> Turns:
         for simulation in simulations:
             simulation.step()  # brings a small world back into the processor's cache
             found.append(_rate_of(simulation, 64))
-            assert 0.8 < sum(simulation._statistics.animal_counts()) / animals < 1.5
+            assert 1 < sum(simulation._statistics.animal_counts()) / animals < 2.2  # the first boom
         yield {
             "rate": statistics.median(found),
             "gigabytes": _peak_gigabytes(),

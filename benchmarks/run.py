@@ -179,13 +179,14 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5, help="at least so many")
     arguments = parser.parse_args()
     rows = [row for row in ROWS if any(word in row.what for word in arguments.words or [""])]
-    results = measure(["compiled"], 1)
+    measure(["compiled"], 1)
+    print("| What (decisions a second, unless stated) | A | B | A / B | Aim |")
+    print("|---|---|---|---|---|", flush=True)
     for cases in compared_together(rows):
-        print(f"measuring {', '.join(cases)}", file=sys.stderr, flush=True)
-        results |= measure(cases, arguments.rounds)
-    print("| What (decisions a second, unless stated) | First | Second | Ratio | Target |")
-    print("|---|---|---|---|---|")
-    print("\n".join(line(row, results) for row in rows))
+        results = measure(cases, arguments.rounds)
+        for row in rows:
+            if row.case.split(".")[0] in cases:
+                print(line(row, results), flush=True)
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def test_measures_and_heat_maps_agree_with_the_snapshots(tmp_path):
         values = animals[name][is_rabbit].astype(float)
         assert rabbit.whole.mean[name][1] == pytest.approx(values.mean())
         assert rabbit.whole.deviation[name][1] == pytest.approx(values.std())
-    hectares = SMALL_MEADOW.terrain.width * SMALL_MEADOW.terrain.depth / 10_000
+    hectares = recording.snapshot(1).maps()["ground"].size * SMALL_MEADOW.terrain.cell_size**2 / 1e4
     for kind, count in recording.snapshot(1).populations().items():
         assert histories[kind].density[1].mean() * hectares == pytest.approx(count, rel=1e-4)
 
@@ -50,7 +50,7 @@ def test_a_heat_map_is_brightest_where_the_crowd_is():
 
 
 def test_a_heat_map_covers_the_whole_of_the_last_cells():
-    terrain = SMALL_MEADOW.terrain.changed(width=120, depth=120, cell_size=50)
+    terrain = SMALL_MEADOW.terrain.changed(width=120, depth=120, cell_size=50, tree_density=0)
     values = density(np.array([130.0]), np.array([75.0]), terrain)
     assert np.unravel_index(values.argmax(), values.shape) == (64, 110)
 

@@ -101,9 +101,8 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         if not self.announced and is_ours(started):
             self.announced = True
             print(
-                "ecogym: compiling for this machine, which takes about half a minute, or twice "
-                "that with woody plants and habits. Later runs load the result from "
-                f"{_cache_root()}.",
+                "ecogym: compiling for this machine, which can take a minute. Later runs load the "
+                f"result from {_cache_root()}.",
                 file=sys.stderr,
                 flush=True,
             )

@@ -64,10 +64,13 @@ def require_extra(extra: str, *modules: str) -> None:
             )
 
 
-def require_known_options(options: Iterable[str], *takers: Callable[..., object]) -> None:
-    """Refuse any option that is not a named parameter of one of `takers`."""
+def require_known_options(
+    options: Iterable[str], *takers: Callable[..., object], taken: Iterable[str] = ()
+) -> None:
+    """Refuse any option that is not an optional parameter of one of `takers`. The hint also
+    offers those that are `taken` before the options get here."""
     parameters = [it for taker in takers for it in inspect.signature(taker).parameters.values()]
     known = [it.name for it in parameters if it.default is not it.empty]
     for option in options:
         if option not in known:
-            raise unknown("option", option, known)
+            raise unknown("option", option, [*known, *taken])

@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -134,6 +134,15 @@ def damage_reported(path: PathLike, kind: str) -> Iterator[None]:
         raise
     except _SIGNS_OF_DAMAGE as error:
         raise EcogymError(f"{path} is damaged, or is not a {kind} file: {error}") from error
+
+
+def require_free_folder(path: PathLike, hint: str) -> None:
+    """As `claim_folder`, for work that may yet be refused: the folder itself is not left."""
+    is_new = not os.path.lexists(path)
+    folder = claim_folder(path, hint)
+    if is_new:
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def claim_folder(path: PathLike, hint: str) -> Path:

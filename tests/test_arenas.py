@@ -240,6 +240,8 @@ def test_a_curriculum_advances_on_success_only():
         ({"arena": {"predator": 1}}, "Did you mean 'predators'"),
         ({"arena": "wilde"}, "Did you mean 'wild'"),
         ({"observations": "rich"}, "Did you mean 'observation'"),
+        ({"specie": "wolf"}, "Did you mean 'species'"),
+        ({"max_episode_step": 9}, "Did you mean 'max_episode_steps'"),
         ({"reward": {"eatn": 1}}, "Did you mean 'eaten'"),
         ({"reward": {"eaten": "a lot"}}, "must be a number"),
         ({"deciders": {"wolfe": "fsm"}}, "Did you mean 'wolf'"),

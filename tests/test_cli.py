@@ -161,12 +161,15 @@ def test_the_demo_trains_compares_plots_and_films(ecogym_says, tmp_path):
         ("evaluate fsm --on RabbitSteering-v0", "priority-classic"),
         ("train RabitPriority-v0 --out x", "Did you mean 'RabbitPriority-v0'?"),
         ("train RabbitPriority-v0 --trainer jax --out x", "'sb3' or 'rllib'"),
+        ("train RabbitPriority-v0 --set algorithm=sac --out x", "cannot take the discrete"),
+        ("evaluate fsm --on RabbitPriority-v0 --set options.arena=wilde --out x", "mean 'wild'?"),
     ],
 )
 def test_a_mistake_gets_a_short_message_and_status_2(ecogym_says, line, message):
     said = ecogym_says(line, status=2)
     assert message in said
     assert len(said.splitlines()) == 1
+    assert not Path("x").exists()
 
 
 def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ecogym.cli.options import Deciders, Json, Ray, Workers, pairs, settings
-from ecogym.files import claim_folder
+from ecogym.files import require_free_folder
 
 
 def evaluate(
@@ -48,7 +48,7 @@ def evaluate(
     for other, policy in pairs(deciders, "SPECIES=POLICY"):
         opponents.setdefault(other, []).append(policy)
     if out is not None:
-        claim_folder(out, "Choose another folder.")
+        require_free_folder(out, "Choose another folder.")
     report = evaluate(
         _labelled(policies),
         _labelled(against) if against else None,

@@ -49,7 +49,7 @@ class AnimalEnv(gymnasium.Env[NDArray[np.float32], Any]):
     def __init__(
         self, species: str, action: str, render_mode: str | None = None, **options: Any
     ) -> None:
-        require_known_options(options, Arenas, AnimalEnv)
+        require_known_options(options, Arenas, AnimalEnv, taken=("species", "max_episode_steps"))
         self.arenas = Arenas(1, species, action, **options)
         self.layout = self.arenas.layout
         self.observation_space = spaces.observation_space(self.layout)

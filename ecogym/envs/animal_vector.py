@@ -30,7 +30,7 @@ class AnimalVectorEnv(NativeVectorEnv):
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        require_known_options(options, Arenas, AnimalVectorEnv)
+        require_known_options(options, Arenas, AnimalVectorEnv, taken=("species",))
         self.arenas = Arenas(num_envs, species, action, **options)
         terms = self.arenas.reward.terms
         super().__init__(self.arenas, terms, render_mode, autoreset_mode, max_episode_steps)

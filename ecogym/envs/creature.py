@@ -62,7 +62,7 @@ class CreatureEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
         render_mode: str | None = None,
         **others: Any,
     ) -> None:
-        require_known_options(others, CreatureEnv)
+        require_known_options(others, CreatureEnv, taken=("max_episode_steps",))
         self.body = develop(load_genome(self.usual_body if body is None else body))
         if not self.body.joints:
             raise EcogymError("This body has no joint for a policy to move.")

@@ -1,5 +1,6 @@
 """`ecogym.evaluate`: the same unseen worlds for every policy."""
 
+import functools
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
@@ -54,6 +55,7 @@ def evaluate(
     - `options`: for an id, its arguments.
     """
     places = [on] if not isinstance(on, Sequence) or isinstance(on, str) else list(on)
+    usual = functools.cache(lambda: _trained_as(policies))
     conditions = []
     for place, others in itertools.product(places, _line_ups(deciders or {})):
         if (env_id := _id_among(place)) is not None:
@@ -68,8 +70,7 @@ def evaluate(
         elif options:
             raise EcogymError("options are for environments, and not for scenarios.")
         else:
-            usual = _trained_as(policies)
-            conditions.append(in_ecosystem(place, species, duration, others, invasion, usual))
+            conditions.append(in_ecosystem(place, species, duration, others, invasion, usual()))
     if not conditions:
         raise EcogymError("There is nothing to evaluate on.")
     count = min(it.usual_worlds for it in conditions) if seeds is None else seeds

@@ -19,7 +19,7 @@ from ecogym.arenas.curriculum import Curriculum
 from ecogym.deciders.policy import Policy
 from ecogym.envs.registry import ARENA_IDS, SINGLE_AGENT
 from ecogym.errors import EcogymError, require_extra, whole_number
-from ecogym.files import PathLike, claim_folder
+from ecogym.files import PathLike, require_free_folder
 from ecogym.training.recipe import Recipe
 
 RECIPE_FILE = "recipe.toml"
@@ -101,7 +101,7 @@ def train(
             stored,
         )
     else:
-        claim_folder(
+        require_free_folder(
             out, "It holds no run to resume." if resume else "Use --resume, or another folder."
         )
     run = Run(recipe, Path(out), ray, progress, whole_number("workers", workers, 1))

@@ -64,6 +64,11 @@ def require_extra(extra: str, *modules: str) -> None:
             )
 
 
+def require_no_reset_options(options: Iterable[str] | None) -> None:
+    if options:
+        raise EcogymError(f"This environment's reset does not take the options {list(options)}.")
+
+
 def require_known_options(
     options: Iterable[str], *takers: Callable[..., object], taken: Iterable[str] = ()
 ) -> None:

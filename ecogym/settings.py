@@ -93,12 +93,13 @@ class Settings(BaseModel):
         return table
 
     @classmethod
-    def _home_of(cls, key: str) -> str | None:
-        """The inner table that has `key`."""
-        for name, field in cls.model_fields.items():
-            if isinstance(field.default, Settings) and key in type(field.default).model_fields:
-                return name
-        return None
+    def _home_of(cls, key: str) -> str:
+        """The inner tables that have `key`."""
+        return " or ".join(
+            name
+            for name, field in cls.model_fields.items()
+            if isinstance(field.default, Settings) and key in type(field.default).model_fields
+        )
 
     @field_validator("*", mode="wrap")
     @classmethod
@@ -211,6 +212,8 @@ def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]
             merged[key] = merge(old, value)
         elif isinstance(old, Mapping) and "mean" in old:  # a gene's number leaves its bounds alone
             merged[key] = {**old, "mean": value}
+        elif key == "arena" and isinstance(old, str) and isinstance(value, Mapping):
+            merged[key] = merge({"extends": old}, value)
         else:
             merged[key] = value
     return dict(merged)

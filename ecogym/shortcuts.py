@@ -2,6 +2,7 @@
 which is why pyproject.toml bounds its version."""
 
 import gc
+import pickle
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -20,6 +21,9 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         context.refresh = lambda: rtsys.initialize(context)
         try:
             return super().load_overload(signature, context)
+        except (EOFError, pickle.UnpicklingError):  # a file was cut short, so compile afresh
+            self.flush()
+            return None
         finally:
             del context.refresh
 
@@ -61,7 +65,8 @@ class HelperCompiler(Compiler):  # type: ignore[misc]
 
 def is_ours(compiling: Any) -> bool:
     """Whether an event of Numba's compiler is about a function of ecogym's."""
-    return bool(compiling.data["dispatcher"].__module__.startswith("ecogym."))
+    module = compiling.data["dispatcher"].__module__ or ""  # generated code may have none
+    return module.startswith("ecogym.")
 
 
 class _Uncollected(event.Listener):  # type: ignore[misc]

@@ -1,3 +1,4 @@
+import collections
 import itertools
 
 import numpy as np
@@ -244,6 +245,10 @@ def test_a_curriculum_advances_on_success_only():
         ({"max_episode_step": 9}, "Did you mean 'max_episode_steps'"),
         ({"reward": {"eatn": 1}}, "Did you mean 'eaten'"),
         ({"reward": {"eaten": "a lot"}}, "must be a number"),
+        ({"reward": {"eaten": 1e39}}, "must be a number within ±1e"),
+        ({"reward": {"eaten": 1, "Eaten": 2}}, "given twice"),
+        ({"deciders": {"wolf": "fsm", "Wolf": "random"}}, "given twice"),
+        ({"max_episode_steps": np.nan}, "max_episode_steps must be a whole number"),
         ({"deciders": {"wolfe": "fsm"}}, "Did you mean 'wolf'"),
         ({"env_id": "RabitPriority-v0"}, "Did you mean 'RabbitPriority-v0'"),
         ({"env_id": "EcosystemPriority-v0"}, "make_parallel"),
@@ -252,6 +257,14 @@ def test_a_curriculum_advances_on_success_only():
 def test_mistakes_are_explained(options, message):
     with pytest.raises(EcogymError, match=message):
         ecogym.make(**{"env_id": ANIMALS[0]} | options)
+
+
+def test_any_sequence_is_a_steering_action():
+    def after(action):
+        (env := ecogym.make("RabbitSteering-v0")).reset(seed=0)
+        return env.step(action)[0].tolist()
+
+    assert after(collections.deque([1, 0.5])) == after(np.array([1, 0.5]))
 
 
 def test_an_arena_under_water_is_drawn_again_as_in_the_single_env():

@@ -159,6 +159,15 @@ def test_the_demo_trains_compares_plots_and_films(ecogym_says, tmp_path):
         ("run absent.toml", "Cannot read absent.toml"),
         ("evaluate small.toml", "small.toml is damaged, or is not a policy file"),
         ("evaluate fsm --on RabbitSteering-v0", "priority-classic"),
+        ("evaluate fsm --on forest", "There is no animal in forest"),
+        ("evaluate fsm --on RabbitPriority-v0 --set Arena=wilde", "Did you mean 'wild'?"),
+        ("evaluate fsm --set arena.food=1 --set arena=wild", "keys within it already are"),
+        (f"run {'x' * 300}", "File name too long"),
+        ("train RabbitPriority-v0 --set resume=true --out x", "Unknown key 'resume'"),
+        ("train RabbitPriority-v0 --set curriculum.end=wild --out x", "arena that it starts from"),
+        ("train RabbitPriority-v0 --set sb3.ppo.gamma=7 --out x", "gamma must be a number from 0"),
+        ("train RabbitPriority-v0 --set sb3.ppo.ent_coef=nan --out x", "ent_coef must be finite"),
+        ("train RabbitPriority-v0 --set sb3.ppo.n_epochs=0 --out x", "n_epochs must be a whole"),
         ("train RabitPriority-v0 --out x", "Did you mean 'RabbitPriority-v0'?"),
         ("train RabbitPriority-v0 --trainer jax --out x", "'sb3' or 'rllib'"),
         ("train RabbitPriority-v0 --set algorithm=sac --out x", "cannot take the discrete"),
@@ -170,6 +179,14 @@ def test_a_mistake_gets_a_short_message_and_status_2(ecogym_says, line, message)
     assert message in said
     assert len(said.splitlines()) == 1
     assert not Path("x").exists()
+
+
+def test_commands_read_names_and_counts_as_people_write_them(ecogym_says):
+    SMALL_MEADOW.save("small")
+    line = "evaluate fsm --on small --seeds 1 --duration 1 --decider wolf=fsm --decider Wolf=random"
+    assert re.findall(r"wolf under (\w+)", ecogym_says(line)) == ["fsm", "random"]
+    found = json.loads(ecogym_says("run small --duration 0.5 --spawn Wolf=12.0 --json"))
+    assert found["populations"]["wolf"] == SMALL_MEADOW.species["wolf"].count + 12
 
 
 def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path):

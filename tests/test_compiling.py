@@ -21,7 +21,7 @@ def ask():
 """
 
 
-def test_an_edit_to_a_callee_in_another_file_is_never_served_from_the_cache(tmp_path):
+def test_the_cache_serves_neither_an_edited_callee_nor_a_torn_file(tmp_path):
     package = tmp_path / "ecogym"
     package.mkdir()
     for name in ("compiling.py", "shortcuts.py"):
@@ -42,6 +42,15 @@ def test_an_edit_to_a_callee_in_another_file_is_never_served_from_the_cache(tmp_
         return int(done.stdout), "compiling" in done.stderr
 
     assert [ask(1), ask(1), ask(2)] == [(1, True), (1, False), (2, True)]
+    for pattern, kept in (("*.nbi", 0), ("*.nbc", 100)):  # as after a power cut
+        for path in tmp_path.rglob(pattern):
+            os.truncate(path, kept)
+        assert [ask(2), ask(2)] == [(2, True), (2, False)]
+
+
+def test_generated_code_of_others_still_compiles():
+    exec("def square(x): return x * x", names := {})
+    assert numba.njit(names["square"])(3) == 9
 
 
 @pytest.mark.parametrize("collecting", [True, False])

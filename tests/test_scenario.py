@@ -79,7 +79,7 @@ def test_files_as_people_write_them(text, encoding, tmp_path):
         ("300", "[" * 2000, "is not valid TOML"),
         ("= 12", "= true", "count must be a number"),
         ("3 min", "3 moons", "species.wolf.gestation: '3 moons' is not a duration"),
-        ("2.2", "9", "The mean 9 must lie from 4.5 to 3"),
+        ("2.2", "9", "The mean 9 must be at most its high, 3"),
         ("size = 2.2", "acceleration = { low = 1 }", "could not move (equation 3.1)"),
         ("count = 12", "eats = { rabit = 1 }", "Did you mean 'rabbit'?"),
         ("count = 12", "eats = { wolf = 1 }", "no species hunts its own kind"),
@@ -167,6 +167,11 @@ def test_a_wrong_item_in_a_list_gets_the_whole_range(wrong):
         ("[species.rabit]\ncount = 30", "species.rabit: Did you mean 'rabbit'?"),
         ("[species.wolfs]\ncount = 3", "species.wolfs: Did you mean 'wolf'?"),
         ("[plants.mushrom]\ncount = 30", "plants.mushrom: Did you mean 'mushroom'?"),
+        ("[plants.mushrom]\nnutrition = 60", "Did you mean 'mushroom'?"),
+        ("[species.rabit]\neats = { grass = 0 }", "Did you mean 'rabbit'?"),
+        ("[species.wolves]\ncount = 5", "Did you mean 'wolf'?"),
+        ("[species.rabbit.genes]\nmutation = 0.1", "under max_energy or max_hydration or"),
+        ("format = 2.0", "Upgrade ecogym"),
         ("[species.fox]\neat = { rabbit = 1 }", "Did you mean 'eats'?"),
         ("[species.fox]\nsize = 2", "It belongs under genes."),
         ("[species.fox]\neats = ['rabbit']", "must be a table, written { name = value }"),
@@ -180,7 +185,17 @@ def test_a_near_miss_is_told_what_was_meant(text, message, tmp_path):
     assert message in str(refusal.value)
 
 
+@pytest.mark.parametrize(("wrong", "meant"), [("trees", "tree"), ("bushes", "bush")])
+def test_a_misspelt_woody_plant_is_noticed_too(wrong, meant, tmp_path):
+    (path := tmp_path / "mine.toml").write_text(f'extends = "forest"\nplants.{wrong}.count = 5')
+    with pytest.raises(EcogymError, match=f"Did you mean '{meant}'"):
+        Scenario.load(path)
+
+
 def test_a_new_kind_may_be_named_like_another(tmp_path):
-    alike = {"species": {"rabbit2": {"eats": {}}}, "plants": {"grass2": {"nutrition": 5}}}
+    alike = {
+        "species": {"rabbit2": {"count": 0, "eats": {}}},
+        "plants": {"grass2": {"count": 1, "nutrition": 5}},
+    }
     Scenario.load("meadow").changed(**alike).save(tmp_path / "alike.toml")
     assert {"rabbit2", "grass2"} < set(Scenario.load(tmp_path / "alike.toml").kinds)

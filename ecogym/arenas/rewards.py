@@ -1,6 +1,5 @@
 """What one step meant for an animal, and the rewards that are made of that."""
 
-import math
 from collections.abc import Callable, Mapping
 from enum import IntEnum
 from numbers import Real
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ecogym.compiling import compiled, inlined
 from ecogym.deciders.policy import Layout
 from ecogym.errors import EcogymError, choose
+from ecogym.settings import fold_keys
 from ecogym.world.codes import NOBODY, Gene, Happening, Intent
 from ecogym.world.ground import length
 from ecogym.world.needs import can_flee, energy_share, hydration_share
@@ -64,6 +64,7 @@ RewardFunction: TypeAlias = Callable[[Any], ArrayLike]
 
 
 RewardLike: TypeAlias = str | Mapping[str, float] | RewardFunction
+_LARGEST_WEIGHT = 1e9
 
 
 class Reward:
@@ -113,9 +114,13 @@ class Reward:
 def _checked_weights(weights: Mapping[str, float]) -> dict[str, float]:
     fields = [name for name in Outcome.dtype.names or () if name not in ("cause", "species")]
     for name, weight in weights.items():
-        if not (isinstance(weight, Real) and math.isfinite(weight)):
-            raise EcogymError(f"The reward's weight for {name} must be a number, not {weight!r}.")
-    return {choose("reward term", name, fields): float(weight) for name, weight in weights.items()}
+        if not (isinstance(weight, Real) and abs(weight) <= _LARGEST_WEIGHT):
+            raise EcogymError(
+                f"The reward's weight for {name} must be a number within ±{_LARGEST_WEIGHT:g}, "
+                f"not {weight!r}."
+            )
+    folded: Any = fold_keys(weights)
+    return {choose("reward term", name, fields): float(weight) for name, weight in folded.items()}
 
 
 @inlined

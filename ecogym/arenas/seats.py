@@ -34,6 +34,8 @@ class Seats:
 
     def __init__(self, herd: Herd, count: int) -> None:
         founders = sum(herd.scenario.species[name].count for name in herd.species)
+        if not founders:
+            raise EcogymError(f"No {' or '.join(herd.species)} is in this world. Raise its count.")
         self.herd = herd
         self.count = whole_number(f"With {founders} founders, num_envs", count, 1, founders)
         self.stand_in: Callable[[Observations, Masks], ArrayLike] = self._scripted

@@ -44,9 +44,9 @@ def main() -> None:
         print(f"ecogym: {error}", file=sys.stderr)
         sys.exit(2)
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+        is_full = error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
+        if not (is_full or error.filename):
             raise
-        print(
-            f"ecogym: Cannot write {error.filename or 'a file'}: {error.strerror}.", file=sys.stderr
-        )
+        what = f"{'write' if is_full else 'use'} {error.filename or 'a file'}"
+        print(f"ecogym: Cannot {what}: {error.strerror}.", file=sys.stderr)
         sys.exit(2)

@@ -46,7 +46,7 @@ def evaluate(
 
     opponents: dict[str, list[str]] = {}
     for other, policy in pairs(deciders, "SPECIES=POLICY"):
-        opponents.setdefault(other, []).append(policy)
+        opponents.setdefault(other.lower(), []).append(policy)
     if out is not None:
         require_free_folder(out, "Choose another folder.")
     report = evaluate(

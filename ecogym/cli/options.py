@@ -62,11 +62,13 @@ def settings(texts: list[str] | None) -> dict[str, Any]:
             value = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
             value = text
-        *outer, last = key.split(".")
+        *outer, last = (name.strip().lower() for name in key.split("."))
         inner = table
         for name in outer:
             inner = inner.setdefault(name, {})
             if not isinstance(inner, dict):
                 raise EcogymError(f"{key} cannot be set, as {name} has a value of its own.")
+        if isinstance(inner.get(last), dict):
+            raise EcogymError(f"{key} cannot be set, as keys within it already are.")
         inner[last] = value
     return table

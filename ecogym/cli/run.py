@@ -71,6 +71,7 @@ def _spawned(texts: list[str] | None) -> list[tuple[str, int, str | None]]:
     found, form = [], "SPECIES=COUNT or SPECIES=COUNT:POLICY"
     for species, text in pairs(texts, form):
         count, _, policy = map(str.strip, text.partition(":"))
+        count = count.removesuffix(".0")
         if not count.isdecimal():
             raise EcogymError(f"Write {form}, not {f'{species}={text}'!r}.")
         found.append((species, int(count), policy or None))

@@ -29,10 +29,13 @@ def train(
     ] = None,
 ) -> None:
     """Train a policy, and print the path of its file."""
+    from ecogym.training.recipe import Recipe
     from ecogym.training.run import train
 
     named = {"trainer": trainer, "algorithm": algorithm, "steps": steps, "seed": seed}
     given: dict[str, Any] = settings(changes) | {
         key: value for key, value in named.items() if value is not None
     }
+    for key in given.keys() - Recipe.model_fields.keys():  # or it could meet an argument of train
+        Recipe.parse({key: given[key]}, "--set")
     print(train(what, out, resume=resume, workers=workers, ray=ray, **given))

@@ -1,6 +1,6 @@
 """A policy maps a batch of observations to a batch of actions, in a declared layout."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -46,7 +46,8 @@ class Layout:
         if self.discrete and type(action) in (int, np.int64) and 0 <= action < len(self.actions):
             return np.array([action], np.int64)
         shape = () if self.discrete else (len(self.actions),)
-        given = (len(action),) if isinstance(action, list | tuple) else getattr(action, "shape", ())
+        if (given := getattr(action, "shape", None)) is None:
+            given = (len(action),) if isinstance(action, Sequence) else ()
         if given != shape:
             raise EcogymError(f"Expected an action of shape {shape}, got {tuple(given)}.")
         return self.checked_actions([action], 1)

@@ -65,4 +65,7 @@ def require_mapping(deciders: object) -> None:
 def by_species(deciders: Mapping[str, Any] | None, known: Iterable[str]) -> dict[str, Any]:
     """A user's `deciders` argument, under the species' own spellings."""
     require_mapping({} if deciders is None else deciders)
-    return {choose("species", name, known): it for name, it in (deciders or {}).items()}
+    named = {choose("species", name, known): it for name, it in (deciders or {}).items()}
+    if len(named) < len(deciders or {}):
+        raise EcogymError(f"A species is given twice among {list(deciders or {})}.")
+    return named

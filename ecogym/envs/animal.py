@@ -11,7 +11,7 @@ from ecogym.arenas.batch import Arenas
 from ecogym.deciders.policy import Masks, Observations
 from ecogym.envs import spaces
 from ecogym.envs.display import RENDER_MODES, Display
-from ecogym.errors import EcogymError, require_known_options, whole_number
+from ecogym.errors import EcogymError, require_known_options, require_no_reset_options, whole_number
 from ecogym.seeds import MAX_SEED
 from ecogym.world.codes import CAUSES
 
@@ -65,6 +65,7 @@ class AnimalEnv(gymnasium.Env[NDArray[np.float32], Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        require_no_reset_options(options)
         if seed is not None:
             seed = whole_number("seed", seed, 0, MAX_SEED)
         super().reset(seed=seed)

@@ -16,7 +16,7 @@ from ecogym.envs import spaces
 from ecogym.envs.display import RENDER_MODES
 from ecogym.envs.registry import ANT_ID
 from ecogym.envs.vector import NativeVectorEnv
-from ecogym.errors import EcogymError, choose, whole_number
+from ecogym.errors import EcogymError, choose, require_no_reset_options, whole_number
 from ecogym.rendering.window import Window
 from ecogym.seeds import MAX_SEED
 from ecogym.world.records import Table
@@ -65,6 +65,7 @@ class AntEnv(gymnasium.Env[Vector, Vector]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Vector, dict[str, Any]]:
+        require_no_reset_options(options)
         seed = None if seed is None else whole_number("seed", seed, 0, MAX_SEED)
         super().reset(seed=seed)
         ants = self.ants

@@ -30,7 +30,13 @@ from ecogym.creatures.motors import DECISIONS_PER_SECOND
 from ecogym.creatures.physics import Physics, engine
 from ecogym.creatures.pictures import picture
 from ecogym.deciders.policy import Layout
-from ecogym.errors import EcogymError, choose, require_known_options, whole_number
+from ecogym.errors import (
+    EcogymError,
+    choose,
+    require_known_options,
+    require_no_reset_options,
+    whole_number,
+)
 from ecogym.rendering.window import Window
 from ecogym.seeds import MAX_SEED
 
@@ -102,8 +108,7 @@ class CreatureEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        if options:
-            raise EcogymError(f"This environment's reset takes no options, got {list(options)}.")
+        require_no_reset_options(options)
         super().reset(seed=None if seed is None else whole_number("seed", seed, 0, MAX_SEED))
         conditions = self.randomisation.draw(self.body, self.np_random)
         physics = self._episode.physics if self._episode else Physics()

@@ -1,6 +1,7 @@
 """A whole ecosystem with births and deaths, as PettingZoo environments."""
 
 import re
+import warnings
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -89,6 +90,8 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Observation], Infos]:
+        if options:  # no error, as PettingZoo's own tests pass some
+            warnings.warn(f"reset ignores the options {list(options)}.", stacklevel=2)
         batch = self.herd.reset(seed)
         self._acting = {}
         names = self._take_in(batch)

@@ -1,11 +1,12 @@
 """Every id, and the functions that make its environments."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gymnasium
 import pettingzoo
 
-from ecogym.errors import EcogymError, choose
+from ecogym.errors import EcogymError, choose, whole_number
 
 if TYPE_CHECKING:
     from ecogym.envs.ecosystem import EcosystemAECEnv, EcosystemEnv
@@ -81,9 +82,17 @@ def _multi_agent(env_id: str) -> str:
     return name
 
 
+def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """With `max_episode_steps` as an int, which Gymnasium itself only asserts. Its -1 is None."""
+    checked = dict(options)
+    if (limit := checked.pop("max_episode_steps", None)) not in (None, -1):
+        checked["max_episode_steps"] = whole_number("max_episode_steps", limit, 1)
+    return checked
+
+
 def make(env_id: str, **options: Any) -> gymnasium.Env[Any, Any]:
     """A Gymnasium environment."""
-    return gymnasium.make(_single_agent(env_id), **options)
+    return gymnasium.make(_single_agent(env_id), **checked_options(options))
 
 
 def make_vec(
@@ -93,7 +102,7 @@ def make_vec(
     name = _single_agent(env_id)
     if SINGLE_AGENT[name].vector is None and "autoreset_mode" in options:
         options["vector_kwargs"] = {"autoreset_mode": options.pop("autoreset_mode")}
-    return gymnasium.make_vec(name, num_envs, **options)
+    return gymnasium.make_vec(name, num_envs, **checked_options(options))
 
 
 def make_parallel(env_id: str, **options: Any) -> "EcosystemEnv":

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ecogym.compiling import kernel
 from ecogym.deciders.policy import Actions, Layout, Masks, Observations
 from ecogym.envs import spaces
-from ecogym.errors import EcogymError, choose, whole_number
+from ecogym.errors import EcogymError, choose, require_no_reset_options, whole_number
 from ecogym.seeds import MAX_SEED
 from ecogym.world.records import Table
 
@@ -95,6 +95,7 @@ class NativeVectorEnv(VectorEnv[Observations, Any, NDArray[Any]], ABC):
         options: dict[str, Any] | None = None,
     ) -> tuple[Observations, dict[str, Any]]:
         """`options={"reset_mask": mask}` resets some worlds only."""
+        require_no_reset_options([it for it in options or () if it != "reset_mask"])
         chosen = np.ones(self.num_envs, np.bool_)
         if options and "reset_mask" in options:
             chosen = np.array(options["reset_mask"])

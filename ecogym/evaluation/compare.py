@@ -3,6 +3,7 @@
 import functools
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from ecogym.deciders.layouts import PRIORITY
@@ -109,7 +110,7 @@ class _Plan:
         self.baseline = next(iter(baselines))
         self.groups = {}
         for label, runs in candidates.items():
-            clashes = label in baselines and not all(map(Policy._is_like, runs, baselines[label]))
+            clashes = label in baselines and not _are_alike(runs, baselines[label])
             self.groups[f"{label} (candidate)" if clashes else label] = runs
         self.groups |= baselines
         resident, size = baselines[self.baseline][0], condition.worlds_per_trial
@@ -128,6 +129,10 @@ class _Plan:
         worlds = f"{self.worlds:,} unseen world{'s' * (self.worlds > 1)}"
         title = f"{self.condition.title.replace('{baseline}', self.baseline)}, {worlds}"
         return Comparison(title, found, self.baseline)
+
+
+def _are_alike(runs: list[Policy], others: list[Policy]) -> bool:
+    return len(runs) == len(others) and all(map(Policy._is_like, runs, others))
 
 
 def _listed(sources: Any) -> list[Any]:
@@ -154,10 +159,12 @@ def _trained_as(policies: Policies) -> str | None:
     """The one species that the policies' cards name."""
     named = set()
     for policy in itertools.chain(*_groups(policies, PRIORITY).values()):
-        match policy.card.get("recipe"):
-            case {"options": {"species": str(name) | [str(name)]}}:
+        match policy.card:
+            case {"species": str(name)}:
+                named.add(name)
+            case {"recipe": {"options": {"species": str(name) | [str(name)]}}}:
                 named.add(name.strip().lower())
-            case {"env": str(env_id)} if env_id in ARENA_IDS:
+            case {"recipe": {"env": str(env_id)}} if env_id in ARENA_IDS:
                 named.add(SINGLE_AGENT[env_id].options["species"])
     return named.pop() if len(named) == 1 else None
 
@@ -171,7 +178,7 @@ def _line_ups(deciders: Mapping[str, Any]) -> list[dict[str, Policy]]:
 
 def _id_among(place: ScenarioLike) -> str | None:
     """The id that `place` names, or None if it is a scenario."""
-    if not isinstance(place, str) or "." in place or "/" in place:
+    if not isinstance(place, str) or "." in place or "/" in place or Path(place).is_file():
         return None
     name = choose(
         "scenario or environment", place.removeprefix("ecogym:"), Scenario.presets() + env_ids()

@@ -14,8 +14,9 @@ from ecogym.deciders.layouts import (
     require_animal_layout,
 )
 from ecogym.deciders.policy import Layout, Policy
+from ecogym.deciders.roster import by_species
 from ecogym.envs.ant import habitat_of
-from ecogym.envs.registry import ANT_ID, MULTI_AGENT, SINGLE_AGENT, make
+from ecogym.envs.registry import ANT_ID, MULTI_AGENT, SINGLE_AGENT, checked_options, make
 from ecogym.errors import EcogymError, choose
 from ecogym.evaluation.trials import (
     AntTrial,
@@ -43,7 +44,7 @@ class Condition(NamedTuple):
 def in_env(env_id: str, options: Mapping[str, Any], others: Mapping[str, Policy]) -> Condition:
     if env_id in MULTI_AGENT:
         raise EcogymError(f"To evaluate in {env_id}'s world, name its scenario, such as meadow.")
-    given = {**options, **({"deciders": others} if others else {})}
+    given = checked_options(options) | ({"deciders": others} if others else {})
     with make(env_id, **given) as env:
         layout: Layout = env.get_wrapper_attr("layout")
     title = ", ".join([env_id, *(f"{key} {value}" for key, value in options.items())]) + _cast(
@@ -81,10 +82,13 @@ def in_ecosystem(
     trained_as: str | None,
 ) -> Condition:
     scenario = Scenario.load(place)
-    others = {choose("species", other, scenario.species): it for other, it in others.items()}
+    where = "a custom scenario" if isinstance(place, Scenario) else place
+    if not scenario.species:
+        raise EcogymError(f"There is no animal in {where} for a policy to drive.")
+    others = by_species(others, scenario.species)
     if species is None:
         is_free = trained_as in scenario.species.keys() - others.keys()
-        species = trained_as if is_free else next(iter(scenario.species), "")
+        species = trained_as if is_free else next(iter(scenario.species))
     name = choose("species", species, scenario.species)
     if name in others:
         raise EcogymError(
@@ -98,7 +102,6 @@ def in_ecosystem(
             return InvasionTrial(policy, seeds, scenario, name, seconds, others, baseline)
         return EcosystemTrial(policy, seeds, scenario, name, seconds, others)
 
-    where = "a custom scenario" if isinstance(place, Scenario) else place
     role = f"Half of {name} against {{baseline}}" if invasion else f"Driving {name}"
     return Condition(
         f"{role} in {where}{_cast(others)}, {seconds / 60:g} min", PRIORITY, "fsm", 20, 1, trial

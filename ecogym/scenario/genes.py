@@ -32,7 +32,8 @@ class GeneSettings(Settings):
     def _mean_within_bounds(self) -> Self:
         low, high = self.bounds
         if not low <= self.mean <= high:
-            raise EcogymError(f"The mean {self.mean:g} must lie from {low:g} to {high:g}.")
+            bound = f"least its low, {low:g}" if self.mean < low else f"most its high, {high:g}"
+            raise EcogymError(f"The mean {self.mean:g} must be at {bound}. Change that bound too.")
         return self
 
     @property

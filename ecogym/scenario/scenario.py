@@ -26,7 +26,12 @@ _PRESETS = Path(__file__).parent / "presets"
 class Scenario(Settings):
     """Immutable. `changed` and `scaled` give altered copies."""
 
-    format: int = Field(default=FORMAT_VERSION, ge=1, description="the version of this file format")
+    format: int = Field(
+        default=FORMAT_VERSION,
+        ge=1,
+        le=FORMAT_VERSION,
+        description="the version of this file format",
+    )
     description: str = Field(default="", description="free text")
     duration: Duration = Field(default=7200.0, gt=0, description="s that a run lasts by default")
     tick: Duration = Field(default=0.5, ge=0.01, description="s between decisions")
@@ -49,7 +54,7 @@ class Scenario(Settings):
     @classmethod
     def _known_format(cls, table: Any) -> Any:
         version = table.get("format") if isinstance(table, dict) else None
-        if isinstance(version, int) and version > FORMAT_VERSION:
+        if isinstance(version, int | float) and version > FORMAT_VERSION:
             raise EcogymError(
                 f"This is scenario format {version}, and this ecogym reads up to format "
                 f"{FORMAT_VERSION}. Upgrade ecogym to open it."
@@ -97,12 +102,13 @@ class Scenario(Settings):
         eaten = {food for species in self.species.values() for food in species.eats}
         tables: dict[str, Mapping[str, Settings]] = {"species": self.species, "plants": self.plants}
         for (table, kinds), key in zip(tables.items(), ("eats", "nutrition"), strict=True):
-            whole = [name for name, kind in kinds.items() if key in kind.model_fields_set]
+            stated = {name: kind.model_fields_set for name, kind in kinds.items()}
+            whole = [it for it in kinds if "count" in stated[it] and stated[it] & {key, "woody"}]
             for name in sorted(kinds.keys() - {*whole, *eaten}):
-                if like := difflib.get_close_matches(name, whole, n=1, cutoff=0.75):
+                if like := difflib.get_close_matches(name, whole, n=1):
                     raise EcogymError(
                         f"{table}.{name}: Did you mean {like[0]!r}? To add a new kind of this "
-                        f"name, state its {key}."
+                        f"name, state its count and {key}."
                     )
 
     @property

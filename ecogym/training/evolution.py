@@ -14,7 +14,7 @@ from ecogym.arenas.batch import Arenas
 from ecogym.compiling import kernel
 from ecogym.deciders.dense import forward_row
 from ecogym.envs.ant import habitat_of
-from ecogym.envs.registry import ANT_ID, ARENA_IDS, SINGLE_AGENT, make_vec
+from ecogym.envs.registry import ANT_ID, ARENA_IDS, SINGLE_AGENT, checked_options, make_vec
 from ecogym.errors import EcogymError
 from ecogym.evolution.loop import evolve
 from ecogym.evolution.programming import (
@@ -38,7 +38,7 @@ class ArenaLives:
     """An episode of each network in each arena, all at once."""
 
     def __init__(self, options: Mapping[str, Any], brain: Perceptron) -> None:
-        self.options, self.brain = dict(options), brain
+        self.options, self.brain = checked_options(options), brain
         self.limit = self.options.pop("max_episode_steps", None) or sys.maxsize
         self.options.pop("render_mode", None)
 

@@ -1,6 +1,7 @@
 """A recipe says what to train on, with which algorithm and for how long."""
 
 import re
+from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
@@ -12,7 +13,7 @@ from ecogym.errors import EcogymError, choose
 from ecogym.evolution.programming import Programming
 from ecogym.files import PathLike
 from ecogym.seeds import MAX_RUN_SEED
-from ecogym.settings import Settings, fold, fold_keys, merge, read_extending
+from ecogym.settings import Settings, fold, fold_keys, merge, read_extending, read_toml
 
 FORMAT_VERSION = 1
 Algorithm = Literal["ppo", "maskable-ppo", "dqn", "sac"]
@@ -62,8 +63,8 @@ class Recipe(Settings):
         return _unquoted(tables)
 
     @classmethod
-    def _home_of(cls, key: str) -> str | None:
-        return "options" if key in _USUAL_OPTIONS else None
+    def _home_of(cls, key: str) -> str:
+        return "options" if key in _USUAL_OPTIONS else ""
 
     @staticmethod
     def shipped() -> dict[str, Path]:
@@ -78,6 +79,26 @@ class Recipe(Settings):
             table["env"], start = env, _default_for(env, str(fold(changes.get("trainer", ""))))
         table = merge(read_extending(_locate(start, Path()), _locate), table)
         return cls.parse(merge(table, changes), source)
+
+
+def own_table(source: PathLike) -> dict[str, Any]:
+    """What a recipe file of the user's states itself. A shipped recipe serves every trainer."""
+    path = _locate(source, Path())
+    return {} if path in Recipe.shipped().values() else read_toml(path)
+
+
+def unread_keys(table: Mapping[str, Any], recipe: Recipe) -> list[str]:
+    """Those of `table` that are for another trainer or algorithm than `recipe`'s."""
+    stated = merge({}, table)
+    others = (
+        ("envs", "anneal", "checkpoint_steps") if recipe.trainer == "evolution" else ("evolution",)
+    )
+    return [key for key in others if key in stated] + [
+        f"{trainer}.{algorithm}"
+        for trainer in ("sb3", "rllib")
+        for algorithm in stated.get(trainer, {})
+        if (trainer, fold(algorithm)) != (recipe.trainer, recipe.algorithm)
+    ]
 
 
 def _unquoted(value: object) -> object:

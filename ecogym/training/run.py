@@ -6,6 +6,7 @@ tensorboard/         the logs
 policy.safetensors   the latest policy; with one for each species, also policy-SPECIES.safetensors
 """
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +21,8 @@ from ecogym.deciders.policy import Policy
 from ecogym.envs.registry import ARENA_IDS, SINGLE_AGENT
 from ecogym.errors import EcogymError, require_extra, whole_number
 from ecogym.files import PathLike, require_free_folder
-from ecogym.training.recipe import Recipe
+from ecogym.settings import merge
+from ecogym.training.recipe import Recipe, own_table, unread_keys
 
 RECIPE_FILE = "recipe.toml"
 POLICY_FILE = "policy.safetensors"
@@ -48,7 +50,13 @@ class Run:
             raise EcogymError("In a recipe, a curriculum starts from options.arena.")
         action = SINGLE_AGENT[self.recipe.env].options["action"]
         start = Arena.load(self.recipe.options.get("arena", "classic"), action)
-        return Curriculum(start, **self.recipe.curriculum)
+        curriculum = Curriculum(start, **self.recipe.curriculum)
+        if curriculum.start == curriculum.end:
+            raise EcogymError(
+                "The curriculum ends in the arena that it starts from. Change curriculum.end, or "
+                'the start, as in options.arena = "classic".'
+            )
+        return curriculum
 
     def begin(self) -> None:
         """A trainer calls this once it has accepted the recipe, and before it writes anything."""
@@ -67,6 +75,8 @@ class Run:
                 "steps": steps,
                 "recipe": self.recipe.model_dump(mode="json", exclude_none=True, exclude=unused),
             }
+            if species:
+                policy.card["species"] = species
             if number == 0:
                 policy.save(self.folder / POLICY_FILE)
             if len(policies) > 1:
@@ -104,6 +114,10 @@ def train(
         require_free_folder(
             out, "It holds no run to resume." if resume else "Use --resume, or another folder."
         )
+    stated = changes if isinstance(source, Recipe) else merge(own_table(source), changes)
+    if unread := unread_keys(stated, recipe):
+        trainer = recipe.trainer + f"'s {recipe.algorithm}" * (recipe.trainer != "evolution")
+        print(f"ecogym: training by {trainer} does not use {', '.join(unread)}.", file=sys.stderr)
     run = Run(recipe, Path(out), ray, progress, whole_number("workers", workers, 1))
     if recipe.trainer == "evolution":
         from ecogym.training.evolution import train_evolution

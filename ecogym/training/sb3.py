@@ -1,6 +1,7 @@
 """`ecogym train` with Stable-Baselines3."""
 
 import inspect
+import math
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from stable_baselines3.common.utils import ConstantSchedule, LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from ecogym.arenas.curriculum import Curriculum
-from ecogym.errors import EcogymError, require_extra, unknown
+from ecogym.errors import EcogymError, require_extra, unknown, whole_number
 from ecogym.progress import Reporter, progress
 from ecogym.seeds import WORLDS_PER_RUN
 from ecogym.training import sb3_checkpoints
@@ -23,6 +24,8 @@ from ecogym.training.run import Run
 from ecogym.training.sb3_envs import HerdVecEnv
 
 _SET_BY_THE_RECIPE = {"self", "policy", "env", "seed", "tensorboard_log", "_init_setup_model"}
+_LOWEST_COUNTS = {"gradient_steps": -1, "sde_sample_freq": -1, "learning_starts": 0, "verbose": 0}
+_SHARES = ("gamma", "gae_lambda", "tau", "exploration_initial_eps", "exploration_final_eps")
 
 
 class CurriculumCallback(BaseCallback):
@@ -90,6 +93,8 @@ def _model(recipe: Recipe, env: VecEnv) -> Any:
     known = [name for name in parameters if name not in _SET_BY_THE_RECIPE]
     for name in arguments.keys() - set(known):
         raise unknown(f"argument of {algorithm.__name__}", name, known)
+    for name, value in arguments.items():
+        arguments[name] = _checked(f"sb3.{recipe.algorithm}.{name}", value, parameters[name])
     arguments["policy_kwargs"] = {"net_arch": recipe.hidden} | arguments.get("policy_kwargs", {})
     try:
         if recipe.anneal:
@@ -98,6 +103,21 @@ def _model(recipe: Recipe, env: VecEnv) -> Any:
         return algorithm("MlpPolicy", env, seed=recipe.seed, **{"device": "cpu"} | arguments)
     except (AssertionError, TypeError, ValueError) as error:
         raise EcogymError(f"SB3 refuses [sb3.{recipe.algorithm}]: {error}") from error
+
+
+def _checked(key: str, value: Any, parameter: inspect.Parameter) -> Any:
+    """SB3 takes any number, and trips over it or learns nonsense only once it runs."""
+    name = parameter.name
+    if type(parameter.default) is int and name != "max_grad_norm" and not isinstance(value, list):
+        return whole_number(key, value, _LOWEST_COUNTS.get(name, 1))
+    is_number = isinstance(value, int | float)
+    if name in _SHARES and not (is_number and 0 <= value <= 1):
+        raise EcogymError(f"{key} must be a number from 0 to 1, not {value!r}.")
+    if is_number and not math.isfinite(value):
+        raise EcogymError(f"{key} must be finite, not {value!r}.")
+    if is_number and value < 0 and name != "target_entropy":
+        raise EcogymError(f"{key} must be at least 0, not {value!r}.")
+    return value
 
 
 def _algorithm(name: str) -> Any:

@@ -76,6 +76,13 @@ def test_bad_actions_raise_before_anything_changes(env_id):
 
 
 @pytest.mark.parametrize("env_id", SINGLE)
+def test_reset_refuses_options_that_it_would_ignore(env_id):
+    for env in (ecogym.make(env_id, max_episode_steps=5.0), ecogym.make_vec(env_id, 2)):
+        with pytest.raises(ecogym.EcogymError, match=r"does not take the options \['arena'\]"):
+            env.reset(options={"arena": "wild"})
+
+
+@pytest.mark.parametrize("env_id", SINGLE)
 def test_a_time_limit_truncates_only(env_id):
     env = ecogym.make(env_id, max_episode_steps=3)
     env.reset(seed=0)

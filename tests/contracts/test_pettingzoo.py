@@ -254,3 +254,8 @@ def test_only_the_env_steps_its_world_and_decides_for_its_agents(env_id):
         with pytest.raises(ecogym.EcogymError, match="environment's agents"):
             meddle()
     assert env.simulation.time == 0
+
+
+def test_reset_says_that_it_ignores_options(env_id):
+    with pytest.warns(UserWarning, match=r"ignores the options \['duration'\]"):
+        hectic(ecogym.make_parallel, env_id).reset(options={"duration": 5})

@@ -127,3 +127,8 @@ def test_a_policy_drives_the_species_that_it_was_trained_as():
     assert "Driving rabbit" in table("wolf-rich", deciders={"wolf": "fsm"})
     assert "Driving rabbit" in table(["wolf-rich", "rabbit-priority"])
     assert "≥ 2.00" in table("random")
+
+
+def test_runs_under_the_baselines_label_are_not_lost():
+    report = ecogym.evaluate({"x": ["fsm", "random"]}, {"x": "fsm"}, "RabbitPriority-v0", 2)
+    assert list(report.as_dict()["comparisons"][0]["scores"]) == ["x (candidate)", "x"]

@@ -117,6 +117,8 @@ class TestOnTwoNodes:
         assert ecogym.load_policy(deciders["wolf"]).card["steps"] == sum(
             logs["env_runners/decisions"]
         )
+        alone = ecogym.evaluate(deciders["wolf"], on=world, seeds=1, duration=1)
+        assert "Driving wolf" in str(alone)
         simulation = ecogym.Simulation(world, deciders=deciders)
         simulation.run(seconds=2)
         assert set(simulation.animals()["decider"]) == {"trained-rabbit", "trained-wolf"}

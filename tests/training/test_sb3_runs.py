@@ -143,3 +143,38 @@ def test_quoted_numbers_are_numbers():
     given = {"gamma": "0.9", "batch_size": "64", "ent_coef": "auto_0.1"}
     found = Recipe.load(ARENA, sb3={"sac": given}).sb3["sac"]
     assert [found[key] for key in given] == [0.9, 64, "auto_0.1"]
+
+
+def test_a_recipe_as_people_write_it(tmp_path, capsys):
+    text = """
+         Extends = "Default-Priority "
+
+        ENV = " rabbitpriority-v0"
+        steps = 64.0
+        Envs = 8.0
+        [Options.Arena]
+        Predators = 3.0
+        [SB3.PPO]
+        n_steps = 8.0
+        batch_size = "64"
+        N_Epochs = 2.0
+        [SB3.dqn]
+        gamma = 0.9
+    """
+    (path := tmp_path / "ma recette é.toml").write_text(text, "utf-8-sig", newline="\r\n")
+    assert ecogym.load_policy(train(path, tmp_path / "run", progress=False)).card["steps"] == 64
+    assert "training by sb3's ppo does not use sb3.dqn." in capsys.readouterr().err
+    arena = Recipe.load(tmp_path / "run/recipe.toml").options["arena"]
+    assert ecogym.Arena.load(arena) == ecogym.Arena.load("wild").changed(predators=3)
+
+
+def test_settings_for_another_trainer_are_named(tmp_path, capsys):
+    changes = {"envs": 8, "sb3": {"ppo": {}}, "evolution": {"population": 20, "runs": 1}}
+    train(ARENA, tmp_path, trainer="evolution", steps=1, progress=False, **changes)
+    assert "training by evolution does not use envs, sb3.ppo." in capsys.readouterr().err
+
+
+def test_a_world_with_no_learner_is_explained():
+    empty = ecogym.Scenario.load("meadow").changed(species={"rabbit": {"count": 0}})
+    with pytest.raises(ecogym.EcogymError, match="No rabbit is in this world"):
+        ecogym.make_sb3("EcosystemPriority-v0", scenario=empty)

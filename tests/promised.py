@@ -173,6 +173,19 @@ def _write_search(path):
     evolve(CreatureSearch("worm", "distance", population=4, seconds=1), 2, seed=0, out=path)
 
 
+def _write_start(path):
+    from ecogym.ant.search import AntSearch
+    from ecogym.evolution import start
+
+    start.record(path, AntSearch(population=20, runs=1, world={"steps": 5}), 7, 2)
+
+
+def _write_comparison(path):
+    from ecogym.creatures.comparison import Size, compare_methods
+
+    compare_methods(path, Size(2, 2, 0.1, 1))
+
+
 def _write_dna(path):
     from ecogym.creatures import load_genome, save_genome
 
@@ -200,6 +213,8 @@ WRITERS = {
     "policy-1.safetensors": lambda path: ecogym.load_policy("rabbit-priority").save(path),
     "creature-1.dna": _write_dna,
     "search-1": _keeping(_write_search, "checkpoint"),
+    "start-1": _write_start,
+    "comparison-1": _keeping(_write_comparison, "comparison.json"),
     "sb3-1": _keeping(lambda path: _write_training(path, "sb3"), "checkpoint", "recipe"),
     "rllib-1": _keeping(lambda path: _write_training(path, "rllib"), "checkpoint", "recipe"),
     **{f"{it}.safetensors": lambda path: save_file(rollouts(path.stem), path) for it in env_ids()},

@@ -12,6 +12,7 @@ from safetensors.numpy import load_file
 
 import ecogym
 from ecogym.creatures import CreatureSearch, dna_text, load_genome
+from ecogym.creatures.comparison import Size, compare_methods
 from ecogym.envs.registry import env_ids
 from ecogym.evolution import evolve
 from ecogym.recording import Recorder, Recording
@@ -85,6 +86,20 @@ def test_a_search_goes_on_from_its_checkpoint(tmp_path):
     search = CreatureSearch("worm", "distance", population=4, seconds=1)
     history = evolve(search, 3, seed=0, out=folder, resume=True).history
     assert [list(row.values()) for row in history[:-1]] == stored.tolist()
+
+
+def test_a_search_that_had_no_checkpoint_yet_goes_on(ecogym_says):
+    shutil.copytree(SAMPLES / "start-1", "run")
+    resumed = json.loads(ecogym_says("evolve ant --out run --resume --json"))
+    line = "evolve ant --out new --json --population 20 --runs 1 --steps 5 --seed 7 --generations 2"
+    assert resumed | {"run_seconds": 0} == json.loads(ecogym_says(line)) | {"run_seconds": 0}
+
+
+def test_a_comparison_of_methods_opens_whole(tmp_path):
+    folder = shutil.copytree(SAMPLES / "comparison-1", tmp_path / "run")
+    stored = (folder / "comparison.json").stat().st_mtime_ns
+    assert len(compare_methods(folder, Size(2, 2, 0.1, 1), resume=True).splitlines()) == 2 + 9
+    assert (folder / "comparison.json").stat().st_mtime_ns == stored  # no run was made again
 
 
 @pytest.mark.parametrize("trainer", ["sb3", pytest.param("rllib", marks=pytest.mark.ray)])

@@ -94,6 +94,8 @@ def _run(size: Size, trial: Trial) -> list[list[float]]:
 def _earlier_histories(record: Path, size: Size) -> Histories:
     with damage_reported(record, "comparison"):
         earlier = json.loads(read_text(record))
+        if earlier["version"] > FILE_VERSION:
+            raise EcogymError(f"{record} is of a newer format. Upgrade ecogym to open it.")
         if earlier["size"] != size._asdict():
             raise EcogymError(f"Cannot resume {record.parent}: it began with {earlier['size']}.")
         return dict(earlier["runs"])

@@ -113,3 +113,6 @@ def test_the_comparison_covers_nine_pairs_of_methods_and_resumes(tmp_path):
     assert resumed[3:] == table.splitlines()[3:]
     with pytest.raises(EcogymError, match="Cannot resume"):
         run("compare-methods", "--out", tmp_path, "--resume")
+    (tmp_path / "comparison.json").write_text(json.dumps(record | {"version": 2}))
+    with pytest.raises(EcogymError, match="newer format"):
+        run("compare-methods", "--out", tmp_path, *size, "--resume")

@@ -53,8 +53,8 @@ def _names_of(name, thing):
     elif inspect.isclass(thing):
         own = [it for it in thing.__mro__ if it.__module__.startswith("ecogym")]
         yield from (f"{name}.{field}" for field in getattr(thing, "model_fields", ()))
-        for member in {member for it in own for member in vars(it)} - {"model_config"}:
-            if member == "__init__" or not member.startswith("_"):
+        for member in {member for it in own for member in vars(it)}:
+            if member == "__init__" or not member.startswith(("_", "model_")):  # or Pydantic's
                 yield from _names_of(f"{name}.{member}", getattr(thing, member))
 
 

@@ -1,14 +1,19 @@
 """Reading and writing files so that a crash or a bad file loses nothing."""
 
 import codecs
+import errno
 import glob
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from itertools import takewhile
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
@@ -16,26 +21,54 @@ from safetensors.numpy import save
 
 from ecogym.errors import EcogymError
 
-PathLike: TypeAlias = str | os.PathLike[str]
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
+PathLike: TypeAlias = str | os.PathLike[str]
+_Result = TypeVar("_Result")
+
+LOCK_FILE = ".ecogym.lock"
 MAX_TEXT_BYTES = 16 * 2**20
 MAX_ARRAY_FILE_BYTES = 16 * 2**30
 _SIGNS_OF_DAMAGE = (
     *(SafetensorError, OSError, ValueError, LookupError),
     *(TypeError, AttributeError, ArithmeticError, RecursionError),
 )
+_OPEN_FILES_BLOCK = sys.platform == "win32"
+_RETRY_SECONDS = [0.005 * 2**attempt for attempt in range(11)]  # 10 s in all
+_IN_USE = "is in use by another run. Wait for it to end, or choose another output."
+_LOCKS_UNSUPPORTED = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
+_locked_by_callers: ContextVar[tuple[str, ...]] = ContextVar("locked_by_callers", default=())
+
+
+def retrying(action: Callable[[], _Result]) -> _Result:
+    """The result of `action`, which opens, replaces or deletes a file.
+
+    Windows denies these while another program reads or replaces that file, so there the action is
+    tried again for a while.
+    """
+    for seconds in _RETRY_SECONDS if _OPEN_FILES_BLOCK else ():
+        try:
+            return action()
+        except PermissionError:
+            time.sleep(seconds)
+    return action()
+
+
+def _partial_name(stem: str, writer: object, suffix: str) -> str:
+    return f".{stem}.{writer}.partial{suffix}"
 
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path, with the same suffix, that takes the place of `path` on success."""
     target = Path(path)
-    temporary = target.parent / f".{target.stem}.{os.getpid()}.partial{target.suffix}"
+    temporary = target.parent / _partial_name(target.stem, os.getpid(), target.suffix)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield temporary
-            temporary.replace(target)
+            retrying(lambda: temporary.replace(target))
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
@@ -44,10 +77,15 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 def torn_files(folder: Path, name: str | None = None) -> list[Path]:
     """What killed processes left in `folder` while `replacing` the file `name`, or any file."""
-    if name is None:
-        return list(folder.glob(".*.[0-9]*.partial*"))
-    escaped = Path(glob.escape(name))
-    return list(folder.glob(f".{escaped.stem}.[0-9]*.partial{escaped.suffix}"))
+    escaped = Path(glob.escape(name or ""))
+    stem, suffix = (escaped.stem, escaped.suffix) if name else ("*", "*")
+    return list(folder.glob(_partial_name(stem, "[0-9]*", suffix)))
+
+
+def names_in(folder: Path) -> set[str]:
+    """The names in an output folder, without its lock and what killed processes half wrote."""
+    with _as_a_folder(folder):
+        return {it.name for it in set(folder.iterdir()) - set(torn_files(folder))} - {LOCK_FILE}
 
 
 def write_text(path: PathLike, text: str) -> None:
@@ -62,7 +100,7 @@ def write_json(path: PathLike, value: object) -> None:
 def read_text(path: PathLike) -> str:
     """A text file in UTF-8 or UTF-16, without its byte-order mark and with plain line ends."""
     try:
-        with Path(path).open("rb") as file:
+        with retrying(lambda: Path(path).open("rb")) as file:
             raw = file.read(MAX_TEXT_BYTES + 1)
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
@@ -148,11 +186,72 @@ def require_free_folder(path: PathLike, hint: str) -> None:
 def claim_folder(path: PathLike, hint: str) -> Path:
     """Create an output folder, or refuse with `hint` if it already holds something."""
     folder = Path(path)
-    try:
+    with _as_a_folder(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        used = set(folder.iterdir()) - set(torn_files(folder))
-    except OSError as error:
-        raise EcogymError(f"Cannot use {folder} as a folder: {error.strerror}.") from error
-    if used:
+    if names_in(folder):
         raise EcogymError(f"{folder} is not empty. {hint}")
     return folder
+
+
+@contextmanager
+def _as_a_folder(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise EcogymError(f"Cannot use {folder} as a folder: {error.strerror}.") from error
+
+
+class FolderLock:
+    """Keeps other writers out of the folder `path`, until `release` or the end of the process.
+
+    The folder is created if need be. If it is already locked, by this process or another, the
+    `EcogymError` gives its path and then `refusal`. A file system without locks keeps nobody out.
+    """
+
+    def __init__(self, path: PathLike, refusal: str = _IN_USE) -> None:
+        from filelock import FileLock, Timeout  # slow to import, and most programs never lock
+
+        folder = Path(path).absolute()
+        self._file = folder / LOCK_FILE
+        self._created = list(takewhile(lambda it: not os.path.lexists(it), self._file.parents))
+        self._lock: BaseFileLock = FileLock(self._file, thread_local=False, fallback_to_soft=False)
+        with _as_a_folder(Path(path)):
+            folder.mkdir(parents=True, exist_ok=True)
+            try:
+                self._lock.acquire(blocking=False)
+            except Timeout:
+                raise EcogymError(f"{path} {refusal}") from None
+            except OSError as error:
+                if error.errno not in _LOCKS_UNSUPPORTED:
+                    raise
+
+    def release(self) -> None:
+        """Let other writers in, and remove the folder if it was created for nothing."""
+        if self._lock.is_locked:
+            # Before the release, or it might be the next writer's lock that is deleted. Windows
+            # can refuse this, and there filelock deletes the file itself.
+            with suppress(OSError):
+                self._file.unlink()
+            self._lock.release()
+        with suppress(OSError):
+            while self._created:
+                self._created.pop(0).rmdir()
+
+
+@contextmanager
+def locked_folder(path: PathLike) -> Iterator[Path]:
+    """Hold a `FolderLock` on `path` for a `with` block, and yield the folder.
+
+    Code that the block calls may lock the same folder in this way, as when a command runs a search.
+    Other threads and processes are refused. Check what the folder holds inside the block.
+    """
+    held, real = _locked_by_callers.get(), os.path.realpath(path)
+    if real in held:
+        yield Path(path)
+        return
+    lock, token = FolderLock(path), _locked_by_callers.set((*held, real))
+    try:
+        yield Path(path)
+    finally:
+        _locked_by_callers.reset(token)
+        lock.release()

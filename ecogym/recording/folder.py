@@ -6,17 +6,25 @@ cut short, `run.json` names a state together with exactly the events that led to
 
 import json
 import os
-import sys
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
 from pydantic_core import to_json
 
 from ecogym.errors import EcogymError
-from ecogym.files import PathLike, damage_reported, read_text, torn_files, write_text
+from ecogym.files import (
+    FolderLock,
+    PathLike,
+    damage_reported,
+    read_text,
+    retrying,
+    torn_files,
+    write_text,
+)
 from ecogym.recording.manifest import FORMAT_VERSION, Manifest
 from ecogym.settings import describe
 
@@ -28,7 +36,7 @@ class RunFolder:
         self.path = Path(path)
         self.manifest = self.path / "run.json"
         self.scenario = self.path / "scenario.toml"
-        self._lock: int | None = None
+        self._lock: FolderLock | None = None
 
     def snapshot(self, index: int) -> Path:
         return self.path / "snapshots" / f"{index:06}.safetensors"
@@ -109,31 +117,17 @@ class RunFolder:
     def _delete(paths: list[Path]) -> None:
         try:
             for path in paths:
-                path.unlink(missing_ok=True)
+                retrying(partial(path.unlink, missing_ok=True))
         except OSError as error:
             raise EcogymError(f"Cannot delete {error.filename}: {error.strerror}.") from error
 
     def lock(self) -> None:
-        """Keep a second recorder out, where the system has locks that end with their process."""
-        if sys.platform == "win32":
-            return
-        import fcntl
-
-        try:
-            self._lock = os.open(self.path, os.O_RDONLY)
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:
-            self.unlock()
-            if isinstance(error, BlockingIOError):
-                raise EcogymError(f"{self.path} is still being recorded.") from None
+        """Keep a second recorder out."""
+        self._lock = FolderLock(self.path, "is still being recorded.")
 
     def unlock(self) -> None:
         if self._lock is not None:
-            os.close(self._lock)
-            self._lock = None
-
-    def __del__(self) -> None:
-        self.unlock()
+            self._lock.release()
 
 
 def _checksum_of_table(table: object) -> int:

@@ -25,6 +25,9 @@ DYING = -1.0
 NOURISHMENT = 0.1  # for filling a whole store
 EFFORT = -0.0025  # for standing still, and for the sharpest turn
 
+THRIVE = {"eaten": 1.0, "drunk": 1.0, "mated": 2.0, "not_fleeing": -0.1, "died": -1.0}
+"""The weights of `reward="thrive"`, which pays at once for each thing that a population needs."""
+
 
 class Outcome(Record):
     threatened: Flag  # it perceived a predator when it chose its action
@@ -68,14 +71,17 @@ _LARGEST_WEIGHT = 1e9
 
 
 class Reward:
-    """One of the built-in schemes, a weight for each of some fields of `Outcome`, or a function."""
+    """A reward's name, a weight for each of some fields of `Outcome`, or a function."""
 
     def __init__(self, reward: RewardLike, layout: Layout) -> None:
+        if not (callable(reward) or (isinstance(reward, Mapping) and reward)):
+            name = choose("reward", reward, ("classic", "thrive", "offspring"))
+            reward = THRIVE if name == "thrive" else name
         self._function = reward if callable(reward) else None
         self._weights = _checked_weights(reward) if isinstance(reward, Mapping) else {}
         if callable(reward) or self._weights:
             scheme = Scheme.CUSTOM
-        elif choose("reward", reward, ("classic", "offspring")) == "offspring":
+        elif reward == "offspring":
             scheme = Scheme.OFFSPRING
         else:
             scheme = Scheme.PRIORITY if layout.discrete else Scheme.STEERING

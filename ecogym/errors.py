@@ -3,8 +3,10 @@
 import difflib
 import importlib.util
 import inspect
+import unicodedata
 from collections.abc import Callable, Iterable
-from numbers import Integral
+
+from ecogym.values import plain
 
 _PACKAGES = {"sklearn": "scikit-learn"}
 
@@ -21,10 +23,15 @@ class MissingExtraError(EcogymError, ImportError):
     """An optional dependency is needed and not installed."""
 
 
+def _comparable(name: str) -> str:
+    """What is equal for equal names, whatever their letter case and Unicode form."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold())
+
+
 def unknown(what: str, name: object, known: Iterable[str]) -> EcogymError:
     """The error for a name that is not among `known`, with the nearest one that is."""
-    by_folded = {option.casefold(): option for option in known}
-    folded = str(name).casefold()
+    by_folded = {_comparable(option): option for option in known}
+    folded = _comparable(str(name))
     nearest = difflib.get_close_matches(folded, by_folded, n=1)
     if f"{folded}s" in by_folded:
         nearest = [f"{folded}s"]
@@ -34,22 +41,21 @@ def unknown(what: str, name: object, known: Iterable[str]) -> EcogymError:
 
 
 def choose(what: str, name: object, known: Iterable[str]) -> str:
-    """The member of `known` that `name` spells, whatever its letter case and stray spaces."""
+    """The member of `known` that `name` spells, whatever its case, Unicode form and spaces."""
     options = list(known)
     for option in options:
-        if isinstance(name, str) and option.casefold() == name.strip().casefold():
+        if isinstance(name, str) and _comparable(option) == _comparable(name.strip()):
             return option
     raise unknown(what, name, options)
 
 
 def whole_number(what: str, value: object, low: int, high: int | None = None) -> int:
     """`value` as an int, if it is a whole number from `low` to `high`."""
+    value = plain(value)
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    if isinstance(value, Integral) and not isinstance(value, bool):
-        number = int(value)
-        if number >= low and (high is None or number <= high):
-            return number
+    if type(value) is int and value >= low and (high is None or value <= high):
+        return value
     allowed = f"of at least {low}" if high is None else f"from {low} to {high:,}"
     raise EcogymError(f"{what} must be a whole number {allowed}, not {value!r}.")
 

@@ -4,6 +4,7 @@ import contextlib
 import math
 import re
 import tomllib
+import unicodedata
 from collections.abc import Callable, Mapping
 from numbers import Real
 from pathlib import Path
@@ -23,6 +24,7 @@ from pydantic.fields import FieldInfo
 
 from ecogym.errors import EcogymError, unknown
 from ecogym.files import PathLike, read_text, write_text
+from ecogym.values import plain
 
 LONGEST_TIME = 1e12  # s; some 30,000 years
 _SECONDS_IN = {
@@ -38,7 +40,7 @@ _DURATION = re.compile(r"\s*((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*([a-z]*)\s*")
 
 def parse_duration(value: object) -> float:
     """Seconds, from a number or from text such as `2h`, `90 min` or `45`."""
-    seconds = math.nan
+    seconds, value = math.nan, plain(value)
     if isinstance(value, Real) and not isinstance(value, bool):
         with contextlib.suppress(OverflowError):
             seconds = float(value)
@@ -53,19 +55,19 @@ def parse_duration(value: object) -> float:
 
 
 def fold(name: object) -> object:
-    """A name without its letter case and stray spaces."""
-    return name.strip().lower() if isinstance(name, str) else name
+    """A name without its letter case and stray spaces, in Unicode's composed form."""
+    return unicodedata.normalize("NFC", name.strip().lower()) if isinstance(name, str) else name
 
 
 def fold_keys(table: object) -> object:
-    """A table whose keys are folded, refusing two keys that differ only in case."""
+    """A table with folded keys and plain values, refusing two keys that fold to the same."""
     if not isinstance(table, Mapping):
         return table
     folded: dict[object, object] = {}
-    for key, value in table.items():
-        if fold(key) in folded:
+    for key, value in plain(table).items():
+        if (name := fold(key)) in folded:
             raise EcogymError(f"{key!r} is given twice.")
-        folded[fold(key)] = value
+        folded[name] = value
     return folded
 
 

@@ -14,7 +14,7 @@ from ecogym.settings import Settings, describe, fold_keys
 
 def _within(least: float, most: float, *, whole: bool = False) -> BeforeValidator:
     def as_range(value: Any) -> tuple[float, float]:
-        pair = tuple(value) if isinstance(value, list | tuple | np.ndarray) else (value, value)
+        pair = tuple(value) if isinstance(value, list | tuple) else (value, value)
         if (
             len(pair) != 2
             or not all(isinstance(end, Real) and least <= float(end) <= most for end in pair)

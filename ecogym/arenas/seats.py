@@ -20,6 +20,7 @@ class SeatStep(NamedTuple):
     truncated: NDArray[np.bool_]
     final_observations: Observations  # of the animal that acted
     causes: NDArray[np.int8]
+    terms: NDArray[np.float64]  # (seats, terms of the reward)
 
 
 class Seats:
@@ -104,7 +105,12 @@ class Seats:
             rows[terminated] = youngest
             observations = self._seat(batch, rows)
         truncated = is_over & ~terminated
-        final = batch.observations[acted]
         return SeatStep(
-            observations, batch.rewards[acted], terminated, truncated, final, batch.causes[acted]
+            observations,
+            batch.rewards[acted],
+            terminated,
+            truncated,
+            batch.observations[acted],
+            batch.causes[acted],
+            batch.terms[acted],
         )

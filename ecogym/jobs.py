@@ -16,6 +16,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Protocol, TypeVar
+from unittest import mock
+
+import cloudpickle
 
 from ecogym.cluster import ray_running
 from ecogym.errors import EcogymError, whole_number
@@ -35,7 +38,11 @@ class Mapper(Protocol):
 
 @contextmanager
 def job_pool(workers: int = 1, ray: str | None = None) -> Iterator[Mapper]:
-    """Yield a `map` that runs on `workers` processes, or on the Ray cluster at address `ray`."""
+    """Yield a `map` that runs on `workers` processes, or on the Ray cluster at address `ray`.
+
+    The work may be a lambda, a closure or a function from a notebook. Each job then gets its own
+    copy of the variables that it uses.
+    """
     if ray is not None:
         with ray_running(ray):
             yield _map_on_ray
@@ -58,6 +65,8 @@ def _local_pool(size: int) -> Iterator[Mapper]:
             idle.put(worker)
 
     with ExitStack() as stack:
+        if getattr(main := sys.modules["__main__"], "__file__", None) == "<stdin>":
+            stack.enter_context(mock.patch.object(main, "__file__", None))  # no worker can open it
         threads = ThreadPoolExecutor(size)
         stack.callback(threads.shutdown, cancel_futures=True)
         for _ in range(size):
@@ -69,8 +78,9 @@ def _local_pool(size: int) -> Iterator[Mapper]:
 class _Worker:
     """A process with a pipe of its own, which breaks when it dies.
 
-    The standard library's pools share one pipe. They wait for ever on a worker that is killed
-    while it writes to it, and their workers outlive a parent that is killed.
+    The pools of the standard library and of loky share one pipe. They wait for ever on a worker
+    that is killed while it writes to it, any other death fails every running job, and their
+    workers outlive a parent that is killed.
     """
 
     def __init__(self) -> None:
@@ -80,7 +90,7 @@ class _Worker:
 
     def run(self, work: Callable[[Any], Any], job: object) -> Any:
         with _sending():
-            request = pickle.dumps((work, job))
+            request = _pickled((work, job))
         for _ in range(TRIES):
             self._start()
             if (answer := self._ask(request)) is not None:
@@ -145,12 +155,12 @@ def _answer(request: bytes) -> bytes:
     try:
         with _sending():
             work, job = pickle.loads(request)
-        return pickle.dumps((work(job), None))
+        return _pickled((work(job), None))
     except Exception as error:
         trace = f"In a worker process:\n{traceback.format_exc()}"
         error.add_note(trace)
         try:
-            pickle.loads(answer := pickle.dumps((None, error)))
+            pickle.loads(answer := _pickled((None, error)))
         except Exception:
             return pickle.dumps((None, RuntimeError(trace)))
         return answer
@@ -159,14 +169,27 @@ def _answer(request: bytes) -> bytes:
             sys.stdout.flush()  # or what the job printed is lost when the worker is dismissed
 
 
+def _pickled(value: object) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps(value))
+    except Exception:
+        # A script's function may use a global that cannot be copied, such as an open file. It can
+        # still go by name, as a worker imports the script.
+        with suppress(Exception):
+            return pickle.dumps(value)
+        raise
+
+
 @contextmanager
 def _sending() -> Iterator[None]:
     try:
         yield
-    except (pickle.PickleError, AttributeError, ImportError, TypeError) as error:
+    except MemoryError:
+        raise
+    except Exception as error:  # an object may refuse with any error that it likes
         raise EcogymError(
-            f"A worker process cannot be sent this ({error}). Define functions at the top level "
-            "of a module, or use one worker."
+            f"A worker process cannot be sent this ({error}). Define the function, and what it "
+            "uses, at the top level of a module, or use one worker."
         ) from error
 
 

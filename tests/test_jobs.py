@@ -1,8 +1,9 @@
-"""Jobs here are shell commands, as a worker cannot import a test module. $PPID is the worker."""
+"""Most jobs here are shell commands, in which $PPID is the worker."""
 
 import os
 import subprocess
 import sys
+import threading
 import time
 from subprocess import getoutput as shell
 
@@ -63,8 +64,57 @@ def test_a_worker_that_dies_half_way_through_its_answer_is_not_waited_for(monkey
 
 
 def test_what_cannot_be_sent_to_a_worker_is_named():
-    with job_pool(2) as spread, pytest.raises(EcogymError, match="top level"):
-        list(spread(lambda job: job, [1]))
+    lock = threading.Lock()
+    with job_pool(2) as spread, pytest.raises(EcogymError, match=r"_thread\.lock.*top level"):
+        list(spread(lambda job: lock.locked(), [1]))
+
+
+def test_closures_and_local_classes_go_to_a_worker_and_come_back(spread):
+    class Scaled(int):
+        pass
+
+    factor = 3
+    results = list(spread(lambda job: Scaled(job * factor), [1, 2]))
+    assert results == [3, 6]
+    assert {type(it) for it in results} == {Scaled}
+
+
+def test_one_workers_death_does_not_disturb_anothers_job(tmp_path):
+    waits = f"cd {tmp_path}; echo try >> tries; until [ -e again ]; do sleep 0.02; done"
+    dies_once = (
+        f"cd {tmp_path}; until [ -e tries ]; do sleep 0.02; done; "
+        "if mkdir died 2>/dev/null; then kill -9 $PPID; else touch again; fi"
+    )
+    with job_pool(2) as spread:
+        list(spread(shell, [waits, dies_once]))
+    assert (tmp_path / "tries").read_text() == "try\n"
+
+
+SCRIPT = """
+import threading
+from ecogym.jobs import job_pool
+lock, factor = threading.Lock(), 1
+def scaled(job):
+    return job * factor
+def locked(job):
+    with lock:
+        return job * 3
+if __name__ == "__main__":
+    factor = 3
+    with job_pool(2) as spread:
+        print(*spread({work}, [2]))
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "work"),
+    [("cell", "scaled"), ("stdin", "scaled"), ("file", "scaled"), ("file", "locked")],
+)
+def test_a_function_of_the_main_program_gives_what_it_gives_there(source, work, tmp_path):
+    script = SCRIPT.format(work=work)
+    (tmp_path / "script.py").write_text(script)
+    words = {"cell": ["-c", script], "stdin": ["-"], "file": [tmp_path / "script.py"]}[source]
+    assert subprocess.check_output([sys.executable, *words], input=script, text=True) == "6\n"
 
 
 def test_leaving_the_pool_ends_the_jobs_that_still_run(tmp_path):

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import re
@@ -5,11 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 from scenes import SMALL_MEADOW
 
 import ecogym
+from ecogym.files import FolderLock, names_in
 from ecogym.recording import Recording
 
 
@@ -179,6 +182,57 @@ def test_a_mistake_gets_a_short_message_and_status_2(ecogym_says, line, message)
     assert message in said
     assert len(said.splitlines()) == 1
     assert not Path("x").exists()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "evolve ant --generations 1 --population 16 --steps 5 --out busy.search",
+        "evolve ant --generations 1 --population 16 --steps 5 --out busy.search --resume",
+        "evolve creatures --generations 1 --population 4 --out busy.search",
+        "evolve compare-methods --generations 1 --population 4 --out busy.search --resume",
+        "balance small.toml --epochs 1 --duration 5 --out busy.toml",
+        "balance small.toml --epochs 1 --duration 5 --out busy.toml --resume",
+        "evaluate fsm --on small.toml --seeds 1 --duration 1 --out busy.search",
+    ],
+)
+def test_a_command_is_refused_a_folder_that_another_is_using(ecogym_says, line):
+    if "creatures" in line or "compare" in line:
+        pytest.importorskip("pybullet")
+    other = FolderLock("busy.search")
+    assert "busy.search is in use by another run" in ecogym_says(line, status=2)
+    assert not names_in(Path("busy.search"))
+    other.release()
+
+
+def allocate_with_torch():
+    pytest.importorskip("torch").empty(2**58)
+
+
+def fail_to_map():
+    raise OSError(errno.ENOMEM, "Cannot allocate memory")
+
+
+@pytest.mark.parametrize(
+    "allocate",
+    [
+        lambda: np.ones(2**58),
+        fail_to_map,
+        pytest.param(allocate_with_torch, marks=pytest.mark.slow),
+    ],
+    ids=["numpy", "system", "torch"],
+)
+def test_a_lack_of_memory_gets_a_short_message(ecogym_says, monkeypatch, allocate):
+    monkeypatch.setattr("ecogym.evaluation.compare.evaluate", lambda *_, **__: allocate())
+    [line] = ecogym_says("evaluate fsm --out x", status=2).splitlines()
+    assert line.startswith("ecogym: There is not enough memory.")
+    assert not Path("x").exists()
+
+
+def test_a_bug_keeps_its_traceback(ecogym_says, monkeypatch):
+    monkeypatch.setattr("ecogym.evaluation.compare.evaluate", lambda *_, **__: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        ecogym_says("evaluate fsm")
 
 
 def test_commands_read_names_and_counts_as_people_write_them(ecogym_says):

@@ -12,10 +12,12 @@ import pytest
 import ecogym
 from ecogym import files
 from ecogym.files import FolderLock, claim_folder, locked_folder
+from ecogym.recording import Recorder, Recording
 
 HOLDER = """
 import sys
 from ecogym.files import locked_folder
+from ecogym.recording import Recorder, Recording
 with locked_folder(sys.argv[1]):
     print("locked", flush=True)
     sys.stdin.read()
@@ -89,9 +91,9 @@ def windows_denies(monkeypatch):
 
 def test_on_windows_a_run_and_its_reader_wait_for_each_other(tmp_path, windows_denies):
     writes, reads = windows_denies("replace", 3), windows_denies("open", 3)
-    with ecogym.Recorder(ecogym.Simulation("meadow"), tmp_path, events=False) as sim:
+    with Recorder(ecogym.Simulation("meadow"), tmp_path, events=False) as sim:
         sim.step()
-    assert ecogym.Recording(tmp_path).times == [0, 0.5]
+    assert Recording(tmp_path).times == [0, 0.5]
     assert min(len(writes), len(reads)) > 3
 
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -41,13 +41,18 @@ def balance(
     """Search the genes of `scenario` for a world in which nothing dies out.
 
     - `out`: a TOML file for the winner. The checkpoint, logs and plots go beside it, in a folder
-      with the suffix `.search`. Neither is replaced unless `overwrite` is true.
+      with the suffix `.search`. Neither is replaced unless `overwrite` is true, nor while another
+      search is writing to them.
     - `deciders`: as for `Simulation`.
+    - `seed`: the same seed gives the same search; by default 0.
     - `resume`: go on from the checkpoint. It supplies the seed and the settings that are left out.
+    - `workers`, `ray`: local processes or a Ray address. They change only the speed.
+    - `progress`: whether to show it on stderr.
     - `settings`: those of `BalanceSettings`, such as `vary={"wolf.litter": (1, 4)}`, `genes`,
       `duration`, `population` and `epochs`.
 
-    Ctrl-C writes the best so far to `out`, and then raises KeyboardInterrupt as usual.
+    Returns the winning scenario with its score, its changes and its check on fresh worlds. Ctrl-C
+    writes the best so far to `out`, and then raises KeyboardInterrupt as usual.
     """
     if resume and out is None:
         raise EcogymError("To resume, give the search's scenario file as `out`.")
@@ -55,16 +60,20 @@ def balance(
     if out is not None and _is_same_file(scenario, out):
         raise EcogymError(f"{out} is the scenario itself, which a resumed search would need.")
     outputs = None if out is None else Outputs(out, resume=resume, overwrite=overwrite)
-    earlier = start.earlier(outputs.folder, BalanceSearch.name) if outputs and resume else None
-    if earlier:
-        known = BalanceSettings.model_fields
-        settings = {key: it for key, it in earlier.settings.items() if key in known} | settings
-        seed = earlier.seed if seed is None else seed
-    options = BalanceSettings.parse(settings, "The balancer's settings")
-    seed = whole_number("The seed", 0 if seed is None else seed, 0, MAX_RUN_SEED)
-    search = BalanceSearch(Scenario.load(scenario), deciders, options, seed, outputs)
-    _require_a_start(search)
-    with nullcontext() if ray is None else ray_running(ray):  # once, for the search and the check
+    with ExitStack() as held:
+        if outputs:
+            held.enter_context(outputs.claimed())
+        earlier = start.earlier(outputs.folder, BalanceSearch.name) if outputs and resume else None
+        if earlier:
+            known = BalanceSettings.model_fields
+            settings = {key: it for key, it in earlier.settings.items() if key in known} | settings
+            seed = earlier.seed if seed is None else seed
+        options = BalanceSettings.parse(settings, "The balancer's settings")
+        seed = whole_number("The seed", 0 if seed is None else seed, 0, MAX_RUN_SEED)
+        search = BalanceSearch(Scenario.load(scenario), deciders, options, seed, outputs)
+        _require_a_start(search)
+        if ray is not None:
+            held.enter_context(ray_running(ray))  # once, for the search and the check
         if outputs:
             outputs.prepare(is_new=earlier is None)
             if resume and not earlier:
@@ -82,9 +91,9 @@ def balance(
         )
         winner = search.winner(outcome)
         checks = _checks(search, winner, workers, ray, progress) if options.check_seeds else None
-    balanced = _report(search, outcome, checks or (None, None))
-    if outputs:
-        write_json(outputs.summary, balanced.summary())
+        balanced = _report(search, outcome, checks or (None, None))
+        if outputs:
+            write_json(outputs.summary, balanced.summary())
     return balanced
 
 

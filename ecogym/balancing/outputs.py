@@ -8,7 +8,15 @@ from pathlib import Path
 
 from ecogym.errors import EcogymError
 from ecogym.evolution import checkpoint, start
-from ecogym.files import PathLike, read_text, replacing, torn_files, write_text
+from ecogym.files import (
+    PathLike,
+    locked_folder,
+    names_in,
+    read_text,
+    replacing,
+    torn_files,
+    write_text,
+)
 from ecogym.scenario.scenario import Scenario
 
 _LOGS = "tensorboard"
@@ -40,12 +48,18 @@ class Outputs:
         self.summary = self.folder / "summary.json"
         self._copy, self._ledger = self.folder / "best.toml", self.folder / _LEDGER
         self._resume, self._overwrite = resume, overwrite
-        if not (resume or overwrite):
-            self._require_unused()
-        if not self._may_write():
-            raise EcogymError(
-                f"{self.file} is not as this search left it. Move it, or add --overwrite."
-            )
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Keep other searches out, and refuse outputs that may not be replaced."""
+        with locked_folder(self.folder):
+            if not (self._resume or self._overwrite):
+                self._require_unused()
+            if not self._may_write():
+                raise EcogymError(
+                    f"{self.file} is not as this search left it. Move it, or add --overwrite."
+                )
+            yield
 
     def _require_unused(self) -> None:
         if any((self.folder / name).exists() for name in _OWN):
@@ -64,9 +78,8 @@ class Outputs:
     def prepare(self, *, is_new: bool) -> None:
         """Remove what a kill left half written, and to start again an earlier search as well."""
         with self._reporting():
-            self.folder.mkdir(parents=True, exist_ok=True)
             torn = torn_files(self.folder) + torn_files(self.file.parent, self.file.name)
-            others = {it.name for it in self.folder.iterdir() if it not in torn} - {*_OWN, _LEDGER}
+            others = names_in(self.folder) - {*_OWN, _LEDGER}
             if is_new and others:
                 raise EcogymError(
                     f"{self.folder} holds {min(others)}. Move it, or choose another name."

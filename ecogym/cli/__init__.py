@@ -17,6 +17,12 @@ from ecogym.cli.train import train
 from ecogym.cli.view import view
 from ecogym.errors import EcogymError
 
+_OUT_OF_MEMORY = (
+    "There is not enough memory. Try a smaller world or batch, or fewer animals, envs or workers."
+)
+# PyTorch reports a lack of memory as a RuntimeError.
+_FAILED_ALLOCATIONS = ("can't allocate memory", "not enough memory", "std::bad_alloc")
+
 app = typer.Typer(
     help="Train animals, release them into an evolving ecosystem, and compare them.",
     no_args_is_help=True,
@@ -40,13 +46,30 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
-    except EcogymError as error:
-        print(f"ecogym: {error}", file=sys.stderr)
-        sys.exit(2)
-    except OSError as error:
-        is_full = error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
-        if not (is_full or error.filename):
+    except Exception as error:
+        if (message := _message_for(error)) is None:
             raise
-        what = f"{'write' if is_full else 'use'} {error.filename or 'a file'}"
-        print(f"ecogym: Cannot {what}: {error.strerror}.", file=sys.stderr)
+        print(f"ecogym: {message}", file=sys.stderr)
         sys.exit(2)
+
+
+def _message_for(error: Exception) -> str | None:
+    """What to say of a mistake or a lack of resources. A bug gets None, and keeps its traceback."""
+    if isinstance(error, EcogymError):
+        return str(error)
+    if _is_lack_of_memory(error):
+        return _OUT_OF_MEMORY
+    if isinstance(error, OSError):
+        is_full = error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
+        if is_full or error.filename:
+            what = f"{'write' if is_full else 'use'} {error.filename or 'a file'}"
+            return f"Cannot {what}: {error.strerror}."
+    return None
+
+
+def _is_lack_of_memory(error: Exception) -> bool:
+    return (
+        isinstance(error, MemoryError)
+        or (isinstance(error, OSError) and error.errno == errno.ENOMEM)
+        or (isinstance(error, RuntimeError) and any(it in str(error) for it in _FAILED_ALLOCATIONS))
+    )

@@ -1,13 +1,14 @@
 """`ecogym evaluate`"""
 
 import json
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from ecogym.cli.options import Deciders, Json, Ray, Workers, pairs, settings
-from ecogym.files import require_free_folder
+from ecogym.files import claim_folder, locked_folder
 
 
 def evaluate(
@@ -47,26 +48,27 @@ def evaluate(
     opponents: dict[str, list[str]] = {}
     for other, policy in pairs(deciders, "SPECIES=POLICY"):
         opponents.setdefault(other.lower(), []).append(policy)
-    if out is not None:
-        require_free_folder(out, "Choose another folder.")
-    report = evaluate(
-        _labelled(policies),
-        _labelled(against) if against else None,
-        on,
-        seeds,
-        species=species,
-        duration=duration,
-        invasion=invasion,
-        deciders=opponents,
-        options=settings([it.strip().removeprefix("options.") for it in options or []]),
-        first_seed=first_seed,
-        workers=workers,
-        ray=ray,
-        progress=True,
-    )
-    print(json.dumps(report.as_dict(), indent=2) if as_json else report)
-    if out is not None:
-        report.save(out)
+    with nullcontext() if out is None else locked_folder(out):
+        if out is not None:
+            claim_folder(out, "Choose another folder.")
+        report = evaluate(
+            _labelled(policies),
+            _labelled(against) if against else None,
+            on,
+            seeds,
+            species=species,
+            duration=duration,
+            invasion=invasion,
+            deciders=opponents,
+            options=settings([it.strip().removeprefix("options.") for it in options or []]),
+            first_seed=first_seed,
+            workers=workers,
+            ray=ray,
+            progress=True,
+        )
+        print(json.dumps(report.as_dict(), indent=2) if as_json else report)
+        if out is not None:
+            report.save(out)
 
 
 def _labelled(sources: list[str]) -> dict[str, Any]:

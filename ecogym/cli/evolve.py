@@ -46,21 +46,22 @@ def _run(
 ) -> "Outcome[Any]":
     """Put down what is asked before any work, so that after a kill `--resume` alone finishes it."""
     from ecogym.evolution import loop, start
-    from ecogym.files import claim_folder
+    from ecogym.files import locked_folder
     from ecogym.seeds import MAX_RUN_SEED
 
     whole_number("generations", generations, 1)
     whole_number("The seed", seed, 0, MAX_RUN_SEED)
     whole_number("workers", workers, 1)
-    if not resume:
-        claim_folder(out, "Choose another folder, or go on with this run by --resume.")
-    elif not start.earlier(out, search.name):
-        claim_folder(out, "It holds no search to resume. Choose another folder.")
-        print(f"ecogym: {out} holds nothing to resume, so a new run begins.", file=sys.stderr)
-    start.record(out, search, seed, generations)
-    return loop.evolve(
-        search, generations, seed=seed, out=out, resume=True, workers=workers, ray=ray
-    )
+    with locked_folder(out):
+        if not (resume and start.earlier(out, search.name)):
+            start.require_unused(out, resume=resume)
+            if resume:
+                notice = f"ecogym: {out} holds nothing to resume, so a new run begins."
+                print(notice, file=sys.stderr)
+        start.record(out, search, seed, generations)
+        return loop.evolve(
+            search, generations, seed=seed, out=out, resume=True, workers=workers, ray=ray
+        )
 
 
 @evolve.command()
@@ -213,6 +214,9 @@ def compare_methods(
     """Evolve runners by three kinds of selection and three kinds of elite, and compare them."""
     from ecogym.creatures import comparison
     from ecogym.creatures.life import checked_seconds
+    from ecogym.files import locked_folder
 
     size = comparison.Size(population, generations, checked_seconds(seconds), seeds)
-    print(comparison.compare_methods(out, size, resume=resume, workers=workers, ray=ray), end="")
+    with locked_folder(out):
+        table = comparison.compare_methods(out, size, resume=resume, workers=workers, ray=ray)
+    print(table, end="")

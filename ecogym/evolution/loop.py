@@ -4,6 +4,7 @@ import itertools
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from ecogym.evolution.breeding import Genome, Population
 from ecogym.evolution.reporting import TensorBoardLog, write_history
 from ecogym.evolution.search import Outcome, Search
 from ecogym.evolution.selection import Scores
-from ecogym.files import PathLike, claim_folder
+from ecogym.files import PathLike, locked_folder, names_in
 from ecogym.jobs import Job, Mapper, Result, job_pool
 from ecogym.progress import Reporter
 from ecogym.progress import progress as reporting
@@ -36,15 +37,33 @@ def evolve(
 ) -> Outcome[Genome]:
     """Run `search` until it has scored `generations` generations, the founders included.
 
-    With `out`, each generation is checkpointed and logged there, and `resume` goes on from the
-    checkpoint as if the run had never stopped. Ctrl-C writes the results so far and then raises
-    KeyboardInterrupt as usual. `workers` and `ray` change only the speed.
+    - `seed`: the same seed gives the same run.
+    - `out`: a folder in which each generation is checkpointed and logged. It is refused if
+      another run is writing to it.
+    - `resume`: go on from the checkpoint in `out`, as if the run had never stopped.
+    - `workers`, `ray`: local processes or a Ray address. They change only the speed.
+    - `progress`: whether to show it on stderr.
+
+    Returns the last population, the best genome ever with its fitness, and the history. Ctrl-C
+    writes the results so far and then raises KeyboardInterrupt as usual.
     """
     generations = whole_number("generations", generations, 1)
     seed = whole_number("The seed", seed, 0, MAX_RUN_SEED)
     whole_number("workers", workers, 1)
-    folder = _open_folder(out, resume)
-    outcome = checkpoint.load(folder, search, seed) if folder and resume else None
+    with _own_folder(out, resume) as folder:
+        return _run(search, generations, seed, folder, workers, ray, progress)
+
+
+def _run(
+    search: Search[Genome],
+    generations: int,
+    seed: int,
+    folder: Path | None,
+    workers: int,
+    ray: str | None,
+    progress: bool,
+) -> Outcome[Genome]:
+    outcome = checkpoint.load(folder, search, seed) if folder else None
     done = len(outcome.history) if outcome else 0
     log = TensorBoardLog(folder / "tensorboard", done + 1) if folder else None
     try:
@@ -82,18 +101,19 @@ def evolve(
     return outcome
 
 
-def _open_folder(out: PathLike | None, resume: bool) -> Path | None:
+@contextmanager
+def _own_folder(out: PathLike | None, resume: bool) -> Iterator[Path | None]:
     if out is None:
         if resume:
             raise EcogymError("To resume, give the folder of the run as `out`.")
-        return None
-    folder = Path(out)
-    held = {path.name for path in folder.glob("[!.]*")}
-    if resume and (checkpoint.FILE_NAME in held or (held and held <= _BEFORE_A_CHECKPOINT)):
-        return folder
-    if resume:
-        return claim_folder(folder, "It holds no search to resume. Choose another folder.")
-    return claim_folder(folder, "Choose another folder, or go on with this run by --resume.")
+        yield None
+        return
+    with locked_folder(out) as folder:
+        held = {name for name in names_in(folder) if not name.startswith(".")}
+        has_begun = checkpoint.FILE_NAME in held or (held and held <= _BEFORE_A_CHECKPOINT)
+        if not (resume and has_begun):
+            start.require_unused(folder, resume=resume)
+        yield folder
 
 
 def _counting(

@@ -5,7 +5,7 @@ from pathlib import Path
 from ecogym.evolution import checkpoint
 from ecogym.evolution.breeding import Genome
 from ecogym.evolution.search import Search
-from ecogym.files import write_arrays
+from ecogym.files import claim_folder, write_arrays
 
 FILE_NAME = "start.safetensors"
 _KIND, _VERSION = "search start", 1
@@ -16,6 +16,14 @@ def earlier(folder: Path, name: str) -> checkpoint.Start | None:
     return checkpoint.started_with(folder, name) or checkpoint.read_start(
         folder / FILE_NAME, _KIND, _VERSION, name
     )
+
+
+def require_unused(folder: Path, *, resume: bool) -> None:
+    """Refuse to begin a new search in a folder that holds anything."""
+    if resume:
+        claim_folder(folder, "It holds no search to resume. Choose another folder.")
+    else:
+        claim_folder(folder, "Choose another folder, or go on with this run by --resume.")
 
 
 def record(folder: Path, search: Search[Genome], seed: int, generations: int) -> None:

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -142,6 +143,23 @@ def test_a_disk_that_fills_up(paddock, capsys):
     balance(paddock, "run/out.toml", resume=True)
     assert results("run") == results("whole")
     assert "no search to resume" in capsys.readouterr().err
+
+
+@pytest.mark.usefixtures("_no_plots")
+@pytest.mark.parametrize("option", ["resume", "overwrite"])
+def test_a_second_search_with_the_output_of_a_live_one_is_refused(paddock, monkeypatch, option):
+    balance(paddock, "whole/out.toml", **SETTINGS)
+    score = BalanceSearch.score
+
+    def score_while_disturbed(*arguments):
+        monkeypatch.setattr(BalanceSearch, "score", score)
+        with ThreadPoolExecutor() as thread, pytest.raises(EcogymError, match="in use"):
+            thread.submit(balance, paddock, "run/out.toml", **SETTINGS, **{option: True}).result()
+        return score(*arguments)
+
+    monkeypatch.setattr(BalanceSearch, "score", score_while_disturbed)
+    balance(paddock, "run/out.toml", **SETTINGS)
+    assert results("run") == results("whole")
 
 
 def test_the_deciders_cannot_be_forgotten_before_the_first_checkpoint(paddock, monkeypatch):

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -106,6 +108,18 @@ def test_a_used_folder_is_left_alone(tmp_path):
     with pytest.raises(EcogymError, match=r"seed was 0 and is 1; breeding\.elite was 0\.05"):
         evolve(Shrinking(elite=0.5), 4, seed=1, out=tmp_path, resume=True)
     assert (tmp_path / "checkpoint.safetensors").read_bytes() == saved
+
+
+@pytest.mark.parametrize("resume", [False, True])
+def test_a_second_run_in_the_folder_of_a_live_one_is_refused(tmp_path, resume):
+    class Disturbed(Shrinking):
+        def score(self, genomes, generation, mapper):
+            with ThreadPoolExecutor() as thread, pytest.raises(EcogymError, match="in use"):
+                thread.submit(evolve, Shrinking(), 9, out=tmp_path, resume=resume).result()
+            return super().score(genomes, generation, mapper)
+
+    assert_same(evolve(Disturbed(), 2, out=tmp_path), evolve(Shrinking(), 2))
+    assert_same(evolve(Shrinking(), 3, out=tmp_path, resume=True), evolve(Shrinking(), 3))
 
 
 def test_a_resumed_run_may_change_what_the_search_calls_adjustable(tmp_path):

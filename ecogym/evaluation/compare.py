@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,7 +12,9 @@ from ecogym.deciders.policy import Layout, Policy
 from ecogym.deciders.roster import require_mapping
 from ecogym.envs.registry import ARENA_IDS, SINGLE_AGENT, env_ids
 from ecogym.errors import EcogymError, choose, whole_number
+from ecogym.evaluation.advice import advice_on
 from ecogym.evaluation.conditions import Condition, in_ecosystem, in_env
+from ecogym.evaluation.labels import custom_label, unused
 from ecogym.evaluation.report import Comparison, Report
 from ecogym.evaluation.trials import Result, run_trial
 from ecogym.jobs import job_pool
@@ -54,11 +56,20 @@ def evaluate(
     - `invasion`: each policy shares its species with the baseline, which also meets itself.
     - `deciders`: policies for other species. Several for one species give a comparison each.
     - `options`: for an id, its arguments.
+    - `first_seed`: where among the unseen worlds to start.
+    - `workers`, `ray`: local processes or a Ray address. They change only the speed.
+    - `progress`: whether to show it on stderr.
+
+    Returns a report. Print it for the tables, read `scores[policy][score]` for a mean with its 95%
+    interval, or `save` it as JSON and plots.
     """
     places = [on] if not isinstance(on, Sequence) or isinstance(on, str) else list(on)
     usual = functools.cache(lambda: _trained_as(policies))
+    scenarios = {n: Scenario.load(it) for n, it in enumerate(places, 1) if _id_among(it) is None}
     conditions = []
-    for place, others in itertools.product(places, _line_ups(deciders or {})):
+    for (number, place), others in itertools.product(
+        enumerate(places, 1), _line_ups(deciders or {})
+    ):
         if (env_id := _id_among(place)) is not None:
             for name, value in {
                 "species": species,
@@ -71,7 +82,10 @@ def evaluate(
         elif options:
             raise EcogymError("options are for environments, and not for scenarios.")
         else:
-            conditions.append(in_ecosystem(place, species, duration, others, invasion, usual()))
+            where = custom_label(number, scenarios) if isinstance(place, Scenario) else str(place)
+            conditions.append(
+                in_ecosystem(scenarios[number], where, species, duration, others, invasion, usual())
+            )
     if not conditions:
         raise EcogymError("There is nothing to evaluate on.")
     count = min(it.usual_worlds for it in conditions) if seeds is None else seeds
@@ -89,7 +103,10 @@ def evaluate(
             results += batch
             report(done)
     unclaimed = iter(results)
-    return Report([plan.comparison(unclaimed) for plan in plans], worlds)
+    comparisons: list[Comparison] = []
+    for plan in plans:
+        comparisons.append(plan.comparison(unclaimed, {it.title for it in comparisons}))
+    return Report(comparisons, worlds)
 
 
 class _Plan:
@@ -121,14 +138,15 @@ class _Plan:
             for start in range(0, len(worlds), size)
         ]
 
-    def comparison(self, results: Iterator[Result]) -> Comparison:
+    def comparison(self, results: Iterator[Result], other_titles: Container[str]) -> Comparison:
         found = {
             label: [list(itertools.islice(results, self.worlds)) for _ in runs]
             for label, runs in self.groups.items()
         }
         worlds = f"{self.worlds:,} unseen world{'s' * (self.worlds > 1)}"
         title = f"{self.condition.title.replace('{baseline}', self.baseline)}, {worlds}"
-        return Comparison(title, found, self.baseline)
+        advice = tuple(advice_on(self.groups, found))
+        return Comparison(unused(title, other_titles, " #"), found, self.baseline, advice)
 
 
 def _are_alike(runs: list[Policy], others: list[Policy]) -> bool:
@@ -150,8 +168,7 @@ def _groups(policies: Policies, layout: Layout) -> dict[str, list[Policy]]:
         return groups
     groups = {}
     for policy in (load_policy(source, layout) for source in _listed(policies)):
-        labels = itertools.chain([policy.name], (f"{policy.name}#{n}" for n in itertools.count(2)))
-        groups[next(label for label in labels if label not in groups)] = [policy]
+        groups[unused(policy.name, groups)] = [policy]
     return groups
 
 

@@ -26,7 +26,7 @@ from ecogym.evaluation.trials import (
     InvasionTrial,
     Trial,
 )
-from ecogym.scenario.scenario import Scenario, ScenarioLike
+from ecogym.scenario.scenario import Scenario
 from ecogym.settings import parse_duration
 
 _IN_ARENAS = (PRIORITY, PRIORITY_RICH, STEERING, STEERING_RICH)
@@ -74,15 +74,14 @@ def in_env(env_id: str, options: Mapping[str, Any], others: Mapping[str, Policy]
 
 
 def in_ecosystem(
-    place: ScenarioLike,
+    scenario: Scenario,
+    where: str,
     species: str | None,
     duration: float | str | None,
     others: Mapping[str, Policy],
     invasion: bool,
     trained_as: str | None,
 ) -> Condition:
-    scenario = Scenario.load(place)
-    where = "a custom scenario" if isinstance(place, Scenario) else place
     if not scenario.species:
         raise EcogymError(f"There is no animal in {where} for a policy to drive.")
     others = by_species(others, scenario.species)

@@ -2,29 +2,34 @@
 
 import functools
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ecogym.evaluation.estimates import Estimate, Scores, difference, estimate, ratio
+from ecogym.evaluation.estimates import Estimate, Scores, curve, difference, estimate, ratio
 from ecogym.evaluation.trials import Result
 from ecogym.files import PathLike, write_json
 
 FORMAT_VERSION = 1
-_YES_OR_NO = ("success", "survived", "died_of_", "holds_majority")
-_SHARES = (*_YES_OR_NO, "deaths_by_", "final_share")
+_YES_OR_NO = re.compile(r"(is_)?success|(.*_)?survived|died_of_.*|holds_majority", re.DOTALL)
+_SHARES = re.compile(rf"{_YES_OR_NO.pattern}|deaths_by_.*|final_share", re.DOTALL)
 _SECONDS = ("life_span", "episode_length", "time_to_extinction")
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Policies under one condition. `results[policy][training run][world]`."""
+    """Policies under one condition. `results[policy][training run][world]`.
+
+    `advice` has a sentence for each policy that failed for a known reason.
+    """
 
     title: str
     results: dict[str, list[list[Result]]]
     baseline: str
+    advice: tuple[str, ...] = ()
 
     def samples(self, policy: str, score: str) -> Scores:
         """(training runs, worlds)"""
@@ -47,18 +52,42 @@ class Comparison:
             for policy in self.results
         }
 
+    @property
+    def times(self) -> list[float]:
+        """The seconds at which `curves` are given. Environments have none."""
+        return self.results[self.baseline][0][0].series.get("time", [])
+
+    @functools.cached_property
+    def curves(self) -> dict[str, dict[str, dict[str, list[float]]]]:
+        """`curves[quantity][policy]` has the "mean", "low" and "high" at each of `times`."""
+        everywhere = (world for runs in self.results.values() for run in runs for world in run)
+        names = dict.fromkeys(name for world in everywhere for name in world.series)
+        absent = [0.0] * len(self.times)
+        return {
+            name: {
+                policy: curve(
+                    np.array([[it.series.get(name, absent) for it in run] for run in runs], float)
+                )
+                for policy, runs in self.results.items()
+            }
+            for name in names
+            if name != "time"
+        }
+
     def difference(self, policy: str, score: str) -> Estimate:
         """How far `policy` is above the baseline, on the same worlds."""
-        return difference(self.samples(policy, score), self.samples(self.baseline, score))
+        pair = self.samples(policy, score), self.samples(self.baseline, score)
+        return difference(*pair, binary=_is_among(score, _YES_OR_NO))
 
     def ratio(self, policy: str, score: str) -> Estimate:
-        return ratio(self.samples(policy, score), self.samples(self.baseline, score))
+        """How many times the baseline's score `policy` has, on the same worlds."""
+        pair = self.samples(policy, score), self.samples(self.baseline, score)
+        return ratio(*pair, binary=_is_among(score, _YES_OR_NO))
 
     def table(self) -> str:
         rows = [["", *self.results]]
         for score in self.score_names:
-            label = score.replace("_", " ") + (" (s)" if score in _SECONDS else "")
-            rows.append([label, *(self._cell(it, score) for it in self.results)])
+            rows.append([_label(score), *(self._cell(it, score) for it in self.results)])
         headline = self.score_names[0]
         for sign, compare in (("−", self.difference), ("÷", self.ratio)):
             if len(self.results) > 1 and (sign == "−" or not _is_among(headline, _SHARES)):
@@ -71,7 +100,7 @@ class Comparison:
                 rows.append([f"{headline.replace('_', ' ')} {sign} {self.baseline}", *cells])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return "\n".join([self.title, *lines])
+        return "\n".join([self.title, *lines, *self.advice])
 
     def _cell(self, policy: str, score: str) -> str:
         """A world that lasted counts its whole length, so its extinction is later than that."""
@@ -88,28 +117,27 @@ class Comparison:
             return found | {"samples": self.samples(policy, score).tolist()}
 
         scores = {it: {score: of(it, score) for score in self.score_names} for it in self.results}
-        return {"title": self.title, "baseline": self.baseline, "scores": _without_nan(scores)}
+        return {
+            "title": self.title,
+            "baseline": self.baseline,
+            "scores": _without_nan(scores),
+            "times": list(self.times),
+            "curves": _without_nan(self.curves),
+            "advice": list(self.advice),
+        }
 
     def plot(self, path: PathLike) -> None:
         """Populations or shares over time; for arenas, the headline score."""
-        from ecogym.rendering import plots
+        from ecogym.evaluation import plots
 
-        first = self.results[self.baseline][0][0]
-        if not first.series:
-            headline = self.score_names[0]
+        headline = self.score_names[0]
+        if self.times:
+            quantity = "share of the species" if headline == "final_share" else "population"
+            plots.draw_curves(path, self.title, quantity, self.times, self.curves)
+        else:
             bars = {policy: scores[headline] for policy, scores in self.scores.items()}
-            plots.plot_bars(path, self.title, headline.replace("_", " "), bars)
-            return
-        blank = [0.0] * len(first.series["time"])
-        panels = {
-            name: {
-                policy: np.array([world.series.get(name, blank) for run in runs for world in run])
-                for policy, runs in self.results.items()
-            }
-            for name in first.series
-            if name != "time"
-        }
-        plots.plot_over_time(path, self.title, first.series["time"], panels)
+            is_share = _is_among(headline, _SHARES)
+            plots.draw_bars(path, self.title, _label(headline), bars, as_percent=is_share)
 
 
 @dataclass(frozen=True)
@@ -129,6 +157,7 @@ class Report:
         return "\n\n".join([*(comparison.table() for comparison in self.comparisons), note])
 
     def as_dict(self) -> dict[str, Any]:
+        """All that report.json holds: scores, their samples and the plotted curves."""
         comparisons = [comparison.as_dict() for comparison in self.comparisons]
         return {"format": FORMAT_VERSION, "seeds": self.seeds, "comparisons": comparisons}
 
@@ -139,8 +168,12 @@ class Report:
             comparison.plot(Path(folder) / f"plot-{number}.png")
 
 
-def _is_among(score: str, marks: tuple[str, ...]) -> bool:
-    return any(mark in score for mark in marks)
+def _is_among(score: str, names: re.Pattern[str]) -> bool:
+    return names.fullmatch(score) is not None
+
+
+def _label(score: str) -> str:
+    return score.replace("_", " ") + (" (s)" if score in _SECONDS else "")
 
 
 def _text(found: Estimate, as_percent: bool) -> str:
@@ -149,7 +182,9 @@ def _text(found: Estimate, as_percent: bool) -> str:
     values = [100 * value if as_percent else value for value in found]
     digits = 1 if as_percent else 0 if abs(values[0]) >= 100 else 1 if abs(values[0]) >= 10 else 2
     mean, low, high = (f"{value:z.{digits}f}" for value in values)
-    return mean + "%" * as_percent + ("" if math.isnan(found.low) else f" [{low}, {high}]")
+    # A bootstrap of equal values has no width, which is not to say that their mean is certain.
+    interval = " [all equal]" if math.isclose(found.low, found.high) else f" [{low}, {high}]"
+    return mean + "%" * as_percent + ("" if math.isnan(found.low) else interval)
 
 
 def _without_nan(value: Any) -> Any:

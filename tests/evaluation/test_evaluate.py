@@ -113,9 +113,19 @@ def test_an_arenas_time_limit_is_honoured():
     assert report.scores["fsm"]["episode_length"] == (25, 25, 25)
 
 
-def test_a_function_that_workers_cannot_get_is_explained():
-    with pytest.raises(ecogym.EcogymError, match="top level"):
-        ecogym.evaluate(always("food"), on=SMALL_MEADOW, seeds=1, duration=1, workers=2)
+@pytest.mark.slow
+def test_workers_give_the_same_report_for_a_notebooks_function_a_lambda_and_a_closure():
+    cell = {"__name__": "__main__"}
+    exec("import numpy as np\ndef last(seen): return np.full(len(seen), 3)", cell)
+    policies = {
+        "cell": cell["last"],
+        "lambda": lambda seen: np.ones(len(seen), int),
+        "closure": always("food"),
+    }
+    one, two = (
+        ecogym.evaluate(policies, on=SMALL_MEADOW, seeds=2, duration=60, workers=n) for n in (1, 2)
+    )
+    assert one.as_dict() == two.as_dict()
 
 
 def test_a_policy_drives_the_species_that_it_was_trained_as():

@@ -18,7 +18,7 @@ from ecogym.creatures.life import run_life
 from ecogym.creatures.mutation import BodyLimits
 from ecogym.creatures.physics import STEPS_PER_SECOND, Physics
 from ecogym.creatures.variation import founder
-from ecogym.jobs import Mapper, job_pool
+from ecogym.runtime.jobs import Mapper, job_pool
 
 SECONDS = 10.0
 PAPERS_LIVES_AN_HOUR = 303_000  # 300 creatures for 50 generations in 2:58, on one Core i5 2500 core

@@ -10,9 +10,9 @@ import numpy as np
 
 from ecogym import Scenario, Simulation
 from ecogym.evaluation.estimates import Estimate, difference, estimate
-from ecogym.files import claim_folder
-from ecogym.jobs import Mapper, job_pool
 from ecogym.rendering.plots import plot_over_time
+from ecogym.runtime.files import claim_folder
+from ecogym.runtime.jobs import Mapper, job_pool
 from ecogym.seeds import evaluation_seed
 
 Figures: TypeAlias = dict[str, float]

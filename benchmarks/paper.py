@@ -12,8 +12,8 @@ import ecogym
 from ecogym.evaluation.estimates import Estimate, difference, estimate
 from ecogym.evaluation.report import Comparison
 from ecogym.evaluation.trials import Result
-from ecogym.files import claim_folder, write_json
 from ecogym.rendering.plots import plot_panels
+from ecogym.runtime.files import claim_folder, write_json
 from ecogym.world.codes import TRAIT_NAMES
 
 TERRAINS = {

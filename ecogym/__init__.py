@@ -12,14 +12,14 @@ from ecogym.errors import EcogymError, PolicyError
 from ecogym.lazy import lazily as _lazily
 
 if TYPE_CHECKING:
-    from ecogym.arenas.arena import Arena
-    from ecogym.arenas.curriculum import Curriculum
-    from ecogym.arenas.herd import Herd
     from ecogym.deciders.loading import load_policy
     from ecogym.deciders.policy import Policy
     from ecogym.evaluation.compare import evaluate
     from ecogym.scenario.scenario import Scenario
     from ecogym.simulation.simulation import Simulation
+    from ecogym.tasks.arena import Arena
+    from ecogym.tasks.curriculum import Curriculum
+    from ecogym.tasks.herd import Herd
     from ecogym.training.export import as_policy
     from ecogym.training.making import make_sb3
     from ecogym.world.codes import CAUSES
@@ -47,9 +47,9 @@ __all__ = [
 
 _HOMES = {
     "CAUSES": "world.codes",
-    "Arena": "arenas.arena",
-    "Curriculum": "arenas.curriculum",
-    "Herd": "arenas.herd",
+    "Arena": "tasks.arena",
+    "Curriculum": "tasks.curriculum",
+    "Herd": "tasks.herd",
     "Policy": "deciders.policy",
     "Scenario": "scenario.scenario",
     "Simulation": "simulation.simulation",

@@ -23,7 +23,7 @@ from pydantic import (
 from pydantic.fields import FieldInfo
 
 from ecogym.errors import EcogymError, unknown
-from ecogym.files import PathLike, read_text, write_text
+from ecogym.runtime.files import PathLike, read_text, write_text
 from ecogym.values import plain
 
 LONGEST_TIME = 1e12  # s; some 30,000 years

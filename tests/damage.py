@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import ecogym
-from ecogym.files import read_arrays, write_arrays
+from ecogym.runtime.files import read_arrays, write_arrays
 from ecogym.scenario.genes import GeneSettings
 from ecogym.settings import Settings
 

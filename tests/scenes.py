@@ -6,10 +6,10 @@ import numpy as np
 
 import ecogym
 from ecogym.settings import merge
+from ecogym.world.building import Group
 from ecogym.world.codes import GENE_NAMES, Ground, Intent
-from ecogym.world.flora.state import WoodyGene
-from ecogym.world.genesis import Group
-from ecogym.world.society.state import Trait
+from ecogym.world.mechanisms.society.state import Trait
+from ecogym.world.mechanisms.woodland.state import WoodyGene
 
 _ALIKE = {gene: {"deviation": 0} for gene in GENE_NAMES}
 SMALL_MEADOW = ecogym.Scenario.load("meadow").scaled(area=0.06)

@@ -8,8 +8,8 @@ from scenes import always
 
 import ecogym
 from ecogym import Arena, EcogymError
-from ecogym.arenas.arena import FIELDS
-from ecogym.arenas.staging import Setting
+from ecogym.tasks.arena import FIELDS
+from ecogym.tasks.staging import Setting
 from ecogym.world.codes import Ground, State
 
 FLEE = 4

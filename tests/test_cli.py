@@ -12,8 +12,8 @@ from PIL import Image
 from scenes import SMALL_MEADOW
 
 import ecogym
-from ecogym.files import FolderLock, names_in
 from ecogym.recording import Recording
+from ecogym.runtime.files import FolderLock, names_in
 
 
 @pytest.fixture(autouse=True)

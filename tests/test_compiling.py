@@ -9,11 +9,11 @@ import numba
 import pytest
 
 import ecogym
-from ecogym.compiling import kernel
+from ecogym.jit.decorators import kernel
 
-CALLEE = "from ecogym.compiling import compiled\n\n@compiled\ndef answer():\n    return {}\n"
+CALLEE = "from ecogym.jit.decorators import compiled\n\n@compiled\ndef answer():\n    return {}\n"
 CALLER = """from ecogym.callee import answer
-from ecogym.compiling import kernel
+from ecogym.jit.decorators import kernel
 
 @kernel
 def ask():
@@ -24,8 +24,7 @@ def ask():
 def test_the_cache_serves_neither_an_edited_callee_nor_a_torn_file(tmp_path):
     package = tmp_path / "ecogym"
     package.mkdir()
-    for name in ("compiling.py", "shortcuts.py"):
-        shutil.copy(Path(ecogym.__file__).with_name(name), package)
+    shutil.copytree(Path(ecogym.__file__).with_name("jit"), package / "jit")
     (package / "__init__.py").touch()
     (package / "caller.py").write_text(CALLER)
 

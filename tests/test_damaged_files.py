@@ -15,7 +15,7 @@ from scenes import SMALL_MEADOW
 
 import ecogym
 from ecogym import EcogymError, Scenario, Simulation
-from ecogym.files import MAX_ARRAY_FILE_BYTES, MAX_TEXT_BYTES, read_arrays, write_arrays
+from ecogym.runtime.files import MAX_ARRAY_FILE_BYTES, MAX_TEXT_BYTES, read_arrays, write_arrays
 
 READERS = {
     "simulation": (lambda path: Simulation(SMALL_MEADOW).save(path), Simulation.load),

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import ecogym
-from ecogym.world import batch
+from ecogym.world import store
 
 SMALL_VALLEY = ecogym.Scenario.load("valley").scaled(area=0.1)
 WORLDS = {
@@ -42,7 +42,7 @@ def test_copies_at_step_137_go_on_identically(name, tmp_path):
 
 
 def test_threads_change_nothing(monkeypatch):
-    monkeypatch.setattr(batch, "ROWS_PER_THREAD", 10)
+    monkeypatch.setattr(store, "ROWS_PER_THREAD", 10)
     assert begun("valley", 300, threads=2).digest() == begun("valley", 300).digest()
 
 

@@ -10,13 +10,13 @@ import filelock
 import pytest
 
 import ecogym
-from ecogym import files
-from ecogym.files import FolderLock, claim_folder, locked_folder
 from ecogym.recording import Recorder, Recording
+from ecogym.runtime import files
+from ecogym.runtime.files import FolderLock, claim_folder, locked_folder
 
 HOLDER = """
 import sys
-from ecogym.files import locked_folder
+from ecogym.runtime.files import locked_folder
 from ecogym.recording import Recorder, Recording
 with locked_folder(sys.argv[1]):
     print("locked", flush=True)

@@ -10,8 +10,8 @@ from subprocess import getoutput as shell
 import pytest
 
 from ecogym import EcogymError
-from ecogym.cluster import local_cluster
-from ecogym.jobs import TRIES, job_pool
+from ecogym.runtime.cluster import local_cluster
+from ecogym.runtime.jobs import TRIES, job_pool
 from ecogym.settings import parse_duration
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="kills through a shell")
@@ -51,7 +51,7 @@ def test_a_job_that_kills_every_worker_is_reported(spread, tmp_path):
 
 
 def test_a_worker_that_dies_half_way_through_its_answer_is_not_waited_for(monkeypatch):
-    monkeypatch.setattr("ecogym.jobs.TRIES", 1)
+    monkeypatch.setattr("ecogym.runtime.jobs.TRIES", 1)
     job = (
         "import os, multiprocessing.connection as pipes\n"
         "def half(pipe, data):\n"
@@ -92,7 +92,7 @@ def test_one_workers_death_does_not_disturb_anothers_job(tmp_path):
 
 SCRIPT = """
 import threading
-from ecogym.jobs import job_pool
+from ecogym.runtime.jobs import job_pool
 lock, factor = threading.Lock(), 1
 def scaled(job):
     return job * factor
@@ -133,7 +133,7 @@ def test_leaving_the_pool_ends_the_jobs_that_still_run(tmp_path):
 def test_workers_end_when_their_parent_is_killed():
     job = "print('busy', flush=True), __import__('time').sleep(100)"
     script = (
-        "from ecogym.jobs import job_pool\n"
+        "from ecogym.runtime.jobs import job_pool\n"
         f"with job_pool(2) as spread: list(spread(eval, [{job!r}]))"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
@@ -146,7 +146,7 @@ def test_workers_end_when_their_parent_is_killed():
 def test_a_cluster_with_no_cpu_left_is_not_waited_for(monkeypatch):
     ray = pytest.importorskip("ray")
     ray.shutdown()  # the module's own, if it is still there
-    monkeypatch.setattr("ecogym.jobs.SECONDS_WITHOUT_CPUS", 0.5)
+    monkeypatch.setattr("ecogym.runtime.jobs.SECONDS_WITHOUT_CPUS", 0.5)
     with (
         local_cluster([0]) as address,
         job_pool(ray=address) as spread,

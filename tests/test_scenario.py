@@ -129,12 +129,12 @@ def test_durations():
 
 
 def test_the_manual_lists_every_setting():
-    from ecogym.arenas.arena import Arena
     from ecogym.scenario import habits, woody
     from ecogym.scenario.genes import Mechanism
     from ecogym.scenario.plants import PlantKind
     from ecogym.scenario.species import Genes, GeneSettings, Species
     from ecogym.scenario.terrain import Terrain
+    from ecogym.tasks.arena import Arena
     from ecogym.training.recipe import Recipe
 
     def mechanisms(module):

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from ecogym.analysis.density import density
 from ecogym.analysis.species import Branch, find_species
 from ecogym.errors import require_extra, whole_number
-from ecogym.files import PathLike
-from ecogym.progress import progress as reporting
 from ecogym.recording.reader import Recording
+from ecogym.runtime.files import PathLike
+from ecogym.runtime.progress import progress as reporting
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.views import Columns
 

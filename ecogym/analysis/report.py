@@ -9,8 +9,8 @@ from ecogym.analysis.kinds import kind_section
 from ecogym.analysis.markup import Markup, note, tag
 from ecogym.analysis.runs import Comparison
 from ecogym.errors import EcogymError
-from ecogym.files import PathLike, write_text
 from ecogym.recording.reader import Recording
+from ecogym.runtime.files import PathLike, write_text
 
 _TITLE_END = " · ecogym report"
 _NO_REQUESTS = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"

@@ -9,9 +9,9 @@ from ecogym.ant.layout import ANT
 from ecogym.ant.mind import perceive
 from ecogym.ant.settings import Habitat
 from ecogym.ant.state import TERMS, Grids, Laws, empty_grids, laws_of
-from ecogym.compiling import kernel
 from ecogym.deciders.policy import Actions, Masks, Observations
 from ecogym.errors import whole_number
+from ecogym.jit.decorators import kernel
 from ecogym.world.records import Table
 
 MAX_CELLS = 2**30  # in all worlds together, at five bytes each
@@ -20,7 +20,7 @@ _NOBODY = np.empty(0, np.int64)
 
 
 class Ants:
-    """Has the methods of `ecogym.arenas.batch.Arenas`. No action is masked, and no ant dies."""
+    """Has the methods of `ecogym.tasks.arenas.Arenas`. No action is masked, and no ant dies."""
 
     def __init__(self, count: int, habitat: Habitat) -> None:
         self.count = whole_number("num_envs", count, 1, MAX_CELLS // habitat.size**2)

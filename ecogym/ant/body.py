@@ -2,7 +2,7 @@
 
 from ecogym.ant.settings import MAX_NEED
 from ecogym.ant.state import NEVER, Ant, Cell, Laws, Rules, Term, cell_ahead
-from ecogym.compiling import compiled, inlined
+from ecogym.jit.decorators import compiled, inlined
 from ecogym.world.chance import branch, uniform
 from ecogym.world.records import Table
 

@@ -7,10 +7,10 @@ from ecogym.ant.brain import Perceptron
 from ecogym.ant.mind import perceive
 from ecogym.ant.settings import Habitat
 from ecogym.ant.state import TERMS, Grids, Laws, empty_grids, laws_of
-from ecogym.compiling import kernel
 from ecogym.deciders.dense import forward_row
 from ecogym.evolution.programming import Weights
 from ecogym.evolution.selection import Indices, Scores
+from ecogym.jit.decorators import kernel
 from ecogym.world.records import Table
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from ecogym.ant.layout import AHEAD, LEFT, RIGHT, Input
 from ecogym.ant.settings import MAX_NEED
 from ecogym.ant.state import FORWARD, Ant, Cell, Laws, cell_ahead
-from ecogym.compiling import inlined
+from ecogym.jit.decorators import inlined
 from ecogym.world.records import Table
 
 _UNSEEN = -1

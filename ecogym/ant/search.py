@@ -16,8 +16,8 @@ from ecogym.evolution.checkpoint import started_with
 from ecogym.evolution.programming import Individual, Programming, ProgrammingSearch, steps_taken
 from ecogym.evolution.reporting import plot_fitness
 from ecogym.evolution.search import Outcome
-from ecogym.files import write_json
 from ecogym.rendering.animation import save_gif
+from ecogym.runtime.files import write_json
 from ecogym.world.records import Table
 
 GENERATIONS = 1000

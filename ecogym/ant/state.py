@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecogym.ant.settings import Habitat, Rewards
-from ecogym.compiling import inlined
+from ecogym.jit.decorators import inlined
 from ecogym.world.records import Flag, Float64, Int64, Record, Table, fill
 
 TERMS = tuple(Rewards.model_fields)

@@ -10,16 +10,16 @@ from ecogym.balancing.outputs import Outputs
 from ecogym.balancing.report import Balanced, Check
 from ecogym.balancing.search import BalanceSearch
 from ecogym.balancing.settings import BalanceSettings
-from ecogym.cluster import ray_running
 from ecogym.deciders.roster import Deciders
 from ecogym.errors import EcogymError, whole_number
 from ecogym.evolution import start
 from ecogym.evolution.loop import evolve
 from ecogym.evolution.search import Outcome
 from ecogym.evolution.vectors import Vector
-from ecogym.files import PathLike, write_json
-from ecogym.jobs import job_pool
-from ecogym.progress import progress as reporting
+from ecogym.runtime.cluster import ray_running
+from ecogym.runtime.files import PathLike, write_json
+from ecogym.runtime.jobs import job_pool
+from ecogym.runtime.progress import progress as reporting
 from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.seeds import MAX_RUN_SEED, evaluation_seed
 from ecogym.simulation.simulation import Simulation

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ecogym.errors import EcogymError
 from ecogym.evolution import checkpoint, start
-from ecogym.files import (
+from ecogym.runtime.files import (
     PathLike,
     locked_folder,
     names_in,

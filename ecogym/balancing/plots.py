@@ -12,7 +12,7 @@ from ecogym.balancing.chromosomes import Encoding, Locus
 from ecogym.evolution.reporting import History
 from ecogym.evolution.search import Outcome
 from ecogym.evolution.vectors import Vector
-from ecogym.files import PathLike, replacing
+from ecogym.runtime.files import PathLike, replacing
 
 MOST_COLUMNS = 5
 _OF_A_GENE = {"mean": "C0", "deviation": "C1", "mutation": "C2"}

@@ -8,7 +8,7 @@ import numpy as np
 from ecogym.balancing.survival import Fate, Trial
 from ecogym.errors import EcogymError, PolicyError
 from ecogym.evolution.selection import Scores
-from ecogym.jobs import Mapper
+from ecogym.runtime.jobs import Mapper
 from ecogym.scenario.scenario import Scenario
 
 RETRIED_AT_ONCE = 4  # worlds. Fixed, since a result must not depend on the number of workers

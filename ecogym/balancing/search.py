@@ -24,7 +24,7 @@ from ecogym.evolution.reporting import plot_fitness
 from ecogym.evolution.search import Outcome, Search
 from ecogym.evolution.selection import Scores
 from ecogym.evolution.vectors import Vector, crossed, mutated
-from ecogym.jobs import Mapper
+from ecogym.runtime.jobs import Mapper
 from ecogym.scenario.scenario import Scenario
 from ecogym.seeds import training_seed
 

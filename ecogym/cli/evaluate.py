@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ecogym.cli.options import Deciders, Json, Ray, Workers, pairs, settings
-from ecogym.files import claim_folder, locked_folder
+from ecogym.runtime.files import claim_folder, locked_folder
 
 
 def evaluate(

@@ -46,7 +46,7 @@ def _run(
 ) -> "Outcome[Any]":
     """Put down what is asked before any work, so that after a kill `--resume` alone finishes it."""
     from ecogym.evolution import loop, start
-    from ecogym.files import locked_folder
+    from ecogym.runtime.files import locked_folder
     from ecogym.seeds import MAX_RUN_SEED
 
     whole_number("generations", generations, 1)
@@ -83,7 +83,7 @@ def ant(
     from ecogym.ant.search import GENERATIONS, SUMMARY_FILE, AntSearch, AntSettings
     from ecogym.evolution.checkpoint import Start
     from ecogym.evolution.start import earlier
-    from ecogym.files import read_text
+    from ecogym.runtime.files import read_text
 
     before = earlier(out, AntSearch.name) if resume else None
     start = before or Start(0, GENERATIONS, {})
@@ -214,7 +214,7 @@ def compare_methods(
     """Evolve runners by three kinds of selection and three kinds of elite, and compare them."""
     from ecogym.creatures import comparison
     from ecogym.creatures.life import checked_seconds
-    from ecogym.files import locked_folder
+    from ecogym.runtime.files import locked_folder
 
     size = comparison.Size(population, generations, checked_seconds(seconds), seeds)
     with locked_folder(out):

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.compiling import compiled, kernel
 from ecogym.creatures.body import Body
 from ecogym.creatures.genome import Genome, Neuron
 from ecogym.creatures.motion import FIRST_ANGLE
 from ecogym.creatures.motors import DECISIONS_PER_SECOND, servo_speed
 from ecogym.errors import EcogymError
+from ecogym.jit.decorators import compiled, kernel
 
 MAX_GROWN_CONNECTIONS = 200_000
 GOMPERTZ_STEEPNESS = 6.0

@@ -11,7 +11,7 @@ import numpy as np
 from ecogym.creatures.search import CreatureSearch
 from ecogym.errors import EcogymError, whole_number
 from ecogym.evolution.loop import evolve
-from ecogym.files import (
+from ecogym.runtime.files import (
     PathLike,
     claim_folder,
     damage_reported,
@@ -20,8 +20,8 @@ from ecogym.files import (
     write_json,
     write_text,
 )
-from ecogym.jobs import job_pool
-from ecogym.progress import progress
+from ecogym.runtime.jobs import job_pool
+from ecogym.runtime.progress import progress
 
 SELECTIONS = ("random", "size-tournament", "probability-tournament")
 ELITES: dict[str, dict[str, Any]] = {

@@ -24,7 +24,7 @@ from ecogym.creatures.genome import (
     Part,
 )
 from ecogym.errors import EcogymError, choose, unknown
-from ecogym.files import PathLike, read_text, write_text
+from ecogym.runtime.files import PathLike, read_text, write_text
 
 FILE_VERSION = 1
 PRESETS = ("block", "worm", "hopper", "quadruped", "runner", "jumper")

@@ -12,11 +12,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.compiling import compiled, kernel
 from ecogym.creatures.body import Body, minus
 from ecogym.creatures.genome import Vector
 from ecogym.creatures.motors import DECISIONS_PER_SECOND
 from ecogym.creatures.physics import STANDARD, Conditions
+from ecogym.jit.decorators import compiled, kernel
 
 FIRST_ANGLE = 7
 

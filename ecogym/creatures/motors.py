@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.compiling import compiled
+from ecogym.jit.decorators import compiled
 
 DECISIONS_PER_SECOND = 30
 SERVO_GAIN = 20.0  # 1/s; below the decision rate, so that a joint does not overshoot

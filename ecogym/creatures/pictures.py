@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from ecogym.compiling import compiled, kernel
 from ecogym.creatures.body import Body
 from ecogym.creatures.genome import Vector
 from ecogym.creatures.motion import Floats, Life, orientation, turned, turned_back
 from ecogym.creatures.motors import DECISIONS_PER_SECOND
 from ecogym.creatures.physics import STANDARD, Conditions
-from ecogym.files import PathLike
+from ecogym.jit.decorators import compiled, kernel
 from ecogym.rendering.animation import save_gif
+from ecogym.runtime.files import PathLike
 
 TO_CAMERA = (0.35, -0.86, 0.37)
 TO_SUN = (0.48, -0.36, 0.8)

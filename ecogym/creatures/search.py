@@ -28,8 +28,8 @@ from ecogym.evolution.crossover import Crossover
 from ecogym.evolution.reporting import plot_fitness
 from ecogym.evolution.search import Outcome, Search
 from ecogym.evolution.selection import Scores, ranking
-from ecogym.files import write_json
-from ecogym.jobs import Mapper
+from ecogym.runtime.files import write_json
+from ecogym.runtime.jobs import Mapper
 from ecogym.settings import fold
 
 CHAMPIONS = 5

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ecogym.creatures.body import Body, Segment, develop, minus
 from ecogym.creatures.dna import BodyLike, load_genome
-from ecogym.files import PathLike, write_text
+from ecogym.runtime.files import PathLike, write_text
 
 
 def save_urdf(body: BodyLike, path: PathLike) -> None:

@@ -7,7 +7,7 @@ Values lie feature by feature, so that the inner loops run over rows, in vector 
 
 import numpy as np
 
-from ecogym.compiling import inlined, kernel
+from ecogym.jit.decorators import inlined, kernel
 from ecogym.world.records import Table
 
 ACTIVATIONS = ("linear", "tanh", "relu", "sigmoid")

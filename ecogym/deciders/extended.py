@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from ecogym.compiling import compiled, kernel
 from ecogym.deciders.layouts import CHOICES, CONTROLS, EXTENDED_COUNT, PRIORITY_EXTENDED
 from ecogym.deciders.observing import write_bearing
 from ecogym.deciders.policy import Actions, Masks, Observations
-from ecogym.world.batch import Worlds
+from ecogym.jit.decorators import compiled, kernel
+from ecogym.jit.intrinsics import wide
+from ecogym.world.animals.senses import forget, point_out
 from ecogym.world.codes import NOBODY, Intent, State
-from ecogym.world.hints import wide
+from ecogym.world.mechanisms.society.bodies import can_rest
+from ecogym.world.mechanisms.society.burrows import can_hide
+from ecogym.world.mechanisms.society.state import HabitRules, Habits, Society
 from ecogym.world.records import Table
-from ecogym.world.senses import forget, point_out
-from ecogym.world.society.bodies import can_rest
-from ecogym.world.society.burrows import can_hide
-from ecogym.world.society.state import HabitRules, Habits, Society
 from ecogym.world.state import Animal, Percept
+from ecogym.world.store import Store
 
 HALF_PACK = 3.0  # n others in its pack are seen as n / (n + this)
 TAKES_OVER = 0.5  # the value above which a control of hiding, resting or following ends steering
@@ -24,7 +24,7 @@ _WITHOUT_HABITS = [name in ("rested", "grown") or name.endswith("distance") for 
 _HABITS = slice(len(CHOICES), None)
 
 
-def observe_extended(worlds: Worlds, rows: Table, out: Observations, masks: Masks) -> None:
+def observe_extended(worlds: Store, rows: Table, out: Observations, masks: Masks) -> None:
     """Write the last columns of `out`, and of `masks` if it has any beyond the classic five."""
     added = np.empty((len(rows), EXTENDED_COUNT), np.float32)
     if worlds.society is None:
@@ -62,7 +62,7 @@ def _write_self(
     return 11
 
 
-def intend_habits(worlds: Worlds, rows: Table, actions: Actions) -> None:
+def intend_habits(worlds: Store, rows: Table, actions: Actions) -> None:
     """After the choices, or the throttle and turn, have been set."""
     if worlds.society is not None:
         worlds.animals["deliberate"][rows] = True

@@ -14,7 +14,7 @@ from ecogym.deciders.network import NetworkPolicy
 from ecogym.deciders.policy import FILE_VERSION, FunctionPolicy, Layout, Observations, Policy
 from ecogym.deciders.scripted import ExtendedMachine, Random, StateMachine, SteeringMachine
 from ecogym.errors import EcogymError, choose
-from ecogym.files import PathLike, damage_reported, read_arrays
+from ecogym.runtime.files import PathLike, damage_reported, read_arrays
 
 PolicyLike: TypeAlias = Policy | PathLike | Callable[[Observations], ArrayLike]
 

@@ -4,13 +4,13 @@ It gives no position. A policy adds up its own steps. A way of v metres east and
 v / (|v| + HALF_DISTANCE), in observations and in goals alike.
 """
 
-from ecogym.compiling import inlined, kernel
 from ecogym.deciders.layouts import NAVIGATING, PRIORITY
 from ecogym.deciders.observing import HALF_DISTANCE, seen_distance, threat_approach
-from ecogym.world.behaviour import send
+from ecogym.jit.decorators import inlined, kernel
+from ecogym.jit.intrinsics import wide
+from ecogym.world.animals.behaviour import send
 from ecogym.world.codes import NOBODY, State
-from ecogym.world.ground import length
-from ecogym.world.hints import wide
+from ecogym.world.land.ground import length
 from ecogym.world.records import Table
 from ecogym.world.state import Animal, Percept
 

@@ -5,13 +5,10 @@ A writer fills `out` from position `at` and gives the position after what it wro
 
 import math
 
-from ecogym.compiling import compiled, inlined, kernel
 from ecogym.deciders.layouts import PRIORITY, STEERING
-from ecogym.world.codes import NOBODY, Gene, Intent
-from ecogym.world.ground import can_stand, cell_at, is_inside, length
-from ecogym.world.hints import SWEEP_AHEAD, prefetch_lines, wide
-from ecogym.world.index import count_within
-from ecogym.world.needs import (
+from ecogym.jit.decorators import compiled, inlined, kernel
+from ecogym.jit.intrinsics import SWEEP_AHEAD, prefetch_lines, wide
+from ecogym.world.animals.needs import (
     can_drink,
     can_eat,
     can_flee,
@@ -19,8 +16,11 @@ from ecogym.world.needs import (
     energy_share,
     hydration_share,
 )
+from ecogym.world.animals.senses import species_tag
+from ecogym.world.codes import NOBODY, Gene, Intent
+from ecogym.world.land.ground import can_stand, cell_at, is_inside, length
 from ecogym.world.records import Table
-from ecogym.world.senses import species_tag
+from ecogym.world.space.index import count_within
 from ecogym.world.state import Animal, Index, Percept, Site, SpeciesRules, Tables, select
 
 HALF_DISTANCE = 10.0  # m; a distance d is seen as d / (d + this), and nothing at all as 1

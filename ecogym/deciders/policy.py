@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecogym.errors import EcogymError, PolicyError
-from ecogym.files import PathLike, write_arrays
+from ecogym.runtime.files import PathLike, write_arrays
 
 FILE_VERSION = 1
 

@@ -6,13 +6,13 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.arenas.arena import COUNTS, FIELDS, ArenaLike
-from ecogym.arenas.batch import Arenas
 from ecogym.deciders.policy import Masks, Observations
 from ecogym.envs import spaces
 from ecogym.envs.display import RENDER_MODES, Display
 from ecogym.errors import EcogymError, require_known_options, require_no_reset_options, whole_number
 from ecogym.seeds import MAX_SEED
+from ecogym.tasks.arena import COUNTS, FIELDS, ArenaLike
+from ecogym.tasks.arenas import Arenas
 from ecogym.world.codes import CAUSES
 
 

@@ -4,13 +4,13 @@ from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
-from ecogym.arenas.arena import ArenaLike
-from ecogym.arenas.batch import Arenas
-from ecogym.arenas.notices import beginnings, endings
 from ecogym.deciders.policy import Masks
 from ecogym.envs.display import Display
 from ecogym.envs.vector import NativeVectorEnv
 from ecogym.errors import require_known_options
+from ecogym.tasks.arena import ArenaLike
+from ecogym.tasks.arenas import Arenas
+from ecogym.tasks.infos import beginnings, endings
 from ecogym.world.records import Table
 
 

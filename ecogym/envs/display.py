@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from ecogym.errors import choose
-from ecogym.world.batch import Worlds
+from ecogym.world.store import Store
 
 if TYPE_CHECKING:
     from ecogym.rendering.window import Window
@@ -17,7 +17,7 @@ class Display:
         self.frames_per_second = frames_per_second
         self._window: Window | None = None
 
-    def show(self, worlds: Worlds, number: int, focus: int | None = None) -> Any:
+    def show(self, worlds: Store, number: int, focus: int | None = None) -> Any:
         """A frame under "rgb_array". Under "human" the frame goes to a window instead."""
         if self.mode is None:
             return None

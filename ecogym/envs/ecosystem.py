@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
-from ecogym.arenas.herd import Batch, Herd
-from ecogym.arenas.overview import overview, overview_shape
 from ecogym.envs import spaces
 from ecogym.envs.display import RENDER_MODES, Display
 from ecogym.errors import EcogymError, require_known_options, whole_number
 from ecogym.simulation.simulation import Simulation
+from ecogym.tasks.herd import Batch, Herd
+from ecogym.tasks.overview import overview, overview_shape
 from ecogym.world.codes import CAUSES
 
 Observation = NDArray[np.float32]

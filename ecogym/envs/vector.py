@@ -13,10 +13,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from ecogym.compiling import kernel
 from ecogym.deciders.policy import Actions, Layout, Masks, Observations
 from ecogym.envs import spaces
 from ecogym.errors import EcogymError, choose, require_no_reset_options, whole_number
+from ecogym.jit.decorators import kernel
 from ecogym.seeds import MAX_SEED
 from ecogym.world.records import Table
 
@@ -24,7 +24,7 @@ _NO_WORLDS = np.empty(0, np.int64)
 
 
 class Batch(Protocol):
-    """Worlds with one agent in each, named by their numbers. See `ecogym.arenas.batch.Arenas`."""
+    """Worlds with one agent in each, named by their numbers. See `ecogym.tasks.arenas.Arenas`."""
 
     count: int
     layout: Layout

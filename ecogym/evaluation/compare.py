@@ -17,8 +17,8 @@ from ecogym.evaluation.conditions import Condition, in_ecosystem, in_env
 from ecogym.evaluation.labels import custom_label, unused
 from ecogym.evaluation.report import Comparison, Report
 from ecogym.evaluation.trials import Result, run_trial
-from ecogym.jobs import job_pool
-from ecogym.progress import progress as reporting
+from ecogym.runtime.jobs import job_pool
+from ecogym.runtime.progress import progress as reporting
 from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.seeds import evaluation_seed
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from ecogym.ant.scripted import ScriptedAnt
-from ecogym.arenas.herd import DURATION
 from ecogym.deciders.layouts import (
     LAYOUTS,
     PRIORITY,
@@ -28,6 +27,7 @@ from ecogym.evaluation.trials import (
 )
 from ecogym.scenario.scenario import Scenario
 from ecogym.settings import parse_duration
+from ecogym.tasks.herd import DURATION
 
 _IN_ARENAS = (PRIORITY, PRIORITY_RICH, STEERING, STEERING_RICH)
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ecogym.evaluation.estimates import Estimate
-from ecogym.files import PathLike, replacing
+from ecogym.runtime.files import PathLike, replacing
 
 MOST_COLUMNS = 3
 _CAPTION = "Means, with 95% intervals over worlds and training runs"

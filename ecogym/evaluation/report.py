@@ -11,7 +11,7 @@ import numpy as np
 
 from ecogym.evaluation.estimates import Estimate, Scores, curve, difference, estimate, ratio
 from ecogym.evaluation.trials import Result
-from ecogym.files import PathLike, write_json
+from ecogym.runtime.files import PathLike, write_json
 
 FORMAT_VERSION = 1
 _YES_OR_NO = re.compile(r"(is_)?success|(.*_)?survived|died_of_.*|holds_majority", re.DOTALL)

@@ -10,13 +10,13 @@ import numpy as np
 
 from ecogym.ant.playing import play
 from ecogym.ant.settings import Habitat
-from ecogym.arenas.batch import Arenas
+from ecogym.deciders.decisions import consult
 from ecogym.deciders.policy import Policy
-from ecogym.deciders.seam import consult
 from ecogym.envs.registry import make
 from ecogym.evaluation.lifetimes import lifetime_means
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.simulation import Simulation
+from ecogym.tasks.arenas import Arenas
 from ecogym.world.codes import CAUSES, Cause, Happening
 from ecogym.world.records import Table
 

@@ -10,7 +10,7 @@ import numpy as np
 from ecogym.errors import EcogymError
 from ecogym.evolution.breeding import Genome, Population
 from ecogym.evolution.search import Outcome, Search
-from ecogym.files import PathLike, damage_reported, read_arrays, write_arrays
+from ecogym.runtime.files import PathLike, damage_reported, read_arrays, write_arrays
 
 FILE_NAME = "checkpoint.safetensors"
 FILE_VERSION = 1

@@ -15,10 +15,10 @@ from ecogym.evolution.breeding import Genome, Population
 from ecogym.evolution.reporting import TensorBoardLog, write_history
 from ecogym.evolution.search import Outcome, Search
 from ecogym.evolution.selection import Scores
-from ecogym.files import PathLike, locked_folder, names_in
-from ecogym.jobs import Job, Mapper, Result, job_pool
-from ecogym.progress import Reporter
-from ecogym.progress import progress as reporting
+from ecogym.runtime.files import PathLike, locked_folder, names_in
+from ecogym.runtime.jobs import Job, Mapper, Result, job_pool
+from ecogym.runtime.progress import Reporter
+from ecogym.runtime.progress import progress as reporting
 from ecogym.seeds import MAX_RUN_SEED
 
 _BEFORE_A_CHECKPOINT = {"tensorboard", "recipe.toml", start.FILE_NAME}

@@ -16,7 +16,7 @@ from pydantic import Field
 from ecogym.evolution.breeding import Population, Scorer
 from ecogym.evolution.search import Outcome, Search
 from ecogym.evolution.selection import Indices, Scores, most_wins, ranking
-from ecogym.jobs import Mapper
+from ecogym.runtime.jobs import Mapper
 from ecogym.seeds import MAX_RUN_SEED, WORLDS_PER_RUN, training_seed
 from ecogym.settings import Settings
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ecogym.errors import EcogymError
-from ecogym.files import PathLike, replacing
+from ecogym.runtime.files import PathLike, replacing
 
 History = Sequence[Mapping[str, float]]
 

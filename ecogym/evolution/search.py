@@ -10,7 +10,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 from ecogym.evolution.breeding import Genome, Population, Scorer
-from ecogym.jobs import Mapper
+from ecogym.runtime.jobs import Mapper
 
 
 @dataclass(frozen=True)

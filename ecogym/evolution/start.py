@@ -5,7 +5,7 @@ from pathlib import Path
 from ecogym.evolution import checkpoint
 from ecogym.evolution.breeding import Genome
 from ecogym.evolution.search import Search
-from ecogym.files import claim_folder, write_arrays
+from ecogym.runtime.files import claim_folder, write_arrays
 
 FILE_NAME = "start.safetensors"
 _KIND, _VERSION = "search start", 1

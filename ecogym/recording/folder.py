@@ -16,7 +16,8 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from ecogym.errors import EcogymError
-from ecogym.files import (
+from ecogym.recording.manifest import FORMAT_VERSION, Manifest
+from ecogym.runtime.files import (
     FolderLock,
     PathLike,
     damage_reported,
@@ -25,7 +26,6 @@ from ecogym.files import (
     torn_files,
     write_text,
 )
-from ecogym.recording.manifest import FORMAT_VERSION, Manifest
 from ecogym.settings import describe
 
 TABLES = ("events", "pedigree", "plant-pedigree")

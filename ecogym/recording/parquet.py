@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecogym.errors import require_extra
-from ecogym.files import damage_reported, replacing
+from ecogym.runtime.files import damage_reported, replacing
 from ecogym.simulation.views import Columns
 from ecogym.world.records import Table
 

@@ -4,15 +4,15 @@ import numpy as np
 
 from ecogym.recording.parquet import Named
 from ecogym.simulation.ecology_views import gene_columns
-from ecogym.world.batch import Worlds
 from ecogym.world.ecology import Ecology
-from ecogym.world.flora.state import WOODY_GENE_NAMES, Stem
+from ecogym.world.mechanisms.society.state import HABIT_GENE_NAMES, Habits
+from ecogym.world.mechanisms.woodland.state import WOODY_GENE_NAMES, Stem
 from ecogym.world.records import Table
-from ecogym.world.society.state import HABIT_GENE_NAMES, Habits
 from ecogym.world.state import Plant
+from ecogym.world.store import Store
 
 
-def habit_columns(worlds: Worlds, species: Table, raw: bytes) -> dict[str, Table | Named]:
+def habit_columns(worlds: Store, species: Table, raw: bytes) -> dict[str, Table | Named]:
     """From the rows of habits that were copied for some animals."""
     assert worlds.society
     habits, scenario = np.frombuffer(raw, Habits.dtype), worlds.scenario
@@ -27,7 +27,7 @@ def habit_columns(worlds: Worlds, species: Table, raw: bytes) -> dict[str, Table
 class Seedlings:
     """The woody plants that have come up since the last part was written."""
 
-    def __init__(self, worlds: Worlds) -> None:
+    def __init__(self, worlds: Store) -> None:
         assert isinstance(worlds, Ecology)
         self._worlds = worlds
         self._ids_taken = worlds.tables.sites["next_plant_id"].item()

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ecogym.files import PathLike, replacing
 from ecogym.recording.axis import Axis
 from ecogym.recording.times import unit_for
 from ecogym.rendering.palette import kind_colours
+from ecogym.runtime.files import PathLike, replacing
 from ecogym.world.records import Table
 
 _MOST_COLUMNS = 4

@@ -12,9 +12,9 @@ from safetensors import safe_open
 from ecogym.deciders.loading import PolicyLike
 from ecogym.deciders.policy import Layout, Masks, Noise, Observations, Policy
 from ecogym.errors import EcogymError, whole_number
-from ecogym.files import PathLike, damage_reported
 from ecogym.recording.folder import RunFolder
 from ecogym.recording.parquet import read_parts
+from ecogym.runtime.files import PathLike, damage_reported
 from ecogym.scenario.scenario import Scenario
 from ecogym.settings import parse_duration
 from ecogym.simulation import saves

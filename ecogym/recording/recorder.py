@@ -8,12 +8,12 @@ from typing import Any, Self
 
 from ecogym.deciders.loading import PolicyLike
 from ecogym.errors import EcogymError
-from ecogym.files import PathLike, claim_folder, write_json
 from ecogym.recording.folder import RunFolder
 from ecogym.recording.ledger import Ledger
 from ecogym.recording.manifest import Change, Manifest, Origin, Schedule, Snapshot, versions
 from ecogym.recording.reader import Recording
 from ecogym.recording.watching import release, require_plain, watch
+from ecogym.runtime.files import PathLike, claim_folder, write_json
 from ecogym.settings import parse_duration
 from ecogym.simulation.simulation import Simulation
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ecogym.files import PathLike, replacing
+from ecogym.runtime.files import PathLike, replacing
 
 
 def save_gif(

@@ -12,9 +12,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ecogym.rendering.ground import draw_ground
 from ecogym.rendering.palette import HABIT_COLOURS, STATE_COLOURS, kind_colours
-from ecogym.world.batch import Worlds
 from ecogym.world.codes import NOBODY, Gene, State
-from ecogym.world.society.state import lying_corpses, standing_burrows
+from ecogym.world.mechanisms.society.state import lying_corpses, standing_burrows
+from ecogym.world.store import Store
 
 _FINE = 2  # drawn this many times larger and then reduced, for smooth edges
 _LINE = 22 * _FINE  # pixels in a line of the legend
@@ -27,7 +27,7 @@ _RING_OF = {state: colour for colour, states in _RINGS.values() for state in sta
 
 
 def draw_world(
-    worlds: Worlds, number: int, *, size: int = 512, focus: int | None = None
+    worlds: Store, number: int, *, size: int = 512, focus: int | None = None
 ) -> NDArray[np.uint8]:
     """The map is `size` pixels along its longer side. `focus` is a row whose senses are shown."""
     picture = _Picture(worlds, number, size * _FINE)
@@ -55,7 +55,7 @@ def _font(points: int) -> Any:
 
 
 class _Picture:
-    def __init__(self, worlds: Worlds, number: int, side: int) -> None:
+    def __init__(self, worlds: Store, number: int, side: int) -> None:
         self.scenario, self.site, self.side = worlds.scenario, worlds.tables.sites[number], side
         cells, cell_size = worlds.land(number), float(self.site["cell_size"])
         self.scale = side / (max(cells.shape) * cell_size)  # pixels per metre

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from ecogym.files import PathLike, replacing
+from ecogym.runtime.files import PathLike, replacing
 
 MOST_COLUMNS = 4
 MOST_THIN_LINES = 30

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self, TypeAlias
 from pydantic import BeforeValidator, Field, model_validator
 
 from ecogym.errors import EcogymError, choose, unknown
-from ecogym.files import PathLike
+from ecogym.runtime.files import PathLike
 from ecogym.scenario.basics import MAX_KINDS, PLOT_SIZE
 from ecogym.scenario.genes import GeneSettings, Switch
 from ecogym.scenario.plants import MAX_PLANTS, PlantKind

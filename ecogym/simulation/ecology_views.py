@@ -12,18 +12,18 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from ecogym.scenario.scenario import Scenario
-from ecogym.world.batch import Worlds
 from ecogym.world.codes import NOBODY
 from ecogym.world.ecology import Ecology
-from ecogym.world.flora.state import WOODY_GENE_NAMES
+from ecogym.world.mechanisms.society.state import HABIT_GENE_NAMES, Society
+from ecogym.world.mechanisms.woodland.state import WOODY_GENE_NAMES
 from ecogym.world.records import Table
-from ecogym.world.society.state import HABIT_GENE_NAMES, Society
+from ecogym.world.store import Store
 
 _FINEST_SHADE = 0.1  # m
 _MOST_SHADE_PIXELS = 4096  # along a side
 
 
-def habit_columns(worlds: Worlds, society: Society, rows: Table) -> dict[str, NDArray[Any]]:
+def habit_columns(worlds: Store, society: Society, rows: Table) -> dict[str, NDArray[Any]]:
     habits, kinds = society.habits.take(rows), worlds.animals["species"][rows]
     rules, scenario = society.rules[kinds], worlds.scenario
     sex = np.where(habits["female"], "female", "male")
@@ -37,7 +37,7 @@ def habit_columns(worlds: Worlds, society: Society, rows: Table) -> dict[str, ND
     }
 
 
-def stem_columns(worlds: Worlds, rows: Table) -> dict[str, NDArray[Any]]:
+def stem_columns(worlds: Store, rows: Table) -> dict[str, NDArray[Any]]:
     assert isinstance(worlds, Ecology)
     stems, kinds = worlds.flora.stems.take(rows), worlds.tables.plants["kind"][0, rows]
     is_woody, seeds = worlds.flora.kinds["woody"]["is_on"][kinds], stems["seed"]
@@ -65,7 +65,7 @@ def gene_columns(
     }
 
 
-def woodland_maps(worlds: Worlds) -> dict[str, NDArray[Any]]:
+def woodland_maps(worlds: Store) -> dict[str, NDArray[Any]]:
     assert isinstance(worlds, Ecology)
     soil, cell_size = worlds.canopy.soil, worlds.scenario.terrain.cell_size
     fine = max(min(math.ceil(cell_size / _FINEST_SHADE), _MOST_SHADE_PIXELS // max(soil.shape)), 1)

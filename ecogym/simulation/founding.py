@@ -6,21 +6,21 @@ from ecogym.errors import EcogymError
 from ecogym.scenario.plants import PlantKind
 from ecogym.scenario.scenario import Scenario
 from ecogym.scenario.species import Species
-from ecogym.world.batch import Capacity, Worlds
+from ecogym.world.building import Group
 from ecogym.world.codes import NOBODY, Ground
-from ecogym.world.genesis import Group
 from ecogym.world.records import Table
+from ecogym.world.store import Capacity, Store
 
 
-def empty_world(scenario: Scenario, capacity: Capacity, threads: int) -> Worlds:
+def empty_world(scenario: Scenario, capacity: Capacity, threads: int) -> Store:
     if not (scenario.has_society or scenario.woodland):
-        return Worlds(scenario, 1, capacity, threads)
+        return Store(scenario, 1, capacity, threads)
     from ecogym.world.ecology import Ecology
 
     return Ecology(scenario, 1, capacity, threads)
 
 
-def populate(worlds: Worlds, seed: int) -> None:
+def populate(worlds: Store, seed: int) -> None:
     """Make the land, and place the founders on it."""
     scenario, sites = worlds.scenario, worlds.tables.sites
     sites["seed"] = seed
@@ -42,11 +42,11 @@ def populate(worlds: Worlds, seed: int) -> None:
         worlds.add(worlds.everyone, np.concatenate(parts, dtype=Group.dtype)[None])
 
 
-def _by_spawn_map(worlds: Worlds, groups: Table, number: int, kind: Species | PlantKind) -> Table:
+def _by_spawn_map(worlds: Store, groups: Table, number: int, kind: Species | PlantKind) -> Table:
     """A kind's own group, or if it has a spawn map, a group for each of its founders."""
     if not (kind.spawn_map and kind.count):
         return groups[number : number + 1]
-    from ecogym.world.maps import draw_points, noise_map
+    from ecogym.world.land.maps import draw_points, noise_map
 
     site = worlds.tables.sites[0]
     weights = noise_map(site, kind.spawn_map) * (worlds.land(0)["ground"] == Ground.LAND)

@@ -6,26 +6,26 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ecogym.deciders.decisions import OUTSIDE
 from ecogym.deciders.layouts import require_animal_layout
 from ecogym.deciders.loading import PolicyLike, load_policy, restore_policy
 from ecogym.deciders.policy import Layout, Policy
 from ecogym.deciders.roster import Roster
-from ecogym.deciders.seam import OUTSIDE
 from ecogym.errors import EcogymError, unknown
-from ecogym.files import PathLike, damage_reported, read_arrays, write_arrays
+from ecogym.runtime.files import PathLike, damage_reported, read_arrays, write_arrays
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.founding import empty_world
 from ecogym.simulation.statistics import Statistics
-from ecogym.world.batch import Capacity, Worlds
 from ecogym.world.codes import State
-from ecogym.world.soundness import require, require_sound, require_within
+from ecogym.world.store import Capacity, Store
+from ecogym.world.validation import require, require_sound, require_within
 
 FILE_VERSION = 1
 _KIND = "simulation"
 
 
 class Parts(NamedTuple):
-    worlds: Worlds
+    worlds: Store
     statistics: Statistics
     roster: Roster
     mixes: list[dict[int, float]]

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from ecogym.deciders.decisions import OUTSIDE, decide
 from ecogym.deciders.loading import PolicyLike
 from ecogym.deciders.roster import Deciders, Roster, by_species
-from ecogym.deciders.seam import OUTSIDE, decide
 from ecogym.errors import EcogymError, choose, whole_number
-from ecogym.files import PathLike
-from ecogym.progress import progress as reporting
+from ecogym.runtime.files import PathLike
+from ecogym.runtime.progress import progress as reporting
 from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.scenario.species import MAX_ANIMALS
 from ecogym.seeds import MAX_SEED
@@ -30,10 +30,10 @@ from ecogym.simulation.views import (
     map_columns,
     plant_columns,
 )
-from ecogym.world.batch import Capacity
+from ecogym.world.building import Group, remove_animals
 from ecogym.world.codes import State
-from ecogym.world.genesis import Group, remove_animals
 from ecogym.world.records import Table
+from ecogym.world.store import Capacity
 
 SORT_INTERVAL = 64  # ticks
 _HEADROOM = 1.5
@@ -220,7 +220,7 @@ class Simulation:
         self.scenario, self.seed = parts.worlds.scenario, int(parts.worlds.tables.sites["seed"][0])
         return self
 
-    # The halves of a step, between which `ecogym.arenas.herd` reads the rows of the newly dead.
+    # The halves of a step, between which `ecogym.tasks.herd` reads the rows of the newly dead.
 
     def _advance(self) -> None:
         worlds, rows = self._worlds, self._rows_used()

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.world.batch import Worlds
 from ecogym.world.codes import CAUSES
 from ecogym.world.records import Table, columns
+from ecogym.world.store import Store
 from ecogym.world.tallies import AT_DEATH, MEASURES, Moments, Totals, tally
 
 
 class Statistics:
-    def __init__(self, worlds: Worlds) -> None:
+    def __init__(self, worlds: Store) -> None:
         self.worlds = worlds
         self.totals = Totals.table(len(worlds.scenario.species))
         self.moments = Moments.table(2, len(self.totals), len(MEASURES))

@@ -6,10 +6,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.world.batch import Worlds
 from ecogym.world.codes import GENE_NAMES, NOBODY, Attitude, Cause, Ground, Happening, State, names
+from ecogym.world.mechanisms.society.state import Burrow, Corpse, lying_corpses, standing_burrows
 from ecogym.world.records import Table
-from ecogym.world.society.state import Burrow, Corpse, lying_corpses, standing_burrows
+from ecogym.world.store import Store
 
 Columns: TypeAlias = dict[str, NDArray[Any]]
 
@@ -34,7 +34,7 @@ def named(codes: NDArray[Any], choices: Sequence[str], negative: str = "") -> ND
     return np.array([*choices, negative]).take(codes)
 
 
-def animal_columns(worlds: Worlds, decider_names: Sequence[str]) -> Columns:
+def animal_columns(worlds: Store, decider_names: Sequence[str]) -> Columns:
     rows = worlds.living_rows(0)
     rows = rows[np.argsort(worlds.animals["id"][rows])]
     animals = worlds.animals.take(rows)
@@ -64,7 +64,7 @@ def _attitudes(animals: Table) -> NDArray[np.int64]:
     return np.select([attacks, is_scared], [Attitude.AGGRESSIVE, Attitude.SCARED], Attitude.MILD)
 
 
-def plant_columns(worlds: Worlds) -> Columns:
+def plant_columns(worlds: Store) -> Columns:
     rows = worlds.standing_rows(0)
     plants = worlds.tables.plants[0].take(rows)
     found = {
@@ -81,7 +81,7 @@ def plant_columns(worlds: Worlds) -> Columns:
     return found
 
 
-def map_columns(worlds: Worlds) -> Columns:
+def map_columns(worlds: Store) -> Columns:
     land = worlds.land(0)
     found = {"height": land["height"].copy(), "ground": named(land["ground"], names(Ground))}
     if worlds.scenario.woodland:
@@ -91,13 +91,13 @@ def map_columns(worlds: Worlds) -> Columns:
     return found
 
 
-def burrow_columns(worlds: Worlds) -> Columns:
+def burrow_columns(worlds: Store) -> Columns:
     society, time = worlds.society, worlds.tables.sites["time"][0]
     burrows = standing_burrows(society, time) if society else Burrow.table(0)
     return {"x": burrows["x"].copy(), "y": burrows["y"].copy()}
 
 
-def corpse_columns(worlds: Worlds) -> Columns:
+def corpse_columns(worlds: Store) -> Columns:
     corpses = lying_corpses(worlds.society) if worlds.society else Corpse.table(0)
     return {
         "species": named(corpses["species"], list(worlds.scenario.species)),
@@ -105,7 +105,7 @@ def corpse_columns(worlds: Worlds) -> Columns:
     }
 
 
-def event_columns(worlds: Worlds) -> Columns:
+def event_columns(worlds: Store) -> Columns:
     events = worlds.latest_events(0)
     return {
         "event": named(events["happening"], names(Happening)),

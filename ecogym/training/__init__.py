@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from ecogym.lazy import lazily
 
 if TYPE_CHECKING:
-    from ecogym.cluster import ray_running
+    from ecogym.runtime.cluster import ray_running
     from ecogym.training.recipe import Recipe
     from ecogym.training.rllib_curriculum import curriculum_callback
     from ecogym.training.rllib_envs import configure_rllib

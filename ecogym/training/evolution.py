@@ -10,8 +10,6 @@ import numpy as np
 from ecogym.ant.brain import Perceptron
 from ecogym.ant.layout import ANT
 from ecogym.ant.lives import AntLives
-from ecogym.arenas.batch import Arenas
-from ecogym.compiling import kernel
 from ecogym.deciders.dense import forward_row
 from ecogym.envs.ant import habitat_of
 from ecogym.envs.registry import ANT_ID, ARENA_IDS, SINGLE_AGENT, checked_options, make_vec
@@ -27,7 +25,9 @@ from ecogym.evolution.programming import (
 )
 from ecogym.evolution.search import Outcome
 from ecogym.evolution.selection import Indices, Scores
-from ecogym.progress import Reporter, progress
+from ecogym.jit.decorators import kernel
+from ecogym.runtime.progress import Reporter, progress
+from ecogym.tasks.arenas import Arenas
 from ecogym.training.export import layout_of
 from ecogym.training.recipe import Recipe
 from ecogym.training.run import Run

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 from gymnasium.vector import AutoresetMode
 
-from ecogym.arenas.herd import Herd
-from ecogym.arenas.seats import Seats
 from ecogym.envs.registry import MULTI_AGENT, known_id, make_vec
 from ecogym.errors import require_extra, require_known_options
+from ecogym.tasks.herd import Herd
+from ecogym.tasks.seats import Seats
 
 if TYPE_CHECKING:
     from ecogym.training.sb3_envs import ArenaVecEnv, HerdVecEnv

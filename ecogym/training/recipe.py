@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 from ecogym.envs.registry import env_ids, known_id
 from ecogym.errors import EcogymError, choose
 from ecogym.evolution.programming import Programming
-from ecogym.files import PathLike
+from ecogym.runtime.files import PathLike
 from ecogym.seeds import MAX_RUN_SEED
 from ecogym.settings import Settings, fold, fold_keys, merge, read_extending, read_toml
 

@@ -18,14 +18,14 @@ from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, EPISODE_RETURN_MEAN
 from ray.util import log_once
 from torch.utils.tensorboard import SummaryWriter
 
-from ecogym.arenas.curriculum import Curriculum
-from ecogym.cluster import ray_running
 from ecogym.deciders.policy import Layout
 from ecogym.envs.registry import MULTI_AGENT, make
 from ecogym.errors import EcogymError, unknown
-from ecogym.progress import progress
+from ecogym.runtime.cluster import ray_running
+from ecogym.runtime.progress import progress
 from ecogym.seeds import WORLDS_PER_RUN
 from ecogym.settings import Settings
+from ecogym.tasks.curriculum import Curriculum
 from ecogym.training import rllib_checkpoints
 from ecogym.training.export import layout_of
 from ecogym.training.recipe import Recipe

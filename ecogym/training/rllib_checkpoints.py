@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ecogym.files import damage_reported, read_arrays, write_arrays
+from ecogym.runtime.files import damage_reported, read_arrays, write_arrays
 from ecogym.training.tensors import CHECKPOINT_FILE, packed, unpacked
 
 FILE_VERSION = 1

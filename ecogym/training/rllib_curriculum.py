@@ -5,7 +5,7 @@ from typing import Any
 from ray.rllib.callbacks.callbacks import RLlibCallback
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS
 
-from ecogym.arenas.curriculum import Curriculum
+from ecogym.tasks.curriculum import Curriculum
 
 _KEY = "curriculum"
 

@@ -15,13 +15,13 @@ from typing import Any
 from pydantic_core import PydanticSerializationError
 
 from ecogym import __version__
-from ecogym.arenas.arena import Arena
-from ecogym.arenas.curriculum import Curriculum
 from ecogym.deciders.policy import Policy
 from ecogym.envs.registry import ARENA_IDS, SINGLE_AGENT
 from ecogym.errors import EcogymError, require_extra, whole_number
-from ecogym.files import PathLike, require_free_folder
+from ecogym.runtime.files import PathLike, require_free_folder
 from ecogym.settings import merge
+from ecogym.tasks.arena import Arena
+from ecogym.tasks.curriculum import Curriculum
 from ecogym.training.recipe import Recipe, own_table, unread_keys
 
 RECIPE_FILE = "recipe.toml"

@@ -12,10 +12,10 @@ from stable_baselines3.common.logger import configure
 from stable_baselines3.common.utils import ConstantSchedule, LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
-from ecogym.arenas.curriculum import Curriculum
 from ecogym.errors import EcogymError, require_extra, unknown, whole_number
-from ecogym.progress import Reporter, progress
+from ecogym.runtime.progress import Reporter, progress
 from ecogym.seeds import WORLDS_PER_RUN
+from ecogym.tasks.curriculum import Curriculum
 from ecogym.training import sb3_checkpoints
 from ecogym.training.export import as_policy
 from ecogym.training.making import make_sb3

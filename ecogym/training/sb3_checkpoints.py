@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ecogym.arenas.curriculum import Curriculum
-from ecogym.files import damage_reported, read_arrays, write_arrays
+from ecogym.runtime.files import damage_reported, read_arrays, write_arrays
+from ecogym.tasks.curriculum import Curriculum
 from ecogym.training.tensors import CHECKPOINT_FILE, packed, unpacked
 
 FILE_VERSION = 1

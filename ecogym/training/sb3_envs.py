@@ -7,10 +7,10 @@ from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 
-from ecogym.arenas.seats import Seats
 from ecogym.deciders.policy import Layout
 from ecogym.envs import spaces
 from ecogym.seeds import training_seed
+from ecogym.tasks.seats import Seats
 from ecogym.training.export import layout_of
 from ecogym.world.codes import CAUSES
 

@@ -3,13 +3,13 @@
 from collections import Counter, deque
 from typing import NamedTuple
 
+from ecogym.deciders.decisions import OUTSIDE, consult
 from ecogym.deciders.policy import Policy
-from ecogym.deciders.seam import OUTSIDE, consult
 from ecogym.envs.animal import AnimalEnv
 from ecogym.simulation import views
 from ecogym.simulation.views import Columns
 from ecogym.viewer.shows import LONGEST_STEP, Sight, WorldShow
-from ecogym.world.batch import Worlds
+from ecogym.world.store import Store
 
 LINGERING_STEPS = 3  # for which the end of an episode stays in view
 KEPT_RESULTS = 12
@@ -38,7 +38,7 @@ class ArenaShow(WorldShow):
         self._lingering, self._memory = 0, self.agent.blank_memory(1)
 
     @property
-    def worlds(self) -> Worlds:
+    def worlds(self) -> Store:
         return self.env.arenas.worlds
 
     def step(self) -> None:

@@ -7,21 +7,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecogym.deciders.cases import Cases
+from ecogym.deciders.decisions import consult, observe
 from ecogym.deciders.layouts import CONTROLS, NAVIGATING, lower_bounds
 from ecogym.deciders.navigating import GOAL
 from ecogym.deciders.network import NetworkPolicy
 from ecogym.deciders.policy import Policy
-from ecogym.deciders.seam import consult, observe
 from ecogym.errors import PolicyError
 from ecogym.recording.times import in_words
 from ecogym.scenario.scenario import Scenario
 from ecogym.viewer.memory import memory_of, remembered_places
 from ecogym.viewer.session import Session
 from ecogym.viewer.shows import WorldShow
-from ecogym.world.batch import Worlds
 from ecogym.world.codes import NOBODY, Intent
 from ecogym.world.records import Table
 from ecogym.world.state import Animal, Percept
+from ecogym.world.store import Store
 
 PERCEPTS = tuple(name for name in Animal.dtype.names or () if Animal.dtype[name] == Percept.dtype)
 _LIMITS = {"energy": "max_energy", "hydration": "max_hydration", "urge": "max_urge"}
@@ -170,7 +170,7 @@ def _perceived(percept: Any) -> str:
     return "none" if percept["row"] == NOBODY else f"{percept['distance']:.1f} m away"
 
 
-def _mind(worlds: Worlds, row: int, policy: Policy) -> dict[str, list[Fact]]:
+def _mind(worlds: Store, row: int, policy: Policy) -> dict[str, list[Fact]]:
     rows, layout = np.array([row]), policy.layout
     observations, masks = observe(worlds, rows, layout)
     seen = zip(layout.observations, observations[0].tolist(), lower_bounds(layout), strict=True)

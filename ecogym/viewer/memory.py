@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecogym.deciders.cases import Cases, Mind
-from ecogym.deciders.seam import recall
+from ecogym.deciders.decisions import recall
 from ecogym.viewer.shows import WorldShow
 from ecogym.world.records import Table
 

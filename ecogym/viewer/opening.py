@@ -15,7 +15,7 @@ from ecogym.envs.animal import AnimalEnv
 from ecogym.envs.creature import CreatureEnv
 from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT, env_ids, make
 from ecogym.errors import EcogymError, choose, require_known_options
-from ecogym.files import PathLike, damage_reported
+from ecogym.runtime.files import PathLike, damage_reported
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.simulation import Simulation
 from ecogym.viewer.episodes import ArenaShow

@@ -8,8 +8,8 @@ from PIL import Image
 from scipy import ndimage
 
 from ecogym.scenario.basics import SQUARE_METRES_PER_HECTARE
-from ecogym.world.batch import Worlds
 from ecogym.world.records import Table
+from ecogym.world.store import Store
 
 MOST_TILES = 120  # along the longer side
 BLUR = 1.8  # tiles
@@ -31,7 +31,7 @@ class Tiling(NamedTuple):
     shape: tuple[int, int]
 
     @classmethod
-    def of(cls, worlds: Worlds) -> Self:
+    def of(cls, worlds: Store) -> Self:
         cells, cell_size = worlds.land(0).shape, float(worlds.tables.sites["cell_size"][0])
         rows, columns = (math.ceil(it * min(MOST_TILES / max(cells), 1)) for it in cells)
         return cls(cells[1] * cell_size, cells[0] * cell_size, (rows, columns))

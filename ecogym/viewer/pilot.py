@@ -8,7 +8,7 @@ from ecogym.deciders.layouts import PRIORITY, STEERING_RICH
 from ecogym.deciders.policy import Actions, Layout, Masks, Noise, Observations, Policy
 from ecogym.errors import choose
 from ecogym.viewer.shows import Live
-from ecogym.world.movement import MAX_TURN
+from ecogym.world.animals.movement import MAX_TURN
 
 STAND = "stand"
 ORDERS = (*PRIORITY.actions, STAND)

@@ -10,8 +10,8 @@ from ecogym.errors import whole_number
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.simulation import Simulation
 from ecogym.simulation.views import Columns
-from ecogym.world.batch import Worlds
 from ecogym.world.codes import State
+from ecogym.world.store import Store
 
 if TYPE_CHECKING:
     from ecogym.recording.reader import Recording
@@ -64,7 +64,7 @@ class WorldShow(Show):
 
     @property
     @abstractmethod
-    def worlds(self) -> Worlds: ...
+    def worlds(self) -> Store: ...
 
     @abstractmethod
     def sight(self) -> Sight: ...
@@ -95,7 +95,7 @@ class SimulationShow(WorldShow):
         self.simulation, self.title = simulation, title
 
     @property
-    def worlds(self) -> Worlds:
+    def worlds(self) -> Store:
         return self.simulation._worlds
 
     def sight(self) -> Sight:

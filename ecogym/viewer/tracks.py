@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecogym.world.batch import Worlds
 from ecogym.world.codes import State
 from ecogym.world.records import Table
+from ecogym.world.store import Store
 
 MOST_TICKS = 120
 MOST_PRINTS = 2_000_000  # in all ticks together
@@ -25,7 +25,7 @@ class Tracks:
     def clear(self) -> None:
         self._ticks.clear()
 
-    def take_in(self, worlds: Worlds) -> None:
+    def take_in(self, worlds: Store) -> None:
         animals = worlds.animals[: worlds.tables.sites["animal_count"][0]]
         ids = np.where(animals["state"] == State.DEAD, -1, animals["id"])
         fields = [animals[name] for name in ("x", "y", "heading_x", "heading_y")]

@@ -9,7 +9,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from ecogym.compiling import compiled, inlined
+from ecogym.jit.decorators import compiled, inlined
 from ecogym.world.state import Site
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)

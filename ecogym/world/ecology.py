@@ -9,27 +9,27 @@ from numpy.typing import NDArray
 from ecogym.errors import EcogymError
 from ecogym.scenario.plants import MAX_PLANTS
 from ecogym.scenario.scenario import Scenario
-from ecogym.world.batch import Capacity, Worlds
 from ecogym.world.codes import NOBODY
-from ecogym.world.flora.season import pass_season
-from ecogym.world.flora.state import WoodyGene
-from ecogym.world.flora.storage import make_canopy, make_flora
-from ecogym.world.index import index_tables
-from ecogym.world.maps import noise_map
+from ecogym.world.land.maps import noise_map
+from ecogym.world.mechanisms.society.contests import settle_contests
+from ecogym.world.mechanisms.society.intents import interpret_intents
+from ecogym.world.mechanisms.society.perception import perceive
+from ecogym.world.mechanisms.society.state import lying_corpses
+from ecogym.world.mechanisms.society.storage import make_society
+from ecogym.world.mechanisms.society.upkeep import tidy_up
+from ecogym.world.mechanisms.woodland.season import pass_season
+from ecogym.world.mechanisms.woodland.state import WoodyGene
+from ecogym.world.mechanisms.woodland.storage import make_canopy, make_flora
 from ecogym.world.records import Table, columns, grown
-from ecogym.world.society.contests import settle_contests
-from ecogym.world.society.intents import interpret_intents
-from ecogym.world.society.perception import perceive
-from ecogym.world.society.state import lying_corpses
-from ecogym.world.society.storage import make_society
-from ecogym.world.society.upkeep import tidy_up
+from ecogym.world.space.index import index_tables
+from ecogym.world.store import Capacity, Store
 from ecogym.world.tick import Phase
 
 _HEADROOM = 1.25
 _NO_FOUNDERS = 2**62
 
 
-class Ecology(Worlds):
+class Ecology(Store):
     """Of the two, one that the scenario leaves off is never compiled or run."""
 
     def __init__(

@@ -1,6 +1,6 @@
 """Writing to the event table, which feeds rewards and statistics."""
 
-from ecogym.compiling import compiled, inlined
+from ecogym.jit.decorators import compiled, inlined
 from ecogym.world.codes import NOBODY, Happening
 from ecogym.world.records import Table
 from ecogym.world.state import Event, Site, World

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from ecogym.compiling import compiled, inlined
+from ecogym.jit.decorators import compiled, inlined
+from ecogym.jit.intrinsics import wide
 from ecogym.scenario.basics import PLOT_SIZE
 from ecogym.world.chance import Purpose, branch, key_for, point_in_disk, uniform
 from ecogym.world.codes import NOBODY
-from ecogym.world.ground import can_stand
-from ecogym.world.hints import wide
-from ecogym.world.index import build_index, locate, set_spot, strike_out
+from ecogym.world.land.ground import can_stand
 from ecogym.world.records import Table
+from ecogym.world.space.index import build_index, locate, set_spot, strike_out
 from ecogym.world.state import Plant, PlantRules, Site, World
 
 

@@ -5,6 +5,8 @@ from typing import Annotated, Any, ClassVar, TypeAlias, get_type_hints
 import numpy as np
 from numpy.typing import NDArray
 
+from ecogym.jit.intrinsics import CACHE_LINE
+
 Flag = Annotated[bool, np.bool_]
 Int8 = Annotated[int, np.int8]
 Int16 = Annotated[int, np.int16]
@@ -14,8 +16,6 @@ Float32 = Annotated[float, np.float32]
 Float64 = Annotated[float, np.float64]
 
 Table: TypeAlias = NDArray[Any]
-
-CACHE_LINE = 64  # bytes
 
 
 class Record:

@@ -9,7 +9,7 @@ from ecogym.scenario.basics import max_speed
 from ecogym.scenario.scenario import Scenario
 from ecogym.scenario.species import Genes
 from ecogym.world.codes import GENE_NAMES
-from ecogym.world.ranged import GeneRange
+from ecogym.world.genes import GeneRange
 from ecogym.world.records import Table, fill
 from ecogym.world.state import PlantRules, Site, SpeciesRules
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.compiling import pasted
+from ecogym.jit.decorators import pasted
+from ecogym.jit.simd import LANES
 from ecogym.scenario.basics import MAX_KINDS
 from ecogym.world.codes import GENE_COUNT
-from ecogym.world.lanes import LANES
 from ecogym.world.records import Flag, Float32, Float64, Int8, Int16, Int32, Int64, Record, Table
 
 Genome = Annotated[NDArray[Any], (np.float32, (GENE_COUNT,))]

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.compiling import compiled, kernel
+from ecogym.jit.decorators import compiled, kernel
+from ecogym.jit.intrinsics import wide
 from ecogym.scenario.basics import MAX_KINDS
 from ecogym.world.codes import GENE_COUNT, NOBODY, TRAIT_NAMES, Cause, Happening
-from ecogym.world.hints import wide
 from ecogym.world.records import Float64, Int64, Record, Table
 from ecogym.world.state import Animal, Event
 

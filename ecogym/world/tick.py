@@ -2,19 +2,19 @@
 
 from enum import IntEnum
 
-from ecogym.compiling import compiled, inlined, kernel
-from ecogym.world.behaviour import act
-from ecogym.world.breeding import give_birth, mate
+from ecogym.jit.decorators import compiled, inlined, kernel
+from ecogym.jit.intrinsics import look_ahead
+from ecogym.world.animals.behaviour import act
+from ecogym.world.animals.breeding import give_birth, mate
+from ecogym.world.animals.feeding import drink, graze, strike
+from ecogym.world.animals.lives import die, natural_cause
+from ecogym.world.animals.needs import is_spent
+from ecogym.world.animals.senses import index_animals, sense
 from ecogym.world.chance import Purpose, key_for, uniform
 from ecogym.world.codes import NOBODY, Claim, State
-from ecogym.world.feeding import drink, graze, strike
-from ecogym.world.heap import pop, push
-from ecogym.world.hints import look_ahead
-from ecogym.world.lives import die, natural_cause
-from ecogym.world.needs import is_spent
 from ecogym.world.plants import index_plants, spread_plants, spring_from_shores
 from ecogym.world.records import Table
-from ecogym.world.senses import index_animals, sense
+from ecogym.world.space.heap import pop, push
 from ecogym.world.state import Scratch, Tables, World, select
 
 

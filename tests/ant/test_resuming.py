@@ -55,7 +55,7 @@ def logged_generations(folder):
 @pytest.fixture(autouse=True)
 def _quick_pictures(monkeypatch):
     def write(path, *_, **__):
-        ecogym.files.write_text(path, "a picture")
+        ecogym.runtime.files.write_text(path, "a picture")
 
     monkeypatch.setattr("ecogym.ant.search.plot_fitness", write)
     monkeypatch.setattr("ecogym.ant.search.FILMED_STEPS", 1)
@@ -109,9 +109,9 @@ def test_a_kill_before_during_or_after_any_write(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("stop", "workers"), [("SIGKILL", 1), ("SIGINT", 2)])
 def test_a_real_signal(stop, workers, tmp_path):
     script = (
-        "import signal, ecogym.cli, ecogym.progress;"
+        "import signal, ecogym.cli, ecogym.runtime.progress;"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"
-        "ecogym.progress.SECONDS_BETWEEN_LINES = 0; ecogym.cli.main()"
+        "ecogym.runtime.progress.SECONDS_BETWEEN_LINES = 0; ecogym.cli.main()"
     )
     out = tmp_path / "stopped"
     words = ["evolve", "ant", "--out", out, *SMALL, "--generations", 10**6, "--workers", workers]

@@ -107,8 +107,8 @@ def test_a_real_kill(paddock):
     line = "balance paddock.toml --out run/out.toml --genes rabbit.age_limit --population 4"
     endless = "--seeds 1 --check-seeds 1 --epochs 1000 --stop-at-best 2 --stop-at-mean 2"
     script = (
-        "import ecogym.cli, ecogym.progress;"
-        "ecogym.progress.SECONDS_BETWEEN_LINES = 0; ecogym.cli.main()"
+        "import ecogym.cli, ecogym.runtime.progress;"
+        "ecogym.runtime.progress.SECONDS_BETWEEN_LINES = 0; ecogym.cli.main()"
     )
     command = [sys.executable, "-c", script, *line.split(), *endless.split()]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as it:

@@ -112,9 +112,9 @@ def test_ctrl_c_at_a_terminal_stops_the_workers_quietly():
     line = "balance paddock.toml --out so-far.toml --workers 2 --genes rabbit.age_limit"
     endless = "--population 4 --epochs 1000 --stop-at-best 2 --stop-at-mean 2"
     script = (
-        "import signal, ecogym.cli, ecogym.progress;"
+        "import signal, ecogym.cli, ecogym.runtime.progress;"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"
-        "ecogym.progress.SECONDS_BETWEEN_LINES = 0; ecogym.cli.main()"
+        "ecogym.runtime.progress.SECONDS_BETWEEN_LINES = 0; ecogym.cli.main()"
     )
     command = [sys.executable, "-c", script, *line.split(), *endless.split()]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as it:

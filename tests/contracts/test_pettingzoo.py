@@ -12,8 +12,8 @@ from pettingzoo.test.state_test import state_test
 from scenes import events_of
 
 import ecogym
-from ecogym.arenas.herd import Herd
 from ecogym.envs.registry import MULTI_AGENT
+from ecogym.tasks.herd import Herd
 
 pytestmark = pytest.mark.parametrize("env_id", ECOSYSTEMS)
 

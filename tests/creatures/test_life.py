@@ -24,7 +24,7 @@ from ecogym.creatures.physics import Conditions, Physics, Slab
 from ecogym.creatures.pictures import picture
 from ecogym.creatures.variation import founder
 from ecogym.errors import EcogymError
-from ecogym.jobs import job_pool
+from ecogym.runtime.jobs import job_pool
 from ecogym.scenario.scenario import Scenario
 from ecogym.scenario.species import max_speed
 

@@ -134,7 +134,7 @@ def test_a_resumed_run_may_change_what_the_search_calls_adjustable(tmp_path):
 
 
 def test_progress_counts_jobs_in_the_words_of_the_search(monkeypatch, capsys):
-    monkeypatch.setattr("ecogym.progress.SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr("ecogym.runtime.progress.SECONDS_BETWEEN_LINES", 0)
     search = Shrinking()
     search.generation_word, search.job_word = "round", "vector"
     evolve(search, 2)

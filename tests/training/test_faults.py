@@ -8,7 +8,7 @@ import time
 import pytest
 
 import ecogym
-from ecogym.files import read_arrays
+from ecogym.runtime.files import read_arrays
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="limits the size of files")
 

@@ -13,8 +13,8 @@ from ray.rllib.connectors.env_to_module import MeanStdFilter
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import ecogym
-from ecogym.cluster import local_cluster, ray_running
 from ecogym.envs.registry import env_ids
+from ecogym.runtime.cluster import local_cluster, ray_running
 from ecogym.seeds import training_seed
 from ecogym.training import rllib, rllib_checkpoints
 from ecogym.training.rllib_curriculum import curriculum_callback

@@ -4,7 +4,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import ecogym
 from ecogym.envs.registry import env_ids
-from ecogym.files import read_arrays
+from ecogym.runtime.files import read_arrays
 from ecogym.training.recipe import Recipe
 from ecogym.training.run import train
 
@@ -77,7 +77,7 @@ def test_an_interrupted_run_goes_on_from_its_last_checkpoint(tmp_path, monkeypat
 
 
 def test_a_curriculum_widens_the_arenas_and_survives_a_restart(tmp_path, monkeypatch):
-    from ecogym.arenas.batch import Arenas
+    from ecogym.tasks.arenas import Arenas
 
     sizes, set_arena = [], Arenas.set_arena
     monkeypatch.setattr(

@@ -4,7 +4,7 @@ from scenes import Scene, always, only, steering
 
 import ecogym
 from ecogym.world.codes import Intent, State
-from ecogym.world.society.state import Trait
+from ecogym.world.mechanisms.society.state import Trait
 
 FRUGAL = dict.fromkeys(["resting_cost", "moving_cost", "resting_thirst", "moving_thirst"], 0)
 FULL = {"energy": 100, "hydration": 100}

@@ -1,0 +1,1 @@
+"""What any long job needs: files, workers, threads, Ray, progress and Ctrl-C."""

@@ -1,0 +1,1 @@
+"""What animals do: sensing, moving, feeding, breeding and dying."""

@@ -1,0 +1,92 @@
+"""Grazing, hunting and drinking."""
+
+import math
+
+from ecogym.jit.decorators import compiled
+from ecogym.jit.intrinsics import wide
+from ecogym.world.animals.lives import die
+from ecogym.world.animals.needs import energy_share
+from ecogym.world.chance import Purpose, key_for, uniform
+from ecogym.world.codes import NOBODY, Cause, Gene, Happening, State
+from ecogym.world.events import report
+from ecogym.world.land.ground import can_walk, length
+from ecogym.world.plants import harvest, is_standing
+from ecogym.world.records import Table
+from ecogym.world.state import Animal, Site, SpeciesRules, World
+
+_ROUNDING = 1.001
+
+
+@compiled
+def within_reach(
+    site: Site, cells: Table, animal: Animal, x: float, y: float, reach: float
+) -> bool:
+    near = length(x - animal.x, y - animal.y) <= reach * _ROUNDING
+    return near and can_walk(site, cells, animal.x, animal.y, x, y)
+
+
+@compiled
+def occupy(site: Site, animal: Animal, state: State, seconds: float) -> None:
+    """Keep an animal in `state` for a while. Only a threat can end that early."""
+    animal.state, animal.busy_until = state, site.time + seconds
+
+
+@compiled
+def graze(world: World, row: int) -> None:
+    site, animal = world.site, world.animals[row]
+    species, plant = world.species[animal.species], world.plants[animal.food.row]
+    x, y = wide(plant.x), wide(plant.y)
+    if is_standing(site, plant) and within_reach(site, world.cells, animal, x, y, species.reach):
+        eat(world, row, harvest(world, animal.food.row) * species.plant_yield[plant.kind], NOBODY)
+
+
+@compiled
+def strike(world: World, row: int) -> None:
+    """Try to kill the prey. A miss leaves the hunter standing while it recovers."""
+    site, hunter = world.site, world.animals[row]
+    species, prey = world.species[hunter.species], world.animals[hunter.food.row]
+    if prey.state == State.DEAD:
+        return
+    if not within_reach(site, world.cells, hunter, prey.x, prey.y, species.reach):
+        return
+    prey_species = world.species[prey.species]
+    luck = uniform(key_for(site, hunter.id, Purpose.STRIKE), 0)
+    if luck >= catch_chance(site, hunter, prey, prey_species):
+        occupy(site, hunter, State.WAITING, species.recovery_time)
+        return
+    die(world, hunter.food.row, Cause.PREDATION, row)
+    meat = prey_species.meat * prey.genes[Gene.SIZE] * species.prey_yield[prey.species]
+    eat(world, row, meat, hunter.food.row)
+
+
+@compiled
+def catch_chance(site: Site, hunter: Animal, prey: Animal, prey_species: SpeciesRules) -> float:
+    """Prey that stands still is always caught. Prey that runs dodges, the better if well fed.
+
+    So predators mostly take the hungry surplus (Errington, 1946), and leave scarce, well-fed prey
+    alone. More than anything else, this is what keeps predators from eating themselves out.
+    """
+    speed = length(prey.step_x, prey.step_y) / site.tick_length
+    return math.exp(-prey_species.agility * energy_share(prey) * speed / hunter.max_speed)
+
+
+@compiled
+def eat(world: World, row: int, nutrition: float, prey_row: int) -> None:
+    animal = world.animals[row]
+    room = 0.0 if animal.anchored else animal.genes[Gene.MAX_ENERGY] - animal.energy
+    gained = min(nutrition, room)
+    animal.energy += gained
+    occupy(world.site, animal, State.EATING, world.species[animal.species].eating_time)
+    report(world, Happening.MEAL, row, prey_row, gained).waste = nutrition - gained
+
+
+@compiled
+def drink(world: World, row: int) -> None:
+    site, animal = world.site, world.animals[row]
+    species, water = world.species[animal.species], animal.water
+    if within_reach(site, world.cells, animal, wide(water.x), wide(water.y), species.reach):
+        report(
+            world, Happening.DRINK, row, NOBODY, animal.genes[Gene.MAX_HYDRATION] - animal.hydration
+        )
+        animal.hydration = animal.genes[Gene.MAX_HYDRATION]
+        occupy(site, animal, State.DRINKING, species.drinking_time)

@@ -1,0 +1,1 @@
+"""The land: its heights, water, regions and paths."""

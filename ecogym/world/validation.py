@@ -1,0 +1,152 @@
+"""Whether a state that came from a file is one that the rules could have made.
+
+Compiled code checks no index. A checksum catches damage, but not a file that was edited and signed
+again, so every number that is used as an index is checked here.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecogym.jit.simd import LANES
+from ecogym.scenario.habits import MAX_LITTER
+from ecogym.scenario.species import MAX_ANIMALS
+from ecogym.world import rules
+from ecogym.world.codes import NOBODY, Cause, Claim, Ground, Happening, Intent, State
+from ecogym.world.mechanisms.society.state import lying_corpses
+from ecogym.world.records import Table
+from ecogym.world.space.index import FEW_SPOTS
+from ecogym.world.store import Store
+
+_FIXED = ("tick_length", "columns", "rows", "cell_size", "cells_per_metre", "plant_interval")
+_LARGEST = 2**60
+
+
+def require(holds: Any, what: str) -> None:
+    if not np.all(holds):
+        raise ValueError(f"its {what} cannot be right")
+
+
+def require_within(values: Any, low: Any, end: Any, what: str) -> None:
+    require((low <= values) & (values < end), what)
+
+
+def require_sound(worlds: Store, columns: Mapping[str, NDArray[Any]]) -> None:
+    """Of a single world, and its `columns`."""
+    for name, column in columns.items():
+        if column.dtype.kind == "f":  # what is not perceived is infinitely far
+            require(column >= 0 if name.endswith(".distance") else np.isfinite(column), name)
+    site, usual = worlds.tables.sites[0], rules.sites(worlds.scenario, 1)[0]
+    require([site[name] == usual[name] for name in (*_FIXED, "keeps_young")], "settings")
+    for name in ("tick", "next_animal_id", "next_plant_id"):
+        require_within(site[name], 0, _LARGEST, name)
+    require(site["time"] == site["tick"] * site["tick_length"], "time")
+    for table in ("animal", "plant", "event"):
+        require(site[f"{table}_count"] == columns[f"{table}s.x"].shape[1], f"{table} count")
+    require_within(worlds.land(0)["ground"], 0, len(Ground), "land")
+    _check_animals(worlds)
+    _check_plants(worlds)
+    _check_index(worlds, "animal", site["animal_count"])
+    _check_index(worlds, "plant", site["plant_count"])
+    _check_index(worlds, "shore", worlds.capacity.cells)
+    events = worlds.latest_events(0)
+    require_within(events["happening"], 0, len(Happening), "events")
+    require_within(events["cause"], NOBODY, len(Cause), "events")
+    require_within(events["species"], 0, len(worlds.scenario.species), "events")
+
+
+def require_inside(worlds: Store, places: Any, what: str) -> None:
+    """The far edge counts, as float32 can round a place onto it."""
+    site = worlds.tables.sites[0]
+    for axis, cells in (("x", "columns"), ("y", "rows")):
+        edge = site[cells] * site["cell_size"] * (1 + 1e-6)
+        require_within(places[axis], 0, edge, f"places of {what}")
+
+
+def _check_animals(worlds: Store) -> None:
+    site, species = worlds.tables.sites[0], worlds.tables.species
+    count = site["animal_count"]
+    animals = worlds.animals[:count]
+    codes: dict[str, Any] = {
+        "state": State,
+        "errand_state": State,
+        "intent": Intent,
+        "claim": Claim,
+    }
+    for name, choices in (codes | {"species": species}).items():
+        require_within(animals[name], 0, len(choices), f"animals' {name}")
+    require_inside(worlds, animals, "animals")
+    living = animals[animals["state"] != State.DEAD]
+    kinds = species[living["species"]]
+    require(len(living) == site["animal_grid"]["count"], "count of the living")
+    require(~living["anchored"] & (living["claim"] == Claim.NOTHING), "animals")
+    # It is counted once a tick, and so may still hold the young of animals that have since died.
+    most_unborn = 2 * MAX_LITTER * min(int(site["next_animal_id"]), MAX_ANIMALS)
+    carried = kinds["litter"][living["pregnant"]].sum()
+    require_within(site["unborn"], carried, most_unborn + 1, "unborn")
+    require(
+        (kinds["gene_low"] <= living["genes"]) & (living["genes"] <= kinds["gene_high"]), "genes"
+    )
+    require(living["max_speed"] > 0, "speeds")
+    for name in ("mate", "threat", "sire"):
+        require_within(living[name]["row"], NOBODY, count, f"animals' {name}")
+    for name in ("food", "water", "mate", "threat", "errand"):
+        require_inside(worlds, living[name], name)
+    foods = np.where(living["hunting"], count, site["plant_count"])
+    if society := worlds.society:
+        habits = society.habits[:count][animals["state"] != State.DEAD]
+        corpses = lying_corpses(society)
+        foods[habits["sees_corpse"] & ~living["hunting"]] = len(corpses)
+        _check_society(worlds, habits, corpses)
+        require_inside(worlds, society.burrows, "burrows")
+    require_within(living["food"]["row"], NOBODY, foods, "animals' food")
+
+
+def _check_society(worlds: Store, habits: Table, corpses: Table) -> None:
+    require(np.isin(habits["leader"], worlds.living_rows(0)), "leaders")
+    carried = habits["seed_kind"][habits["seed_count"] != 0]
+    require_within(carried, 0, len(worlds.scenario.plants), "seeds")
+    require_within(corpses["species"], 0, len(worlds.scenario.species), "corpses")
+    require_inside(worlds, corpses, "corpses")
+    require_inside(worlds, {"x": habits["home_x"], "y": habits["home_y"]}, "homes")
+    for name in ("refuge", "guide"):
+        require_inside(worlds, habits[name], name)
+
+
+def _check_plants(worlds: Store) -> None:
+    site = worlds.tables.sites[0]
+    plants = worlds.tables.plants[0, : site["plant_count"]]
+    require_within(plants["kind"], 0, len(worlds.scenario.plants), "plants' kinds")
+    require_inside(worlds, plants, "plants")
+    is_free = plants["id"] == NOBODY
+    links = np.append(plants["next_free"][is_free], site["first_free_plant"])
+    require(np.array_equal(np.sort(links), [NOBODY, *np.flatnonzero(is_free)]), "free plants")
+    counts = worlds.tables.plot_counts
+    require((counts.min(initial=0) == 0) & (counts.sum() == (~is_free).sum()), "plots")
+
+
+def _check_index(worlds: Store, name: str, rows: int) -> None:
+    site, tables = worlds.tables.sites[0], worlds.tables
+    grid, starts, blocks = (
+        site[f"{name}_grid"],
+        *(getattr(tables, f"{name}_{it}")[0] for it in ("starts", "blocks")),
+    )
+    what, count = f"index of {name}s", int(grid["count"])
+    require_within(count, 0, rows + 1, what)
+    buckets = int(grid["columns"]) * int(grid["rows"])
+    require((grid["columns"] > 0) & (0 < buckets < len(starts)), what)
+    require(
+        (np.diff(starts[: buckets + 1], prepend=0) >= 0).all() & (starts[buckets] == count), what
+    )
+    for axis, side in (("x", "columns"), ("y", "rows")):
+        per_metre = grid[side] * site["cells_per_metre"] / site[side] * (count > FEW_SPOTS)
+        require(np.isclose(grid[f"per_metre_{axis}"], per_metre, 1e-9, 0), what)
+    used = blocks[: count // LANES + 1]
+    require_inside(worlds, used, what)
+    require(used["tags"].ravel()[count:] == 0, what)
+    listed = used["row"].ravel()[:count]
+    require_within(listed, 0, rows, what)
+    if name == "animal":
+        require(np.array_equal(np.sort(listed), worlds.living_rows(0)), what)

@@ -1,0 +1,21 @@
+# The public names. lazy_loader reads this file at run time.
+
+from .deciders.loading import load_policy as load_policy
+from .deciders.policy import Policy as Policy
+from .envs.registry import make as make
+from .envs.registry import make_aec as make_aec
+from .envs.registry import make_parallel as make_parallel
+from .envs.registry import make_vec as make_vec
+from .errors import EcogymError as EcogymError
+from .errors import PolicyError as PolicyError
+from .evaluation.compare import evaluate as evaluate
+from .scenario.scenario import Scenario as Scenario
+from .simulation.simulation import Simulation as Simulation
+from .tasks.arena import Arena as Arena
+from .tasks.curriculum import Curriculum as Curriculum
+from .tasks.herd import Herd as Herd
+from .training.export import as_policy as as_policy
+from .training.making import make_sb3 as make_sb3
+from .world.codes import CAUSES as CAUSES
+
+__version__: str

@@ -1,0 +1,12 @@
+# The public names. lazy_loader reads this file at run time.
+
+import ecogym.runtime.cluster
+
+from .recipe import Recipe as Recipe
+from .rllib_curriculum import curriculum_callback as curriculum_callback
+from .rllib_envs import configure_rllib as configure_rllib
+from .rllib_modules import NormalisingPPOModule as NormalisingPPOModule
+from .run import train as train
+from .sb3 import CurriculumCallback as CurriculumCallback
+
+ray_running = ecogym.runtime.cluster.ray_running  # lazy_loader refuses `from` another package

@@ -97,8 +97,7 @@ def test_a_policy_of_the_papers_reward_that_dies_out_is_told_what_to_try(card, i
 @pytest.mark.parametrize("invasion", [False, True])
 def test_there_is_no_advice_until_it_dies_out(invasion):
     policy = trained({"reward": "classic"})
-    early, late = (
-        ecogym.evaluate(policy, on=DOOMED, seeds=1, duration=it, invasion=invasion)
-        for it in (1, 120)
+    report = ecogym.evaluate(
+        policy, on=[SMALL_MEADOW, DOOMED], seeds=1, duration=2, invasion=invasion
     )
-    assert ("thrive" in str(early), "thrive" in str(late)) == (False, True)
+    assert [len(it.advice) for it in report.comparisons] == [0, 1]

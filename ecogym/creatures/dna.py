@@ -52,7 +52,7 @@ _VERSION = re.compile(r"^\s*#\s*ecogym\s+dna\s+(\d{1,9})\b", re.IGNORECASE | re.
 
 
 def load_genome(body: BodyLike) -> Genome:
-    """A checked genome from a preset's name, a DNA file or a genome."""
+    """A checked genome from a preset's name, a DNA file, DNA text or a genome."""
     if isinstance(body, Genome):
         return parse_dna(dna_text(body), "The genome")
     if not isinstance(body, str | os.PathLike):
@@ -63,6 +63,8 @@ def load_genome(body: BodyLike) -> Genome:
         return parse_dna(preset.read_text(encoding="utf-8"), name)
     if isinstance(body, str) and name.isalnum() and not Path(body).exists():
         raise EcogymError(f"{unknown('body', body, PRESETS)} Or give the path of a DNA file.")
+    if isinstance(body, str) and "\n" in body.strip():
+        return parse_dna(body)
     return parse_dna(read_text(body), body)
 
 
@@ -91,6 +93,11 @@ def _written(gene: Any, kind: _Kind) -> Iterator[str]:
 
 def parse_dna(text: str, source: object = "DNA") -> Genome:
     """Read DNA text. A mistake is reported with `source`, its line and its field."""
+    if text.lstrip("\ufeff \t\r\n").startswith("<"):
+        raise EcogymError(
+            f"{source} is XML, such as URDF. ecogym writes URDF but does not read it: "
+            "a body is a preset, a DNA file or a Genome."
+        )
     if (version := _VERSION.search(text)) and int(version[1]) > FILE_VERSION:
         raise EcogymError(
             f"{source} has DNA format {version[1]}, and this ecogym reads up to format "

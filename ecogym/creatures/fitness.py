@@ -17,6 +17,7 @@ import numpy as np
 
 from ecogym.creatures.motion import Floats, Life
 from ecogym.errors import EcogymError
+from ecogym.values import plain
 
 Fitness: TypeAlias = Callable[[Life], float]
 
@@ -117,7 +118,7 @@ def name_of(fitness: Fitness) -> str:
 def judged(fitness: Fitness, life: Life) -> float:
     """`fitness(life)`, with any failure turned into an error that names the function."""
     try:
-        score = fitness(life)
+        score = plain(fitness(life))
     except Exception as error:
         raise EcogymError(f"The fitness {name_of(fitness)} failed: {error!r}.") from error
     if not isinstance(score, Real) or not math.isfinite(score):

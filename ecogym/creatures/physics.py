@@ -8,14 +8,13 @@ import weakref
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import tostring
 
 import numpy as np
 
 from ecogym.creatures.body import Body
 from ecogym.creatures.genome import Vector
 from ecogym.creatures.motors import DECISIONS_PER_SECOND, servo_speed
-from ecogym.creatures.urdf import urdf_tree
+from ecogym.creatures.urdf import urdf_text
 from ecogym.errors import EcogymError, require_extra
 
 GRAVITY = 9.81  # m/s²
@@ -125,7 +124,7 @@ class Physics:
         try:
             with tempfile.TemporaryDirectory(prefix="ecogym-") as folder:
                 path = Path(folder) / "creature.urdf"
-                path.write_bytes(tostring(urdf_tree(body, conditions.mass, visible=False)))
+                path.write_text(urdf_text(body, conditions.mass, visible=False), encoding="utf-8")
                 creature = bullet.loadURDF(
                     str(path), (0, 0, -body.bounds[2][0]), flags=flags, **here
                 )

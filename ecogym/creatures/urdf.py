@@ -10,12 +10,11 @@ from ecogym.runtime.files import PathLike, write_text
 
 def save_urdf(body: BodyLike, path: PathLike) -> None:
     """Write a creature's boxes and hinges, with z up. URDF has no place for its brain."""
-    robot = urdf_tree(develop(load_genome(body)))
-    indent(robot)
-    write_text(path, tostring(robot, encoding="unicode", xml_declaration=True) + "\n")
+    write_text(path, urdf_text(develop(load_genome(body))))
 
 
-def urdf_tree(body: Body, mass_factor: float = 1.0, *, visible: bool = True) -> Element:
+def urdf_text(body: Body, mass_factor: float = 1.0, *, visible: bool = True) -> str:
+    """The URDF of `body`, with its masses scaled, and with visual shapes if `visible`."""
     robot = Element("robot", name="creature")
     for segment in body.segments:
         _add_link(robot, segment, segment.part.m * mass_factor, visible)
@@ -28,7 +27,8 @@ def urdf_tree(body: Body, mass_factor: float = 1.0, *, visible: bool = True) -> 
         SubElement(hinge, "axis", xyz=_spaced(segment.axis))
         limits = {"lower": joint.fmin, "upper": joint.fmax, "effort": joint.hforce}
         _add_numbers(hinge, "limit", **limits, velocity=joint.speed)
-    return robot
+    indent(robot)  # PyBullet breaks any line of over 8 KB, even in the middle of a number
+    return tostring(robot, encoding="unicode", xml_declaration=True) + "\n"
 
 
 def _add_link(robot: Element, segment: Segment, mass: float, visible: bool) -> None:

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from ecogym.creatures import dna_text, load_genome, parse_dna, save_genome
+from ecogym.creatures import dna_text, load_genome, parse_dna, save_genome, save_urdf
 from ecogym.creatures.body import develop
 from ecogym.creatures.brain import grow_brain
 from ecogym.creatures.dna import PRESETS
@@ -135,3 +135,13 @@ def test_damaged_text_is_refused_or_gives_a_whole_creature():
             accepted += 1
             assert len(grow_brain(genome, develop(genome)).motors) >= len(genome.joints)
     assert 30 < accepted < 500
+
+
+def test_a_urdf_is_refused_as_what_it_is(tmp_path):
+    save_urdf("worm", tmp_path / "worm.urdf")
+    with pytest.raises(EcogymError, match=r"worm\.urdf is XML, such as URDF.* does not read it"):
+        load_genome(tmp_path / "worm.urdf")
+
+
+def test_dna_text_is_a_body():
+    assert load_genome(TWO_PARTS) == parse_dna(TWO_PARTS)

@@ -5,7 +5,7 @@ import argparse
 from stable_baselines3 import PPO
 
 import ecogym
-from ecogym.training.sb3_envs import HerdVecEnv
+from ecogym.training.sb3.envs import HerdVecEnv
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--steps", type=int, default=2_000_000)

@@ -3,10 +3,10 @@
 import ecogym.runtime.cluster
 
 from .recipe import Recipe as Recipe
-from .rllib_curriculum import curriculum_callback as curriculum_callback
-from .rllib_envs import configure_rllib as configure_rllib
-from .rllib_modules import NormalisingPPOModule as NormalisingPPOModule
+from .rllib.curriculum import curriculum_callback as curriculum_callback
+from .rllib.envs import configure_rllib as configure_rllib
+from .rllib.modules import NormalisingPPOModule as NormalisingPPOModule
 from .run import train as train
-from .sb3 import CurriculumCallback as CurriculumCallback
+from .sb3.callbacks import CurriculumCallback as CurriculumCallback
 
 ray_running = ecogym.runtime.cluster.ray_running  # lazy_loader refuses `from` another package

@@ -28,9 +28,9 @@ from ecogym.evolution.selection import Indices, Scores
 from ecogym.jit.decorators import kernel
 from ecogym.runtime.progress import Reporter, progress
 from ecogym.tasks.arenas import Arenas
-from ecogym.training.export import layout_of
+from ecogym.training.folder import Run
+from ecogym.training.inspection import layout_of
 from ecogym.training.recipe import Recipe
-from ecogym.training.run import Run
 from ecogym.world.records import Table
 
 

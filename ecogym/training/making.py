@@ -10,13 +10,13 @@ from ecogym.tasks.herd import Herd
 from ecogym.tasks.seats import Seats
 
 if TYPE_CHECKING:
-    from ecogym.training.sb3_envs import ArenaVecEnv, HerdVecEnv
+    from ecogym.training.sb3.envs import ArenaVecEnv, HerdVecEnv
 
 
 def make_sb3(env_id: str, num_envs: int = 256, **options: Any) -> "ArenaVecEnv | HerdVecEnv":
     """A native SB3 VecEnv: `num_envs` arenas, or for an ecosystem id as many seats in one world."""
     require_extra("sb3", "stable_baselines3")
-    from ecogym.training.sb3_envs import ArenaVecEnv, HerdVecEnv
+    from ecogym.training.sb3.envs import ArenaVecEnv, HerdVecEnv
 
     name = known_id(env_id)
     if name in MULTI_AGENT:

@@ -1,86 +1,14 @@
-"""A training run and its folder, whichever trainer does the work.
-
-recipe.toml          every setting of the run
-checkpoint*          what `--resume` goes on from
-tensorboard/         the logs
-policy.safetensors   the latest policy; with one for each species, also policy-SPECIES.safetensors
-"""
+"""`train`, which hands a recipe to its trainer."""
 
 import sys
-from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import PydanticSerializationError
-
-from ecogym import __version__
-from ecogym.deciders.policy import Policy
-from ecogym.envs.registry import ARENA_IDS, SINGLE_AGENT
 from ecogym.errors import EcogymError, require_extra, whole_number
 from ecogym.runtime.files import PathLike, require_free_folder
 from ecogym.settings import merge
-from ecogym.tasks.arena import Arena
-from ecogym.tasks.curriculum import Curriculum
+from ecogym.training.folder import POLICY_FILE, RECIPE_FILE, Run
 from ecogym.training.recipe import Recipe, own_table, unread_keys
-
-RECIPE_FILE = "recipe.toml"
-POLICY_FILE = "policy.safetensors"
-_FOR_GRADIENTS = {"algorithm", "envs", "normalise", "anneal", "checkpoint_steps", "sb3", "rllib"}
-
-
-@dataclass(frozen=True)
-class Run:
-    recipe: Recipe
-    folder: Path
-    ray: str | None = None
-    progress: bool = True
-    workers: int = 1
-
-    @property
-    def logs(self) -> Path:
-        return self.folder / "tensorboard"
-
-    def curriculum(self) -> Curriculum | None:
-        if self.recipe.curriculum is None:
-            return None
-        if self.recipe.env not in ARENA_IDS:
-            raise EcogymError(f"A curriculum changes an arena, and {self.recipe.env} has none.")
-        if "start" in self.recipe.curriculum:
-            raise EcogymError("In a recipe, a curriculum starts from options.arena.")
-        action = SINGLE_AGENT[self.recipe.env].options["action"]
-        start = Arena.load(self.recipe.options.get("arena", "classic"), action)
-        curriculum = Curriculum(start, **self.recipe.curriculum)
-        if curriculum.start == curriculum.end:
-            raise EcogymError(
-                "The curriculum ends in the arena that it starts from. Change curriculum.end, or "
-                'the start, as in options.arena = "classic".'
-            )
-        return curriculum
-
-    def begin(self) -> None:
-        """A trainer calls this once it has accepted the recipe, and before it writes anything."""
-        try:
-            self.recipe.save(self.folder / RECIPE_FILE)
-        except (TypeError, PydanticSerializationError) as error:
-            raise EcogymError(f"A recipe holds only what TOML can: {error}") from error
-
-    def publish(self, policies: Mapping[str, Policy], steps: int) -> None:
-        """Write the policies (by species, or under "") and their cards. The first is the main."""
-        unused = _FOR_GRADIENTS if self.recipe.trainer == "evolution" else {"evolution"}
-        for number, (species, policy) in enumerate(policies.items()):
-            policy.name = self.recipe.name + (f"-{species}" if len(policies) > 1 else "")
-            policy.card = {
-                "ecogym": __version__,
-                "steps": steps,
-                "recipe": self.recipe.model_dump(mode="json", exclude_none=True, exclude=unused),
-            }
-            if species:
-                policy.card["species"] = species
-            if number == 0:
-                policy.save(self.folder / POLICY_FILE)
-            if len(policies) > 1:
-                policy.save(self.folder / f"policy-{species}.safetensors")
 
 
 def train(
@@ -127,7 +55,7 @@ def train(
         raise EcogymError("--workers is for --trainer evolution.")
     elif recipe.trainer == "rllib":
         require_extra("rllib", "ray", "torch", "tensorboard")
-        from ecogym.training.rllib import train_rllib
+        from ecogym.training.rllib.trainer import train_rllib
 
         train_rllib(run)
     else:
@@ -136,7 +64,7 @@ def train(
                 "--ray is for --trainer rllib or evolution. SB3 trains in one process."
             )
         require_extra("sb3", "stable_baselines3", "tensorboard")
-        from ecogym.training.sb3 import train_sb3
+        from ecogym.training.sb3.trainer import train_sb3
 
         train_sb3(run)
     return run.folder / POLICY_FILE

@@ -16,9 +16,9 @@ import ecogym
 from ecogym.envs.registry import env_ids
 from ecogym.runtime.cluster import local_cluster, ray_running
 from ecogym.seeds import training_seed
-from ecogym.training import rllib, rllib_checkpoints
-from ecogym.training.rllib_curriculum import curriculum_callback
-from ecogym.training.rllib_envs import configure_rllib
+from ecogym.training.rllib import checkpoints, trainer
+from ecogym.training.rllib.curriculum import curriculum_callback
+from ecogym.training.rllib.envs import configure_rllib
 from ecogym.training.run import train
 
 SMALL = {
@@ -57,13 +57,13 @@ def weights(path):
 
 def spy_on_training(monkeypatch, look):
     """Gather `look(algorithm)` as each run begins to learn."""
-    seen, learn = [], rllib._learn
+    seen, learn = [], trainer._learn
 
     def spy(algorithm, *others):
         seen.append(look(algorithm))
         learn(algorithm, *others)
 
-    monkeypatch.setattr(rllib, "_learn", spy)
+    monkeypatch.setattr(trainer, "_learn", spy)
     return seen
 
 
@@ -153,7 +153,7 @@ class TestOnTwoNodes:
     @pytest.mark.usefixtures("joined")
     def test_a_resumed_run_goes_on_where_it_stopped_in_new_worlds(self, tmp_path, monkeypatch):
         def state(algorithm):
-            runner, learner = algorithm.env_runner, rllib._learner(algorithm)
+            runner, learner = algorithm.env_runner, trainer._learner(algorithm)
             runner.sample(num_timesteps=1)
             policy = ecogym.as_policy(algorithm, runner.env)
             updates = [int(it["step"]) for it in learner.get_optimizer().state.values()]
@@ -167,7 +167,7 @@ class TestOnTwoNodes:
             "hidden": [7],
         }
         stopped = ecogym.load_policy(run("RabbitSteering-v0", tmp_path, **changes))
-        assert rllib_checkpoints.position_in(tmp_path).stage == 2
+        assert checkpoints.position_in(tmp_path).stage == 2
         path = train("RabbitSteering-v0", tmp_path, resume=True, steps=512, progress=False)
 
         (_, _, first_arenas), (resumed, updates, arenas) = seen

@@ -13,7 +13,7 @@ from ray.rllib.algorithms.sac import SACConfig
 
 import ecogym
 from ecogym.envs.registry import MULTI_AGENT, env_ids
-from ecogym.training.rllib_modules import Moments, NormalisingPPOModule
+from ecogym.training.rllib.modules import Moments, NormalisingPPOModule
 
 WITHOUT_TORCH = """
 import pathlib, sys

@@ -9,8 +9,8 @@ from ray.rllib.algorithms.ppo import PPOConfig
 import ecogym
 from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT
 from ecogym.seeds import WORLDS_PER_RUN, evaluation_seed, training_seed
-from ecogym.training.rllib_envs import MultiAgentEcosystem, configure_rllib
-from ecogym.training.rllib_runners import first_seed
+from ecogym.training.rllib.envs import MultiAgentEcosystem, configure_rllib
+from ecogym.training.rllib.runners import first_seed
 
 STEPS = 24
 WORLD = ecogym.Scenario.load("meadow").scaled(area=0.02)

@@ -58,7 +58,7 @@ def test_resume_keeps_weights_optimiser_and_normalisation(env_id, algorithm, tmp
 
 
 def test_an_interrupted_run_goes_on_from_its_last_checkpoint(tmp_path, monkeypatch):
-    from ecogym.training.sb3_envs import ArenaVecEnv
+    from ecogym.training.sb3.envs import ArenaVecEnv
 
     step, calls = ArenaVecEnv.step_wait, []
 

@@ -11,7 +11,7 @@ from ecogym.envs.ecosystem import EcosystemEnv
 from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT, known_id, make_parallel, make_vec
 from ecogym.errors import choose
 from ecogym.scenario.scenario import Scenario
-from ecogym.training.rllib_runners import ArenaRunner, EcosystemRunner
+from ecogym.training.rllib.runners import ArenaRunner, EcosystemRunner
 
 Config = TypeVar("Config", bound=AlgorithmConfig)
 ByAgent = dict[Any, Any]

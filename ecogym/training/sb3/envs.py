@@ -11,7 +11,7 @@ from ecogym.deciders.policy import Layout
 from ecogym.envs import spaces
 from ecogym.seeds import training_seed
 from ecogym.tasks.seats import Seats
-from ecogym.training.export import layout_of
+from ecogym.training.inspection import layout_of
 from ecogym.world.codes import CAUSES
 
 StepResult = tuple[NDArray[Any], NDArray[Any], NDArray[np.bool_], list[dict[str, Any]]]

@@ -4,7 +4,6 @@ import inspect
 import math
 from typing import Any
 
-import numpy as np
 import stable_baselines3
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
@@ -13,37 +12,19 @@ from stable_baselines3.common.utils import ConstantSchedule, LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from ecogym.errors import EcogymError, require_extra, unknown, whole_number
-from ecogym.runtime.progress import Reporter, progress
+from ecogym.runtime.progress import progress
 from ecogym.seeds import WORLDS_PER_RUN
-from ecogym.tasks.curriculum import Curriculum
-from ecogym.training import sb3_checkpoints
 from ecogym.training.export import as_policy
+from ecogym.training.folder import Run
 from ecogym.training.making import make_sb3
 from ecogym.training.recipe import Recipe
-from ecogym.training.run import Run
-from ecogym.training.sb3_envs import HerdVecEnv
+from ecogym.training.sb3 import checkpoints
+from ecogym.training.sb3.callbacks import CurriculumCallback, Housekeeping
+from ecogym.training.sb3.envs import HerdVecEnv
 
 _SET_BY_THE_RECIPE = {"self", "policy", "env", "seed", "tensorboard_log", "_init_setup_model"}
 _LOWEST_COUNTS = {"gradient_steps": -1, "sde_sample_freq": -1, "learning_starts": 0, "verbose": 0}
 _SHARES = ("gamma", "gae_lambda", "tau", "exploration_initial_eps", "exploration_final_eps")
-
-
-class CurriculumCallback(BaseCallback):
-    """Widens the arenas of the model's env as `curriculum` says."""
-
-    def __init__(self, curriculum: Curriculum) -> None:
-        super().__init__()
-        self.curriculum = curriculum
-
-    def _on_training_start(self) -> None:
-        self.training_env.env_method("set_arena", self.curriculum.arena)
-
-    def _on_step(self) -> bool:
-        infos, ended = self.locals["infos"], np.flatnonzero(self.locals["dones"])
-        if self.curriculum.record(infos[env].get("is_success", False) for env in ended):
-            self._on_training_start()
-        self.logger.record("curriculum/stage", self.curriculum.stage)
-        return True
 
 
 def train_sb3(run: Run) -> None:
@@ -53,14 +34,14 @@ def train_sb3(run: Run) -> None:
     model = _model(recipe, VecNormalize(native, norm_reward=False) if recipe.normalise else native)
     if isinstance(native, HerdVecEnv):
         native.share(model)
-    restarts = sb3_checkpoints.restore(run.folder, model, curriculum)
+    restarts = checkpoints.restore(run.folder, model, curriculum)
     native.first_world = restarts * recipe.envs % (WORLDS_PER_RUN - recipe.envs)
     if curriculum is not None:
         native.env_method("set_arena", curriculum.arena)
     run.begin()
 
     def save() -> None:
-        sb3_checkpoints.save(run.folder, model, curriculum, restarts)
+        checkpoints.save(run.folder, model, curriculum, restarts)
         run.publish({"": as_policy(model)}, model.num_timesteps)
 
     model.set_logger(configure(str(run.logs), ["tensorboard"]))
@@ -68,7 +49,7 @@ def train_sb3(run: Run) -> None:
     torch.set_num_threads(1 if max(recipe.hidden, default=0) <= 128 else threads)  # as it is faster
     try:
         with progress("Training", recipe.steps, show=run.progress) as report:
-            callbacks: list[BaseCallback] = [_Housekeeping(recipe.checkpoint_steps, save, report)]
+            callbacks: list[BaseCallback] = [Housekeeping(recipe.checkpoint_steps, save, report)]
             callbacks += [CurriculumCallback(curriculum)] if curriculum else []
             if (left := recipe.steps - model.num_timesteps) > 0:
                 if recipe.anneal and left <= model.n_steps * recipe.envs:
@@ -127,31 +108,3 @@ def _algorithm(name: str) -> Any:
     from sb3_contrib import MaskablePPO
 
     return MaskablePPO
-
-
-class _Housekeeping(BaseCallback):
-    """Reports progress and saves checkpoints, between rollouts."""
-
-    def __init__(self, interval: int, save: Any, report: Reporter) -> None:
-        super().__init__()
-        self._interval, self._save, self._report = interval, save, report
-        self._saved_at = 0
-
-    def _on_training_start(self) -> None:
-        self._saved_at = self.model.num_timesteps
-
-    def _on_step(self) -> bool:
-        return True
-
-    def _on_rollout_start(self) -> None:
-        if self.model.num_timesteps - self._saved_at >= self._interval:
-            self._saved_at = self.model.num_timesteps
-            self._save()
-
-    def _on_rollout_end(self) -> None:
-        note = ""
-        if episodes := self.model.ep_info_buffer:
-            note = f"return {sum(episode['r'] for episode in episodes) / len(episodes):.2f}"
-        if successes := self.model.ep_success_buffer:
-            note += f", success {sum(map(float, successes)) / len(successes):.0%}"
-        self._report(self.model.num_timesteps, note)

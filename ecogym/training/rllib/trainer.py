@@ -26,16 +26,16 @@ from ecogym.runtime.progress import progress
 from ecogym.seeds import WORLDS_PER_RUN
 from ecogym.settings import Settings
 from ecogym.tasks.curriculum import Curriculum
-from ecogym.training import rllib_checkpoints
-from ecogym.training.export import layout_of
+from ecogym.training.folder import Run
+from ecogym.training.inspection import layout_of
 from ecogym.training.recipe import Recipe
-from ecogym.training.rllib_checkpoints import Position
-from ecogym.training.rllib_curriculum import curriculum_callback
-from ecogym.training.rllib_envs import MultiAgentEcosystem, configure_rllib
-from ecogym.training.rllib_export import from_rllib
-from ecogym.training.rllib_modules import NormalisingPPOModule
-from ecogym.training.rllib_runners import DECISIONS, LIVES, SUCCESS
-from ecogym.training.run import Run
+from ecogym.training.rllib import checkpoints
+from ecogym.training.rllib.checkpoints import Position
+from ecogym.training.rllib.curriculum import curriculum_callback
+from ecogym.training.rllib.envs import MultiAgentEcosystem, configure_rllib
+from ecogym.training.rllib.export import from_rllib
+from ecogym.training.rllib.modules import NormalisingPPOModule
+from ecogym.training.rllib.runners import DECISIONS, LIVES, SUCCESS
 
 MOST_RUNNERS_UNASKED = 8  # more would cut a batch into fragments of a few steps
 EMPTY_ITERATIONS = 3  # in a row, after which the runners are given up
@@ -69,7 +69,7 @@ class PPOSettings(Settings):
 def train_rllib(run: Run) -> None:
     recipe, curriculum = run.recipe, run.curriculum()
     settings = _settings(recipe)
-    start = rllib_checkpoints.position_in(run.folder)
+    start = checkpoints.position_in(run.folder)
     if curriculum is not None:
         curriculum.stage = start.stage
     with _hushed(), ExitStack() as stack:
@@ -90,7 +90,7 @@ def _settings(recipe: Recipe) -> PPOSettings:
     if recipe.algorithm != "ppo":
         raise EcogymError(
             f"The trainer rllib runs ppo, and not {recipe.algorithm}. Use --trainer sb3, or a "
-            "config of your own with ecogym.training.rllib_envs.configure_rllib."
+            "config of your own with ecogym.training.configure_rllib."
         )
     for name in recipe.rllib.keys() - {"ppo"}:
         raise unknown("table", f"rllib.{name}", ["rllib.ppo"])
@@ -158,7 +158,7 @@ def _initialise(algorithm: Any, run: Run, settings: PPOSettings, *, resuming: bo
     # RLlib would anneal by steps of the world, and not by decisions. `_learn` sets the rate.
     learner._optimizer_lr_schedules.clear()
     if resuming:
-        rllib_checkpoints.restore(run.folder, learner)
+        checkpoints.restore(run.folder, learner)
     else:
         for module in learner.module.values():
             _first_weights(module, settings.log_std_init)
@@ -189,7 +189,7 @@ def _learn(algorithm: Any, run: Run, curriculum: Curriculum | None, start: Posit
     def save() -> None:
         position = Position(steps, start.worlds, curriculum.stage if curriculum else 0)
         policies = {name: from_rllib(learner.module[it], layout) for name, it in modules.items()}
-        rllib_checkpoints.save(run.folder, learner, position)
+        checkpoints.save(run.folder, learner, position)
         run.publish(policies, steps)
 
     with (

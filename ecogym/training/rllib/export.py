@@ -12,8 +12,8 @@ from ecogym.deciders.layouts import LAYOUTS
 from ecogym.deciders.network import Layer
 from ecogym.deciders.policy import Layout, Policy
 from ecogym.errors import EcogymError
-from ecogym.training.export import dense_layers, network_policy
-from ecogym.training.rllib_modules import CLIP, NormalisingPPOModule
+from ecogym.training.networks import dense_layers, network_policy
+from ecogym.training.rllib.modules import CLIP, NormalisingPPOModule
 
 Normalisation = tuple[NDArray[Any], NDArray[Any], float]
 

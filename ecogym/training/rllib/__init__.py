@@ -1,0 +1,1 @@
+"""RLlib: its envs and runners, the trainer behind `ecogym train`, and export."""

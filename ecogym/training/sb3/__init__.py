@@ -1,0 +1,1 @@
+"""Stable-Baselines3: its vector envs, the trainer behind `ecogym train`, and export."""

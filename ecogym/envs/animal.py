@@ -9,14 +9,23 @@ from numpy.typing import NDArray
 from ecogym.deciders.policy import Masks, Observations
 from ecogym.envs import spaces
 from ecogym.envs.display import RENDER_MODES, Display
-from ecogym.errors import EcogymError, require_known_options, require_no_reset_options, whole_number
+from ecogym.envs.options import HasJsonSpec, env_options
+from ecogym.envs.resets import NEEDS_RESET
+from ecogym.errors import (
+    EcogymError,
+    PolicyError,
+    require_known_options,
+    require_no_reset_options,
+    whole_number,
+)
+from ecogym.runtime.interrupts import uninterrupted
 from ecogym.seeds import MAX_SEED
 from ecogym.tasks.arena import COUNTS, FIELDS, ArenaLike
 from ecogym.tasks.arenas import Arenas
 from ecogym.world.codes import CAUSES
 
 
-class AnimalEnv(gymnasium.Env[NDArray[np.float32], Any]):
+class AnimalEnv(HasJsonSpec, gymnasium.Env[NDArray[np.float32], Any]):
     """`{Rabbit,Wolf,Deer,Bear}{Priority,Steering}-v0`, after Atterfors et al. (2021).
 
     ## Actions
@@ -27,17 +36,19 @@ class AnimalEnv(gymnasium.Env[NDArray[np.float32], Any]):
     float32 values within [-1, 1], named in `env.layout.observations`.
 
     ## Rewards
-    The paper's, itemised in `info["reward_terms"]`.
+    Itemised in `info["reward_terms"]`. Start with `reward="thrive"`. The default is the paper's,
+    which under priority actions does not pay for eating: its rabbits die out in a full ecosystem.
 
     ## Start
     A new arena is drawn for each episode, and its values are in `info["arena"]`.
 
     ## End
-    The agent mates or dies, of old age at the latest.
+    The agent mates or dies, of old age at the latest. Each step's info has `is_success` (it has
+    mated), `children` and `cause` (of death, or ""), so they are there wherever a time limit falls.
 
     ## Arguments
     - `observation`: "classic" or "rich".
-    - `reward`: "classic", "offspring", a dict of weights, or a function of a batch of outcomes.
+    - `reward`: "classic", "thrive", "offspring", a dict of weights, or a function of outcomes.
     - `until`: "mating" (the default under the classic reward) or "death".
     - `arena`: "classic", "wild", an `ecogym.Arena` or a dict of its fields.
     - `deciders`: policies for the other animals, by species.
@@ -49,19 +60,23 @@ class AnimalEnv(gymnasium.Env[NDArray[np.float32], Any]):
     def __init__(
         self, species: str, action: str, render_mode: str | None = None, **options: Any
     ) -> None:
+        options = env_options(options)
         require_known_options(options, Arenas, AnimalEnv, taken=("species", "max_episode_steps"))
         self.arenas = Arenas(1, species, action, **options)
         self.layout = self.arenas.layout
         self.observation_space = spaces.observation_space(self.layout)
         self.action_space = spaces.action_space(self.layout)
-        self.render_mode = render_mode
+        self.metadata = dict(self.metadata)  # type: ignore[misc]  # a vector env writes in it
         self._display = Display(render_mode, self.metadata["render_fps"])
+        self.render_mode = self._display.mode
         self._seeded = self._running = False
+        self._steps = 0
 
     def set_arena(self, arena: ArenaLike) -> None:
         """Draw later episodes from `arena`."""
         self.arenas.set_arena(arena)
 
+    @uninterrupted
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
@@ -73,29 +88,36 @@ class AnimalEnv(gymnasium.Env[NDArray[np.float32], Any]):
         if seed is not None or not self._seeded:
             chosen = self.np_random.integers(MAX_SEED) if seed is None else seed
             arenas.seed(arenas.worlds.everyone, chosen)
-        self._seeded = True
+        self._seeded, self._running = True, False
         arenas.reset(arenas.worlds.everyone)
-        self._running = True
+        self._running, self._steps = True, 0
         drawn = zip(FIELDS, arenas.settings[:, 0].tolist(), strict=True)
         info = {"arena": {name: int(value) if name in COUNTS else value for name, value in drawn}}
         return self._hand_over(*arenas.observe(), info), info
 
+    @uninterrupted
     def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
         if not self._running:
-            raise gymnasium.error.ResetNeeded("No episode is under way. Call reset().")
-        arenas = self.arenas
-        observations, masks, rewards, terms, ended = arenas.step(
-            arenas.worlds.everyone, self.layout.checked_action(action)
-        )
+            raise gymnasium.error.ResetNeeded(NEEDS_RESET)
+        arenas, actions = self.arenas, self.layout.checked_action(action)
+        self._running = False  # and so it stays if the step fails once the world has moved
+        try:
+            observations, masks, rewards, terms, ended = arenas.step(
+                arenas.worlds.everyone, actions
+            )
+        except PolicyError:  # the other animals decide before anything moves
+            self._running = arenas.episodes["steps"].item() == self._steps
+            raise
+        terminated = ended.item()
+        self._running, self._steps = not terminated, self._steps + 1
+        cause = arenas.outcomes["cause"].item() if terminated else -1
+        # Gymnasium's TimeLimit can make any step the last, and does not tell the env.
         info: dict[str, Any] = {
-            "reward_terms": dict(zip(arenas.reward.terms, terms[0].tolist(), strict=True))
+            "reward_terms": dict(zip(arenas.reward.terms, terms[0].tolist(), strict=True)),
+            "is_success": bool(arenas.episodes["mated"].item()),
+            "children": arenas.episodes["children"].item(),
+            "cause": CAUSES[cause] if cause >= 0 else "",
         }
-        if terminated := bool(ended[0]):
-            self._running = False
-            cause = arenas.outcomes["cause"][0]
-            info["is_success"] = bool(arenas.episodes["mated"][0])
-            info["children"] = int(arenas.episodes["children"][0])
-            info["cause"] = CAUSES[cause] if cause >= 0 else ""
         return self._hand_over(observations, masks, info), rewards.item(), terminated, False, info
 
     def _hand_over(self, observations: Observations, masks: Masks, info: dict[str, Any]) -> Any:

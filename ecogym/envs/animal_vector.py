@@ -6,6 +6,7 @@ from gymnasium.vector import AutoresetMode
 
 from ecogym.deciders.policy import Masks
 from ecogym.envs.display import Display
+from ecogym.envs.options import env_options
 from ecogym.envs.vector import NativeVectorEnv
 from ecogym.errors import require_known_options
 from ecogym.tasks.arena import ArenaLike
@@ -18,6 +19,7 @@ class AnimalVectorEnv(NativeVectorEnv):
     """Arena k, after `reset(seed=s)`, is `AnimalEnv` after `reset(seed=s + k)`, bit for bit.
 
     Takes the arguments of `AnimalEnv`, and `threads`, `autoreset_mode` and `max_episode_steps`.
+    Start with `reward="thrive"`.
     """
 
     def __init__(
@@ -30,6 +32,7 @@ class AnimalVectorEnv(NativeVectorEnv):
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
+        options = env_options(options)
         require_known_options(options, Arenas, AnimalVectorEnv, taken=("species",))
         self.arenas = Arenas(num_envs, species, action, **options)
         terms = self.arenas.reward.terms

@@ -14,17 +14,20 @@ from ecogym.ant.settings import Habitat
 from ecogym.ant.state import TERMS
 from ecogym.envs import spaces
 from ecogym.envs.display import RENDER_MODES
+from ecogym.envs.options import HasJsonSpec, env_options
 from ecogym.envs.registry import ANT_ID
+from ecogym.envs.resets import NEEDS_RESET
 from ecogym.envs.vector import NativeVectorEnv
 from ecogym.errors import EcogymError, choose, require_no_reset_options, whole_number
 from ecogym.rendering.window import Window
+from ecogym.runtime.interrupts import uninterrupted
 from ecogym.seeds import MAX_SEED
 from ecogym.world.records import Table
 
 Vector = NDArray[np.float32]
 
 
-class AntEnv(gymnasium.Env[Vector, Vector]):
+class AntEnv(HasJsonSpec, gymnasium.Env[Vector, Vector]):
     """`AntForage-v0`, after Csomai, *Virtual Life Simulation*.
 
     ## Actions
@@ -41,8 +44,8 @@ class AntEnv(gymnasium.Env[Vector, Vector]):
     A new grid is drawn for each episode. The ant stands on any empty cell, with no needs.
 
     ## End
-    Truncated after `steps`. The last info counts deliveries, meals, matings, collisions and the
-    cells explored.
+    Truncated after `steps`. Each step's info counts the `deliveries`, `meals`, `matings`,
+    `collisions` and cells `explored` so far.
 
     ## Arguments
     The fields of `ecogym.ant.settings.Habitat`.
@@ -51,7 +54,8 @@ class AntEnv(gymnasium.Env[Vector, Vector]):
     metadata: ClassVar[dict[str, Any]] = {"render_modes": RENDER_MODES, "render_fps": 10}  # type: ignore[misc]
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
-        self.ants = Ants(1, Habitat.parse(options, ANT_ID))
+        self.ants = Ants(1, Habitat.parse(env_options(options), ANT_ID))
+        self.metadata = dict(self.metadata)  # type: ignore[misc]  # a vector env writes in it
         self.layout = self.ants.layout
         self.observation_space = spaces.observation_space(self.layout)
         self.action_space = spaces.action_space(self.layout)
@@ -62,6 +66,7 @@ class AntEnv(gymnasium.Env[Vector, Vector]):
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_window": None}  # a copy opens its own
 
+    @uninterrupted
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Vector, dict[str, Any]]:
@@ -77,15 +82,16 @@ class AntEnv(gymnasium.Env[Vector, Vector]):
             self.render()
         return ants.observe()[0][0], {}
 
+    @uninterrupted
     def step(self, action: Any) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
         if not self._steps_left:
-            raise gymnasium.error.ResetNeeded("No episode is under way. Call reset().")
+            raise gymnasium.error.ResetNeeded(NEEDS_RESET)
         ants, actions = self.ants, self.layout.checked_action(action)
         observations, _, rewards, terms, _ = ants.step(ants.everyone, actions)
         self._steps_left -= 1
         info: dict[str, Any] = {"reward_terms": dict(zip(TERMS, terms[0].tolist(), strict=True))}
-        if not self._steps_left:
-            info |= {tally: ants.episodes[tally].item() for tally in TALLIES}
+        # Gymnasium's TimeLimit can make any step the last, and does not tell the env.
+        info |= {tally: ants.episodes[tally].item() for tally in TALLIES}
         if self.render_mode == "human":
             self.render()
         return observations[0], rewards.item(), False, not self._steps_left, info
@@ -115,7 +121,7 @@ class AntVectorEnv(NativeVectorEnv):
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        habitat = habitat_of(options | {"max_episode_steps": max_episode_steps})
+        habitat = habitat_of(env_options(options) | {"max_episode_steps": max_episode_steps})
         self.ants = Ants(num_envs, habitat)
         super().__init__(self.ants, TERMS, render_mode, autoreset_mode, habitat.steps)
 

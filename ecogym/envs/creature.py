@@ -30,6 +30,8 @@ from ecogym.creatures.motors import DECISIONS_PER_SECOND
 from ecogym.creatures.physics import Physics, engine
 from ecogym.creatures.pictures import picture
 from ecogym.deciders.policy import Layout
+from ecogym.envs.options import HasJsonSpec, env_options
+from ecogym.envs.resets import NEEDS_RESET
 from ecogym.errors import (
     EcogymError,
     choose,
@@ -38,7 +40,9 @@ from ecogym.errors import (
     whole_number,
 )
 from ecogym.rendering.window import Window
+from ecogym.runtime.interrupts import uninterrupted
 from ecogym.seeds import MAX_SEED
+from ecogym.values import plain
 
 EFFORT_COST = 0.005  # reward lost for each W per kg of the motors' power
 JUMP_REWARD = 10.0  # for each step, per metre of height
@@ -49,7 +53,7 @@ ARRIVAL_REWARD = 100.0
 Observation = NDArray[np.float32]
 
 
-class CreatureEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
+class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
     """What the three tasks share. A task gives its goal values and its reward."""
 
     metadata: dict[str, Any] = {  # noqa: RUF012
@@ -68,11 +72,11 @@ class CreatureEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
         render_mode: str | None = None,
         **others: Any,
     ) -> None:
-        require_known_options(others, CreatureEnv, taken=("max_episode_steps",))
+        require_known_options(env_options(others), CreatureEnv, taken=("max_episode_steps",))
         self.body = develop(load_genome(self.usual_body if body is None else body))
         if not self.body.joints:
             raise EcogymError("This body has no joint for a policy to move.")
-        self.randomisation = _randomisation(randomise)
+        self.randomisation = _randomisation(plain(randomise))
         self.max_steps = round(checked_seconds(seconds) * DECISIONS_PER_SECOND)
         self.metadata = dict(self.metadata)  # a vector env writes its autoreset mode in here
         modes = self.metadata["render_modes"]
@@ -105,6 +109,7 @@ class CreatureEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
         """The episode so far, for `save_animation`, `measure` or a fitness function."""
         return self.episode.life
 
+    @uninterrupted
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
@@ -112,15 +117,17 @@ class CreatureEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
         super().reset(seed=None if seed is None else whole_number("seed", seed, 0, MAX_SEED))
         conditions = self.randomisation.draw(self.body, self.np_random)
         physics = self._episode.physics if self._episode else Physics()
+        self._over = True  # and so it stays if the new world cannot be built
         self._episode = Episode(physics, self.body, conditions)
         self._over, self._best_jump = False, 0.0
         self.begin()
         return self._report({})
 
+    @uninterrupted
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         episode = self.episode
         if self._over:
-            raise gymnasium.error.ResetNeeded("The episode is over. Call reset().")
+            raise gymnasium.error.ResetNeeded(NEEDS_RESET)
         angles = self.layout.checked_action(action)[0]
         before = episode.centre
         power = episode.drive(angles) * DECISIONS_PER_SECOND
@@ -129,7 +136,7 @@ class CreatureEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
         truncated = not terminated and episode.steps >= self.max_steps
         self._over, self._best_jump = terminated or truncated, max(self._best_jump, episode.jump)
         observation, info = self._report({"reward_terms": terms})
-        if self._over and self.target is not None:
+        if self.target is not None:  # in every step, as Gymnasium's TimeLimit can make it the last
             info["is_success"] = terminated
         return observation, sum(terms.values()), terminated, truncated, info
 
@@ -205,7 +212,7 @@ class CreatureReach(CreatureEnv):
 
     Observations: also its direction, in the root's frame, and its distance.
     Rewards: the speed of approach, in m/s, less effort, and 100 on arrival.
-    End: arrival within 0.3 m, or the time limit.
+    End: arrival within 0.3 m, which sets `is_success` in the info, or the time limit.
     """
 
     task = "reach"

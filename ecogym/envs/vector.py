@@ -15,9 +15,12 @@ from numpy.typing import NDArray
 
 from ecogym.deciders.policy import Actions, Layout, Masks, Observations
 from ecogym.envs import spaces
-from ecogym.errors import EcogymError, choose, require_no_reset_options, whole_number
+from ecogym.envs.options import HasJsonSpec, autoreset_mode_of
+from ecogym.envs.resets import NEEDS_PARTIAL_RESET, NEEDS_RESET, reset_mask, world_seeds
+from ecogym.errors import PolicyError, choose, require_no_reset_options, whole_number
 from ecogym.jit.decorators import kernel
-from ecogym.seeds import MAX_SEED
+from ecogym.runtime.interrupts import uninterrupted
+from ecogym.values import plain
 from ecogym.world.records import Table
 
 _NO_WORLDS = np.empty(0, np.int64)
@@ -41,7 +44,7 @@ class Batch(Protocol):
     ) -> tuple[Observations, Masks, Table, Table, Table]: ...
 
 
-class NativeVectorEnv(VectorEnv[Observations, Any, NDArray[Any]], ABC):
+class NativeVectorEnv(HasJsonSpec, VectorEnv[Observations, Any, NDArray[Any]], ABC):
     """World k, after `reset(seed=s)`, is the single env after `reset(seed=s + k)`, bit for bit."""
 
     metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
@@ -64,17 +67,14 @@ class NativeVectorEnv(VectorEnv[Observations, Any, NDArray[Any]], ABC):
         self.single_action_space = spaces.action_space(self.layout)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        if isinstance(autoreset_mode, str):
-            modes = [mode.value for mode in AutoresetMode]
-            spelt = autoreset_mode.replace("_", "").replace("-", "")
-            autoreset_mode = AutoresetMode(choose("autoreset_mode", spelt, modes))
-        self.autoreset_mode = autoreset_mode
+        self.autoreset_mode = autoreset_mode = autoreset_mode_of(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": autoreset_mode}  # type: ignore[misc]
         if max_episode_steps is not None:
             max_episode_steps = whole_number("max_episode_steps", max_episode_steps, 1)
         self.max_episode_steps = max_episode_steps
         self.render_mode = render_mode and choose("render_mode", render_mode, ["rgb_array"])
-        self._over: Table | None = None  # the worlds whose episodes have ended, once reset
+        self._over: Table | None = None  # whose episodes have ended; None if all need a reset
+        self._seeded = False
         self._all = np.ones(self.num_envs, np.bool_)
 
     @abstractmethod
@@ -88,6 +88,7 @@ class NativeVectorEnv(VectorEnv[Observations, Any, NDArray[Any]], ABC):
     @abstractmethod
     def _frame(self, number: int) -> Any: ...
 
+    @uninterrupted
     def reset(
         self,
         *,
@@ -96,77 +97,78 @@ class NativeVectorEnv(VectorEnv[Observations, Any, NDArray[Any]], ABC):
     ) -> tuple[Observations, dict[str, Any]]:
         """`options={"reset_mask": mask}` resets some worlds only."""
         require_no_reset_options([it for it in options or () if it != "reset_mask"])
-        chosen = np.ones(self.num_envs, np.bool_)
+        chosen, over = np.ones(self.num_envs, np.bool_), _NO_WORLDS
         if options and "reset_mask" in options:
-            chosen = np.array(options["reset_mask"])
-            if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
-                raise EcogymError(f"reset_mask must be {self.num_envs} booleans.")
-            self._require_reset()
-        seeds = self._seeds(seed)
-        if self._over is None:
+            chosen, over = reset_mask(options["reset_mask"], self.num_envs), self._require_reset()
+        seed = plain(seed)
+        seeds = world_seeds(seed, self.num_envs)
+        if not self._seeded:
             everyone = np.arange(self.num_envs)
             self._batch.seed(everyone, secrets.randbits(61) + everyone)
-        if isinstance(seed, int):
-            super().reset(seed=seed)
+        if isinstance(seed, int | float):
+            super().reset(seed=int(seed))
         self._batch.seed(np.flatnonzero(chosen & (seeds >= 0)), seeds[chosen & (seeds >= 0)])
-        info: dict[str, Any] = {}
+        self._seeded, self._over = True, None
         self._batch.reset(begun := np.flatnonzero(chosen))
+        self._over = over[~chosen[over]]
+        info: dict[str, Any] = {}
         _add(info, self._beginnings(begun), chosen.copy())
-        self._over = _NO_WORLDS if self._over is None else self._over[~chosen[self._over]]
         observations, masks = self._batch.observe()
         return observations, self._with_masks(info, masks)
 
-    def _seeds(self, seed: int | Sequence[int | None] | None) -> NDArray[np.int64]:
-        """One for each world, with -1 for none."""
-        if seed is None:
-            return np.full(self.num_envs, -1)
-        if not isinstance(seed, Sequence | np.ndarray):
-            return whole_number("seed", seed, 0, MAX_SEED) + np.arange(self.num_envs)
-        if len(seed) != self.num_envs:
-            raise EcogymError(f"Expected {self.num_envs} seeds, got {len(seed)}.")
-        return np.array(
-            [-1 if it is None else whole_number("seed", it, 0, MAX_SEED) for it in seed]
-        )
-
+    @uninterrupted
     def step(
         self, actions: Any
     ) -> tuple[Observations, NDArray[Any], NDArray[Any], NDArray[Any], dict[str, Any]]:
         batch, was_over = self._batch, self._require_reset()
         checked = self.layout.checked_actions(actions, self.num_envs)
         if len(was_over) and self.autoreset_mode == AutoresetMode.DISABLED:
-            raise gymnasium.error.ResetNeeded(
-                'Some episodes have ended. Call reset(options={"reset_mask": ...}) for them.'
-            )
+            raise gymnasium.error.ResetNeeded(NEEDS_PARTIAL_RESET)
         waiting = self._marking(was_over)
-        stepping = ~waiting
-        observations, masks, rewards, terms, terminated = batch.step(
-            stepping.nonzero()[0], checked, was_over
-        )
+        stepping, steps_before = ~waiting, batch.episodes["steps"].copy()
+        self._over = None  # and so it stays if the step fails once the worlds have moved
+        try:
+            observations, masks, rewards, terms, terminated = batch.step(
+                stepping.nonzero()[0], checked, was_over
+            )
+        except PolicyError:  # the other animals decide before anything moves
+            if np.array_equal(batch.episodes["steps"], steps_before):
+                self._over = was_over
+            raise
         truncated, ending = np.empty(self.num_envs, np.bool_), np.empty(self.num_envs, np.bool_)
         most_steps = min(self.max_episode_steps or 0, sys.maxsize)
         _mark_endings(batch.episodes, most_steps, terminated, truncated, ending)
-        self._over = over = ending.nonzero()[0]
+        over = ending.nonzero()[0]
         info: dict[str, Any] = {}
         _add(info, {"reward_terms": dict(zip(self._terms, terms.T, strict=True))}, stepping)
         beginning, begun = was_over, waiting
         if len(over) and self.autoreset_mode == AutoresetMode.SAME_STEP:
-            self._set_aside(over, observations, terms, info)
+            self._set_aside(over, observations, masks, terms, info)
             batch.reset(over)
             observations[over], masks[over] = batch.observe(over)
-            beginning, begun, self._over = over, ending, _NO_WORLDS
+            beginning, begun, over = over, ending, _NO_WORLDS
         elif len(over):
             _add(info, self._endings(over), ending)
         if len(beginning):
             _add(info, self._beginnings(beginning), begun)
+        self._over = over
         return observations, rewards, terminated, truncated, self._with_masks(info, masks)
 
     def _set_aside(
-        self, over: Table, observations: Observations, terms: Table, info: dict[str, Any]
+        self,
+        over: Table,
+        observations: Observations,
+        masks: Masks,
+        terms: Table,
+        info: dict[str, Any],
     ) -> None:
         """Keep what belongs to episodes that end, since their successors begin within the step."""
-        last_terms = dict(zip(self._terms, terms.T * self._marking(over), strict=True))
+        ending, last = self._marking(over), self._endings(over)
+        last["reward_terms"] = dict(zip(self._terms, terms.T * ending, strict=True))
+        if self.layout.discrete:
+            last["action_mask"] = (masks & ending[:, None]).view(np.int8)
         final_info: dict[str, Any] = {}
-        _add(final_info, self._endings(over) | {"reward_terms": last_terms}, self._marking(over))
+        _add(final_info, last, ending)
         final_observations = np.full(self.num_envs, None)
         for number in over:
             final_observations[number] = observations[number].copy()
@@ -197,7 +199,7 @@ class NativeVectorEnv(VectorEnv[Observations, Any, NDArray[Any]], ABC):
 
     def _require_reset(self) -> Table:
         if self._over is None:
-            raise gymnasium.error.ResetNeeded("Call reset() first.")
+            raise gymnasium.error.ResetNeeded(NEEDS_RESET)
         return self._over
 
 

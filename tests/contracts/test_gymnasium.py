@@ -2,6 +2,7 @@ import copy
 import pickle
 import subprocess
 import sys
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -88,6 +89,41 @@ def test_a_time_limit_truncates_only(env_id):
     env.reset(seed=0)
     ends = [env.step(action)[2:4] for action in draw_actions(env.action_space, 3)]
     assert ends == [(False, False), (False, False), (False, True)]
+
+
+@pytest.mark.parametrize("env_id", SINGLE)
+@pytest.mark.parametrize("library", [ecogym, gymnasium])
+def test_the_last_info_is_whole_at_a_time_limit(env_id, library):
+    promised = {"reward_terms"}
+    if env_id in ANIMALS:
+        promised |= {"is_success", "cause", "children"}
+        promised |= {"action_mask"} if "Priority" in env_id else set()
+    elif env_id.startswith("Creature"):
+        promised |= {"distance", "forward", "best_jump"}
+        promised |= {"is_success"} if "Reach" in env_id else set()
+    else:
+        promised |= {"deliveries", "meals", "matings", "collisions", "explored"}
+    makers = [library.make, library.make_vec, partial(library.make_vec, vectorization_mode="sync")]
+    makers += [partial(ecogym.make_vec, autoreset_mode="SameStep")] * (library is ecogym)
+    for make in makers:
+        env = make(env_id, max_episode_steps=2)
+        env.reset(seed=0)
+        _, (*_, truncated, info) = map(env.step, draw_actions(env.action_space, 2))
+        assert truncated
+        assert promised <= info.get("final_info", info).keys()
+
+
+def test_an_episode_that_runs_out_of_time_tells_of_its_matings():
+    env = gymnasium.make("RabbitPriority-v0", until="death", max_episode_steps=400)
+    policy, lasts = scripted_for(env.unwrapped), []
+    for seed in range(6):
+        (observation, _), over, mated = env.reset(seed=seed), False, False
+        while not over:
+            observation, _, terminated, truncated, info = env.step(policy([observation])[0])
+            over, mated = terminated or truncated, mated or info["reward_terms"]["mating"] > 0
+        assert (info["is_success"], info["cause"] != "") == (mated, terminated)
+        lasts.append((truncated, mated, info["children"] > 0))
+    assert (True, True, True) in lasts
 
 
 @pytest.mark.parametrize("env_id", ANIMALS)

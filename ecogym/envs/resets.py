@@ -1,0 +1,31 @@
+"""What every vector env's `reset` takes, and how an env asks for one."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecogym.errors import EcogymError, whole_number
+from ecogym.seeds import MAX_SEED
+from ecogym.values import plain
+
+NEEDS_RESET = "No episode is under way. Call reset() first, and again after a step that failed."
+NEEDS_PARTIAL_RESET = 'Some episodes have ended. Call reset(options={"reset_mask": ...}) for them.'
+
+
+def world_seeds(seed: object, count: int) -> NDArray[np.int64]:
+    """A seed for each of `count` worlds, with -1 for none, from one seed or a sequence of them."""
+    seeds = plain(seed)
+    if seeds is None:
+        return np.full(count, -1)
+    if not isinstance(seeds, list | tuple):
+        return whole_number("seed", seeds, 0, MAX_SEED) + np.arange(count)
+    if len(seeds) != count:
+        raise EcogymError(f"Expected {count} seeds, got {len(seeds)}.")
+    return np.array([-1 if it is None else whole_number("seed", it, 0, MAX_SEED) for it in seeds])
+
+
+def reset_mask(mask: object, count: int) -> NDArray[np.bool_]:
+    """Which of `count` worlds to reset, as a new array."""
+    chosen = np.array(mask if isinstance(mask, np.ndarray) else plain(mask))
+    if chosen.shape != (count,) or chosen.dtype != np.bool_:
+        raise EcogymError(f"reset_mask must be {count} booleans.")
+    return chosen

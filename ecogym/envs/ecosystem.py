@@ -1,4 +1,4 @@
-"""A whole ecosystem with births and deaths, as PettingZoo environments."""
+"""A whole ecosystem with births and deaths, as a PettingZoo parallel environment."""
 
 import re
 import warnings
@@ -9,11 +9,14 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
-from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from ecogym.envs import spaces
 from ecogym.envs.display import RENDER_MODES, Display
+from ecogym.envs.options import env_options
+from ecogym.envs.resets import NEEDS_RESET
 from ecogym.errors import EcogymError, require_known_options, whole_number
+from ecogym.runtime.interrupts import uninterrupted
+from ecogym.seeds import MAX_SEED
 from ecogym.simulation.simulation import Simulation
 from ecogym.tasks.herd import Batch, Herd
 from ecogym.tasks.overview import overview, overview_shape
@@ -43,7 +46,9 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
     - `scenario`: a preset, a TOML file or a `Scenario`.
     - `species`: which are agents; by default the scenario's first.
     - `deciders`: policies for the other species.
-    - `observation`, `reward`: as in `AnimalEnv`.
+    - `observation`: "classic", "rich" or "extended".
+    - `reward`: "classic", "thrive", "offspring", a dict of weights, or a function of outcomes.
+      Start with "thrive": rabbits that learn priorities under the paper's "classic" die out.
     - `duration`: seconds, or text such as "30min". `max_cycles` gives it in steps instead.
     - `threads`: for large worlds.
     """
@@ -53,6 +58,7 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
     def __init__(
         self, render_mode: str | None = None, max_cycles: int | None = None, **options: Any
     ) -> None:
+        options = env_options(options)
         require_known_options(options, Herd, EcosystemEnv)
         if max_cycles is not None and "duration" in options:
             raise EcogymError("Give duration or max_cycles, not both.")
@@ -64,8 +70,11 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
         self.metadata = self.metadata | {"name": name}  # type: ignore[misc]
         self.agents: list[str] = []
         self.state_space = gymnasium.spaces.Box(0.0, 1.0, overview_shape(self.herd.scenario))
-        self.render_mode = render_mode
         self._display = Display(render_mode, self.metadata["render_fps"])
+        self.render_mode = self._display.mode
+        self.np_random = np.random.default_rng()
+        """For wrappers, and seeded by `reset`. The world has random numbers of its own."""
+        self._step_failed = False
         self._observation_space = spaces.observation_space(self.layout)
         self._action_space = spaces.action_space(self.layout)
         self._prefixes = [f"{species}_" for species in self.herd.scenario.species]
@@ -87,22 +96,34 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
     def species_of(agent: str) -> str:
         return re.sub(r"_\d+$", "", agent)
 
+    @uninterrupted
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Observation], Infos]:
         if options:  # no error, as PettingZoo's own tests pass some
             warnings.warn(f"reset ignores the options {list(options)}.", stacklevel=2)
+        seed = None if seed is None else whole_number("seed", seed, 0, MAX_SEED)
         batch = self.herd.reset(seed)
-        self._acting = {}
+        if seed is not None:
+            self.np_random = np.random.default_rng(seed)
+        self._acting, self._step_failed = {}, False
         names = self._take_in(batch)
         self._go_on()
         observations = dict(zip(names, batch.observations, strict=True))
         return observations, dict(zip(names, self._infos(batch), strict=True))
 
+    @uninterrupted
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
-        batch = self.herd.step(self._in_order(actions))
+        if self._step_failed:
+            raise EcogymError(NEEDS_RESET)
+        ordered, time_before = self._in_order(actions), self.simulation.time
+        try:
+            batch = self.herd.step(ordered)
+        except BaseException:  # once the world has moved, that step's births and deaths are lost
+            self._step_failed = self.simulation.time != time_before
+            raise
         names = self._take_in(batch)
         blank = self._acting
         observations, rewards, terminated, truncated, infos = (blank.copy() for _ in range(5))
@@ -158,21 +179,3 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         self._display.close()
-
-
-class EcosystemAECEnv(parallel_to_aec_wrapper):  # type: ignore[misc]
-    """`EcosystemEnv` with its agents asked in turn. The world moves once all have answered."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(EcosystemEnv(**options))
-        self.layout = self.env.layout
-
-    def step(self, action: Any) -> None:
-        agent = self.agent_selection
-        if not (self.terminations[agent] or self.truncations[agent]):
-            action = self.layout.checked_action(action)[0]  # refuse it now, not at the round's end
-        super().step(action)
-
-    def observe(self, agent: str) -> Observation:
-        observation: Observation = super().observe(agent).copy()
-        return observation

@@ -6,12 +6,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import gymnasium
 import pettingzoo
 
+from ecogym.envs.looped import make_looped
+from ecogym.envs.time_limit import TimeLimit
 from ecogym.errors import EcogymError, choose, whole_number
+from ecogym.values import plain
 
 if TYPE_CHECKING:
-    from ecogym.envs.ecosystem import EcosystemAECEnv, EcosystemEnv
+    from ecogym.envs.ecosystem import EcosystemEnv
+    from ecogym.envs.ecosystem_aec import EcosystemAECEnv
 
 ANT_ID = "AntForage-v0"
+MAX_ENVS = 2**20
+MAX_PHYSICS_WORLDS = 1024  # that PyBullet can hold in one process
 _ACTIONS = ("priority", "steering")
 
 
@@ -33,9 +39,10 @@ SINGLE_AGENT = {
     for action in _ACTIONS
 }
 ARENA_IDS = tuple(SINGLE_AGENT)
+CREATURE_IDS = ("CreatureRun-v0", "CreatureJump-v0", "CreatureReach-v0")
 SINGLE_AGENT |= {
-    f"Creature{task}-v0": Entry(f"ecogym.envs.creature:Creature{task}", None, {})
-    for task in ("Run", "Jump", "Reach")
+    name: Entry(f"ecogym.envs.creature:{name.removesuffix('-v0')}", None, {})
+    for name in CREATURE_IDS
 }
 SINGLE_AGENT[ANT_ID] = Entry("ecogym.envs.ant:AntEnv", "ecogym.envs.ant:AntVectorEnv", {})
 MULTI_AGENT: dict[str, dict[str, Any]] = {
@@ -57,7 +64,7 @@ def register() -> None:
     for name, options in MULTI_AGENT.items():
         module = "ecogym.envs.ecosystem"
         pettingzoo.register("parallel", name, f"{module}:EcosystemEnv", kwargs=options)
-        pettingzoo.register("aec", name, f"{module}:EcosystemAECEnv", kwargs=options)
+        pettingzoo.register("aec", name, f"{module}_aec:EcosystemAECEnv", kwargs=options)
 
 
 def env_ids() -> list[str]:
@@ -84,34 +91,144 @@ def _multi_agent(env_id: str) -> str:
 
 def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """With `max_episode_steps` as an int, which Gymnasium itself only asserts. Its -1 is None."""
-    checked = dict(options)
+    checked: dict[str, Any] = plain(options)
     if (limit := checked.pop("max_episode_steps", None)) not in (None, -1):
         checked["max_episode_steps"] = whole_number("max_episode_steps", limit, 1)
     return checked
 
 
 def make(env_id: str, **options: Any) -> gymnasium.Env[Any, Any]:
-    """A Gymnasium environment."""
-    return gymnasium.make(_single_agent(env_id), **checked_options(options))
+    """Make a Gymnasium environment with one agent.
+
+    For an animal, start with `reward="thrive"`. The default is the reward of Atterfors et al.
+    (2021), which under priority actions does not pay for eating, so that rabbits trained with it
+    die out in a full ecosystem.
+
+    Args:
+        env_id: `{Rabbit,Wolf,Deer,Bear}{Priority,Steering}-v0`, `Creature{Run,Jump,Reach}-v0` or
+            `AntForage-v0`.
+        **options: Every id takes `max_episode_steps` and `render_mode` ("rgb_array" or "human").
+            A creature takes `body`, `seconds` and `randomise`, and the ant the settings of its
+            grid, such as `size`, `food` and `steps`. An animal takes these, the default first:
+
+            - `reward`: "classic", "thrive", "offspring", a dict of weights, or a function.
+            - `observation`: "classic" or "rich".
+            - `arena`: "classic" (flat, and the others stand still), "wild", or an `Arena`.
+            - `until`: "mating" or "death". It is "death" unless the reward is "classic".
+            - `deciders`: policies for the other animals, such as `{"wolf": "wolf-rich"}`.
+            - `scenario` and `species`: where the animal is defined, and its name there.
+
+    Returns:
+        The environment. `env.unwrapped.layout` names its observations and actions, and
+        `help(env.unwrapped)` describes its task.
+
+    Raises:
+        EcogymError: If the id or an option is unknown, or a value is out of range.
+
+    Example:
+        >>> env = ecogym.make("RabbitPriority-v0", reward="thrive")
+        >>> observation, info = env.reset(seed=0)
+        >>> observation, reward, terminated, truncated, info = env.step(env.action_space.sample())
+    """
+    name, options = _single_agent(env_id), checked_options(options)
+    limit = options.pop("max_episode_steps", None)
+    env = gymnasium.make(name, **options)
+    return env if limit is None else TimeLimit(env, limit)
 
 
 def make_vec(
     env_id: str, num_envs: int = 1, **options: Any
 ) -> gymnasium.vector.VectorEnv[Any, Any, Any]:
-    """A Gymnasium vector environment. `autoreset_mode` is "NextStep", "SameStep" or "Disabled"."""
-    name = _single_agent(env_id)
-    if SINGLE_AGENT[name].vector is None and "autoreset_mode" in options:
-        options["vector_kwargs"] = {"autoreset_mode": options.pop("autoreset_mode")}
-    return gymnasium.make_vec(name, num_envs, **checked_options(options))
+    """Make a Gymnasium vector environment. For an animal, start with `reward="thrive"`.
+
+    Args:
+        env_id: Any id that `make` takes. Arenas and ants are stepped in one compiled call, and
+            creatures one after another.
+        num_envs: How many worlds: up to 2**20, or 1,024 creatures in one process.
+        **options: Those of `make`, which says why to choose "thrive", and:
+
+            - `autoreset_mode`: "NextStep" (the default), "SameStep" or "Disabled".
+            - `threads`: for arenas, used from 512 of them a thread.
+            - `vectorization_mode`: "sync" or "async" for Gymnasium's loop over single envs,
+              which also takes `wrappers` and `vector_kwargs`.
+
+    Returns:
+        The environment. After `reset(seed=s)`, world k is the single env after `reset(seed=s + k)`.
+
+    Raises:
+        EcogymError: If the id or an option is unknown, or a value is out of range.
+
+    Example:
+        >>> envs = ecogym.make_vec("RabbitPriority-v0", 256, reward="thrive")
+        >>> observations, infos = envs.reset(seed=0)
+        >>> observations, rewards, *ends, infos = envs.step(envs.action_space.sample())
+    """
+    name, options = _single_agent(env_id), checked_options(options)
+    is_native = SINGLE_AGENT[name].vector is not None
+    modes = ["vector_entry_point", "sync", "async"] if is_native else ["sync", "async"]
+    wanted = options.pop("vectorization_mode", None) or modes[0]
+    mode = choose("vectorization_mode", getattr(wanted, "value", wanted), modes)
+    if mode == "vector_entry_point":
+        return gymnasium.make_vec(name, whole_number("num_envs", num_envs, 1), **options)
+    most = MAX_PHYSICS_WORLDS if mode == "sync" and name in CREATURE_IDS else MAX_ENVS
+    count = whole_number("num_envs", num_envs, 1, most)
+    return make_looped(gymnasium.spec(name), count, mode, options)
 
 
 def make_parallel(env_id: str, **options: Any) -> "EcosystemEnv":
-    """A PettingZoo environment in which all agents act at once."""
+    """Make a PettingZoo environment in which a breeding population acts all at once.
+
+    Start with `reward="thrive"`. The default is the reward of Atterfors et al. (2021), which under
+    priority actions does not pay for eating, so that rabbits trained with it die out.
+
+    Args:
+        env_id: `EcosystemPriority-v0` or `EcosystemSteering-v0`.
+        **options: These, the default first:
+
+            - `reward`: "classic", "thrive", "offspring", a dict of weights, or a function.
+            - `observation`: "classic", "rich" or "extended".
+            - `scenario`: "meadow", another preset, a TOML file or a `Scenario`.
+            - `species`: which are agents; by default the scenario's first.
+            - `deciders`: policies for the other species, such as `{"wolf": "wolf-rich"}`.
+            - `duration`: "2h", or any other time. `max_cycles` gives it in steps instead.
+            - `render_mode`: None, "rgb_array" or "human".
+            - `threads`: 1, or more for very large worlds.
+
+    Returns:
+        The environment. Agents join `env.agents` at birth and leave at death.
+
+    Raises:
+        EcogymError: If the id or an option is unknown, or a value is out of range.
+
+    Example:
+        >>> env = ecogym.make_parallel("EcosystemPriority-v0", reward="thrive")
+        >>> observations, infos = env.reset(seed=0)
+        >>> actions = {agent: env.action_space(agent).sample() for agent in env.agents}
+        >>> observations, rewards, terminated, truncated, infos = env.step(actions)
+    """
     env: EcosystemEnv = pettingzoo.make("parallel", _multi_agent(env_id), **options)
     return env
 
 
 def make_aec(env_id: str, **options: Any) -> "EcosystemAECEnv":
-    """A PettingZoo environment in which agents are asked in turn."""
+    """Make a PettingZoo environment whose agents are asked in turn. Start with `reward="thrive"`.
+
+    Args:
+        env_id: `EcosystemPriority-v0` or `EcosystemSteering-v0`.
+        **options: Those of `make_parallel`, which says why to choose "thrive".
+
+    Returns:
+        The environment. Its world moves once every living agent has answered.
+
+    Raises:
+        EcogymError: If the id or an option is unknown, or a value is out of range.
+
+    Example:
+        >>> env = ecogym.make_aec("EcosystemPriority-v0", reward="thrive", max_cycles=3)
+        >>> env.reset(seed=0)
+        >>> for agent in env.agent_iter():
+        ...     observation, reward, terminated, truncated, info = env.last()
+        ...     env.step(None if terminated or truncated else env.action_space(agent).sample())
+    """
     env: EcosystemAECEnv = pettingzoo.make("aec", _multi_agent(env_id), **options)
     return env

@@ -9,6 +9,8 @@ from gymnasium.utils.env_checker import data_equivalence
 from ids import DOOMED, ECOSYSTEMS, HECTIC, arrays_in, hectic, scripted_for
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, seed_test
 from pettingzoo.test.state_test import state_test
+from pettingzoo.utils import parallel_to_aec
+from pettingzoo.utils.wrappers import FrameSkipParallelV1, TerminateIllegalWrapper
 from scenes import events_of
 
 import ecogym
@@ -259,3 +261,61 @@ def test_only_the_env_steps_its_world_and_decides_for_its_agents(env_id):
 def test_reset_says_that_it_ignores_options(env_id):
     with pytest.warns(UserWarning, match=r"ignores the options \['duration'\]"):
         hectic(ecogym.make_parallel, env_id).reset(options={"duration": 5})
+
+
+def test_a_random_frame_skip_follows_the_seed(env_id):
+    env = hectic(ecogym.make_parallel, env_id, duration=40)
+    action = env.action_space("").sample()
+    skipping, runs = FrameSkipParallelV1(env, (1, 3), default_action=action), []
+    for seed in (0, 0, 1):
+        skipping.reset(seed=seed)
+        times = [0.0]
+        while skipping.agents:
+            skipping.step(dict.fromkeys(skipping.agents, action))
+            times.append(env.simulation.time)
+        runs.append(np.diff(times).tolist())
+    assert runs[0] == runs[1] != runs[2]
+    assert set(runs[0]) == {0.5, 1.0, 1.5}
+
+
+def test_wrappers_can_end_a_game_of_turns(env_id):
+    bare = hectic(ecogym.make_aec, env_id)
+    assert bare.unwrapped.herd is bare.env.herd
+    assert isinstance(bare.unwrapped, pettingzoo.AECEnv)
+    if not bare.layout.discrete:
+        return  # only a choice can be illegal
+    env = TerminateIllegalWrapper(bare, illegal_reward=-7)
+    env.reset(seed=0)
+    for _ in range(2 * len(env.agents)):
+        env.step(None if env.last()[2] else 0)
+    culprit, everyone = env.agent_selection, list(env.agents)
+    env.step(env.last()[4]["action_mask"].tolist().index(0))
+    last_rewards = {}
+    for agent in env.agent_iter():
+        _, last_rewards[agent], terminated, _, _ = env.last()
+        assert terminated
+        env.step(None)
+    assert (last_rewards[culprit], sorted(last_rewards)) == (-7, sorted(everyone))
+    env.reset(seed=0)
+    assert not any(env.terminations.values())
+
+
+def test_turns_are_those_of_pettingzoos_own_conversion(env_id):
+    ours = hectic(ecogym.make_aec, env_id, duration=20)
+    theirs = parallel_to_aec(hectic(ecogym.make_parallel, env_id, duration=20))
+    ours.reset(seed=0), theirs.reset(seed=0)
+    founders, ends = set(ours.agents), {}
+    ours.action_space("").seed(0)
+    for agent in theirs.agent_iter():
+        assert (ours.agent_selection, ours.agents) == (agent, theirs.agents)
+        assert ours.rewards == theirs.rewards
+        observation, *rest, info = ours.last()
+        assert data_equivalence((observation, info), theirs.last()[::4], exact=True)
+        assert tuple(rest) == theirs.last()[1:4]
+        ends[agent] = tuple(rest[1:])
+        action = None if any(ends[agent]) else ours.action_space(agent).sample()
+        ours.step(action), theirs.step(action)
+    assert set(ends) > founders
+    assert set(ends.values()) == {(True, False), (False, True)}
+    with pytest.raises(ecogym.EcogymError, match=r"Call reset\(\)"):
+        ours.step(None)

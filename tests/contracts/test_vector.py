@@ -8,8 +8,10 @@ from gymnasium.vector import AutoresetMode
 from ids import ANIMALS, NATIVE, SINGLE, arrays_in, brief, draw_actions
 
 import ecogym
+from ecogym.ant.batch import TALLIES as ANT_TALLIES
 
 WORLDS = 3
+TALLIES = {"is_success", "children", "cause", *ANT_TALLIES}
 
 
 def entry(info, world):
@@ -65,10 +67,12 @@ def test_world_k_equals_the_single_env_with_seed_s_plus_k_over_three_episodes(en
             assert truncated[world] == (timed_out and not ended) or timed_out == truncated[world]
             if (ended or timed_out) and mode == AutoresetMode.SAME_STEP:
                 assert observation.tolist() == info["final_obs"][world].tolist()
-                assert own_info["reward_terms"] == entry(info["final_info"], world)["reward_terms"]
+                assert plain(own_info) == entry(info["final_info"], world)
                 assert_begins(world, observations, info)
             else:
                 assert observation.tolist() == observations[world].tolist()
+                if env_id in NATIVE and not (ended or timed_out):  # its tallies come at the end
+                    own_info = {key: own_info[key] for key in own_info.keys() - TALLIES}
                 assert plain(own_info).items() <= entry(info, world).items()
         over = terminated | truncated
         episodes += over
@@ -107,25 +111,73 @@ def test_buffers_are_not_reused_and_copies_go_on_identically(env_id, mode):
     assert data_equivalence(returned, copies, exact=True)
 
 
-@pytest.mark.parametrize("env_id", NATIVE)
+@pytest.mark.parametrize("env_id", SINGLE)
 def test_one_bad_action_stops_the_whole_step(env_id):
     envs, control = ecogym.make_vec(env_id, 4), ecogym.make_vec(env_id, 4)
     envs.reset(seed=0), control.reset(seed=0)
     (good,) = draw_actions(envs.action_space, 1)
     bad = good.copy()
-    bad[-1] = -1 if envs.layout.discrete else np.nan
+    bad[-1] = np.nan if bad.dtype.kind == "f" else -1
     for actions in (bad, good[:3], good[None]):
         with pytest.raises(ecogym.EcogymError):
             envs.step(actions)
     assert data_equivalence(envs.step(good), control.step(good), exact=True)
 
 
-def test_without_autoreset_an_ended_episode_must_be_reset():
-    envs = ecogym.make_vec(ANIMALS[0], 2, autoreset_mode="disabled", max_episode_steps=1)
+@pytest.mark.parametrize("env_id", SINGLE)
+def test_without_autoreset_an_ended_episode_must_be_reset(env_id):
+    envs = ecogym.make_vec(env_id, 2, autoreset_mode="disabled", max_episode_steps=1)
     envs.reset()
-    envs.step([0, 0])
+    envs.step(envs.action_space.sample())
+    envs.reset(options=(first_only := {"reset_mask": [True, False]}))
+    assert first_only == {"reset_mask": [True, False]}
     with pytest.raises(gymnasium.error.ResetNeeded):
-        envs.step([0, 0])
+        envs.step(envs.action_space.sample())
+
+
+@pytest.mark.parametrize("env_id", SINGLE)
+@pytest.mark.parametrize("vectorization", [None, "sync"])
+def test_every_autoreset_mode_works_and_changes_no_class(env_id, vectorization):
+    kind = type(ecogym.make(env_id))
+    spellings = dict(zip(["NextStep", "same_step", "disabled"], AutoresetMode, strict=True))
+    made = [
+        ecogym.make_vec(
+            env_id, 2, vectorization_mode=vectorization, autoreset_mode=it, max_episode_steps=1
+        )
+        for it in spellings
+    ]
+    gymnasium.make_vec(env_id, vectorization_mode=vectorization)
+    assert "autoreset_mode" not in kind.metadata
+    for envs, mode in zip(made, spellings.values(), strict=True):
+        assert envs.metadata["autoreset_mode"] == mode
+        envs.reset(seed=0)
+        info = envs.step(envs.action_space.sample())[4]
+        assert ("final_obs" in info) == (mode == AutoresetMode.SAME_STEP)
+    for wrong in ("same", 1):
+        with pytest.raises(ecogym.EcogymError, match="Unknown autoreset_mode"):
+            ecogym.make_vec(env_id, vectorization_mode=vectorization, autoreset_mode=wrong)
+
+
+def test_a_loop_over_single_envs_takes_wrappers_and_runs_in_processes():
+    def stretched(env):
+        return gymnasium.wrappers.RescaleAction(env, np.float32(-4), np.float32(4))
+
+    results = []
+    for mode, wrappers in (("sync", []), ("sync", [stretched]), ("async", [stretched])):
+        options = {"vectorization_mode": mode, "wrappers": wrappers, "autoreset_mode": "same_step"}
+        envs = ecogym.make_vec("RabbitSteering-v0", 2, **options)
+        envs.reset(seed=np.int64(7))
+        results.append(envs.step(envs.action_space.high / 2)[0].tolist())
+        envs.close()
+    assert results[0] == results[1] == results[2]
+
+
+@pytest.mark.parametrize("env_id", SINGLE)
+@pytest.mark.parametrize("mode", [None, "sync", "async"])
+def test_an_impossible_number_of_envs_is_refused(env_id, mode):
+    for count in (0, 2.5, 2**20 + 1):
+        with pytest.raises(ecogym.EcogymError, match="num_envs must be a whole number"):
+            ecogym.make_vec(env_id, count, vectorization_mode=mode)
 
 
 def test_threads_do_not_change_the_result():

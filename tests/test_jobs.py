@@ -1,6 +1,7 @@
 """Most jobs here are shell commands, in which $PPID is the worker."""
 
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -128,6 +129,32 @@ def test_leaving_the_pool_ends_the_jobs_that_still_run(tmp_path):
         os.kill(int(note.read_text()), 0)
     with pytest.raises(RuntimeError, match="closed"):
         next(results)
+
+
+@pytest.mark.slow
+def test_a_script_without_a_main_guard_is_told_so(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "from ecogym.runtime.jobs import job_pool\n"
+        "with job_pool(2) as spread: list(spread(abs, [1]))"
+    )
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)
+    assert "guard that workers need" in done.stderr.splitlines()[-1]
+
+
+def test_ctrl_c_ends_the_pool_at_once_and_its_workers_say_nothing():
+    job = "print('busy', flush=True), __import__('time').sleep(999)"
+    script = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "from ecogym.runtime.jobs import job_pool\n"
+        "try:\n"
+        f"    with job_pool(2) as spread: list(spread(eval, [{job!r}]))\n"
+        "except KeyboardInterrupt: print('stopped')"
+    )
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "start_new_session": True}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as parent:
+        assert parent.stdout.readline() == b"busy\n"
+        os.killpg(parent.pid, signal.SIGINT)  # as a terminal does
+        assert parent.communicate(timeout=60)[0] == b"stopped\n"
 
 
 def test_workers_end_when_their_parent_is_killed():

@@ -1,6 +1,11 @@
 """Independent jobs on this process, on local workers or on Ray, with the same results.
 
 A job whose worker dies is tried again, so it must be safe to repeat.
+
+The local pool is not loky's (3.7), which fails every running job when one worker dies. An executor
+for each worker avoids that, but still waits for ever on a worker that is killed while it answers,
+because the parent also holds the writing end of the result pipe. That end is private, and loky
+needs it open to replace a worker whose memory has grown.
 """
 
 import multiprocessing
@@ -76,12 +81,7 @@ def _local_pool(size: int) -> Iterator[Mapper]:
 
 
 class _Worker:
-    """A process with a pipe of its own, which breaks when it dies.
-
-    The pools of the standard library and of loky share one pipe. They wait for ever on a worker
-    that is killed while it writes to it, any other death fails every running job, and their
-    workers outlive a parent that is killed.
-    """
+    """A process with a pipe of its own, which breaks when it dies."""
 
     def __init__(self) -> None:
         self._process: Any = None

@@ -5,15 +5,30 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Ray pins an older Gymnasium. The newest lies in a folder of its own, put first on the path.
 NEWEST_GYMNASIUM := .venv/newest-gymnasium
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal -p without_pybullet
+HAS_PYBULLET := $(BIN)/python -m pip show --quiet pybullet 2>/dev/null
 
-.PHONY: demo test check-install lint format benchmark paper ecology
+.PHONY: demo test test-quick pybullet check-install lint format benchmark paper ecology
 
 demo: .venv/demo-installed
 	$(BIN)/ecogym demo
 
-test: .venv/dev-installed
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
-	PYTHONPATH=$(CURDIR)/$(NEWEST_GYMNASIUM) $(BIN)/pytest --numprocesses 2 --dist worksteal tests/contracts
+test: pybullet
+	$(PYTEST)
+	PYTHONPATH=$(CURDIR)/$(NEWEST_GYMNASIUM) $(PYTEST) tests/contracts
+
+test-quick: pybullet
+	$(PYTEST) -m "not slow"
+
+# PyBullet has no wheel for Python 3.12 and later. The tests go on if it cannot be built.
+pybullet: .venv/dev-installed
+	@if $(HAS_PYBULLET) || $(INSTALL) --only-binary pybullet pybullet 2>/dev/null; then :; \
+	elif command -v $(firstword $(CXX)) >/dev/null; then \
+		echo "PyBullet has no wheel for this Python. Compiling it takes over four minutes."; \
+		$(INSTALL) pybullet || echo "PyBullet is left out, as it failed to compile."; \
+	else \
+		echo "PyBullet is left out: it has no wheel for this Python, and there is no C++ compiler ($(CXX))."; \
+	fi
 
 check-install:
 	$(PYTHON) tests/check_install.py
@@ -39,8 +54,8 @@ $(BIN)/python:
 	@touch $@
 
 .venv/dev-installed: pyproject.toml constraints.txt | $(BIN)/python
-	@echo "Installing ecogym, every extra and the development tools into .venv"
-	$(INSTALL) --editable ".[dev]"
+	@echo "Installing ecogym, its extras and the development tools into .venv"
+	$(INSTALL) --editable ".[sb3,rllib,analysis,viewer,tools]"
 	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target $(NEWEST_GYMNASIUM) gymnasium
 	@touch $@
 
@@ -50,7 +65,7 @@ paper: .venv/demo-installed
 ecology: .venv/demo-installed
 	$(BIN)/python benchmarks/ecology.py --workers 2
 
-benchmark: .venv/dev-installed .venv-peers/installed .venv-jax/installed
+benchmark: pybullet .venv-peers/installed .venv-jax/installed
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/creatures.py
 	$(BIN)/python benchmarks/ant.py

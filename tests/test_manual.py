@@ -59,15 +59,33 @@ def test_no_block_is_in_a_language_that_is_not_run(page):
     assert set(languages) <= {"python", "sh", "toml", "dna"}
 
 
+def run_example(code, capsys):
+    """It must leave each file that it names, and print something that a reader can use."""
+    exec(code, {})
+    for name in re.findall(r'"([\w/-]+\.(?:dna|gif|html|json|png|safetensors|toml|urdf))"', code):
+        assert Path(name).is_file(), f"{name} was not written"
+    printed = capsys.readouterr().out
+    assert printed.strip() or "print(" not in code, "it printed nothing"
+    assert not re.search(r"\bnan\b|<.* at 0x", printed), f"it printed {printed}"
+
+
+@pytest.mark.parametrize(
+    "code", ['out = "run.html"', "print()", "print(float('nan'))", "print(object())"]
+)
+def test_an_example_without_its_result_fails(code, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(AssertionError, match=r"was not written|it printed"):
+        run_example(code, capsys)
+
+
 @pytest.mark.parametrize("code", blocks("python"))
-def test_python_examples_run(code, tmp_path, monkeypatch):
+def test_python_examples_run(code, tmp_path, monkeypatch, capsys):
     from stable_baselines3 import PPO
 
     learn = PPO.learn
-    monkeypatch.setattr(PPO, "learn", lambda model, steps: learn(model, 1))
+    monkeypatch.setattr(PPO, "learn", lambda model, steps, **options: learn(model, 1, **options))
     monkeypatch.chdir(tmp_path)
-    exec(code, names := {})
-    assert len(names) > 1
+    run_example(code, capsys)
 
 
 def commands_in(script):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ecogym.errors import EcogymError
 from ecogym.evolution import checkpoint, start
+from ecogym.runtime import tensorboard
 from ecogym.runtime.files import (
     PathLike,
     locked_folder,
@@ -19,7 +20,6 @@ from ecogym.runtime.files import (
 )
 from ecogym.scenario.scenario import Scenario
 
-_LOGS = "tensorboard"
 _LEDGER = ".replaceable"
 _OWN = (  # in the order of removal, so that no half-removed search can be resumed
     start.FILE_NAME,
@@ -29,7 +29,7 @@ _OWN = (  # in the order of removal, so that no half-removed search can be resum
     "history.csv",
     "score.png",
     "summary.json",
-    _LOGS,
+    tensorboard.FOLDER_NAME,
 )
 
 
@@ -92,7 +92,6 @@ class Outputs:
                 if path.is_dir():
                     shutil.rmtree(path)
                 path.unlink(missing_ok=True)
-            (self.folder / _LOGS).mkdir(exist_ok=True)  # which tells the loop that it may go on
 
     def write_scenario(self, scenario: Scenario) -> None:
         with self._reporting():

@@ -1,7 +1,6 @@
 """A search's state between two generations, as one file that holds no code."""
 
 import json
-from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ from ecogym.errors import EcogymError
 from ecogym.evolution.breeding import Genome, Population
 from ecogym.evolution.search import Outcome, Search
 from ecogym.runtime.files import PathLike, damage_reported, read_arrays, write_arrays
+from ecogym.runtime.resuming import require_same_settings
 
 FILE_NAME = "checkpoint.safetensors"
 FILE_VERSION = 1
@@ -90,15 +90,4 @@ def require_same(folder: Path, start: Start, search: Search[Genome], seed: int) 
     """Refuse to go on from `start` with settings that would give other results."""
     given = json.loads(json.dumps({"seed": seed, **search.settings()}))
     adjusted = {key: given[key] for key in search.adjustable}
-    if changes := list(_differences({"seed": start.seed, **start.settings, **adjusted}, given)):
-        raise EcogymError(f"Cannot resume {folder} with other settings: {'; '.join(changes)}.")
-
-
-def _differences(old: Mapping[str, Any], new: Mapping[str, Any], table: str = "") -> Iterator[str]:
-    for key in {**old, **new}:
-        before, now = old.get(key), new.get(key)
-        if isinstance(before, Mapping) and isinstance(now, Mapping):
-            yield from _differences(before, now, f"{table}{key}.")
-        elif before != now:
-            brief = len(f"{before!r}{now!r}") < 80
-            yield f"{table}{key} " + (f"was {before!r} and is {now!r}" if brief else "differs")
+    require_same_settings(folder, {"seed": start.seed, **start.settings, **adjusted}, given)

@@ -12,16 +12,17 @@ import numpy as np
 from ecogym.errors import EcogymError, whole_number
 from ecogym.evolution import checkpoint, start
 from ecogym.evolution.breeding import Genome, Population
-from ecogym.evolution.reporting import TensorBoardLog, write_history
+from ecogym.evolution.reporting import write_history
 from ecogym.evolution.search import Outcome, Search
 from ecogym.evolution.selection import Scores
+from ecogym.runtime import tensorboard
 from ecogym.runtime.files import PathLike, locked_folder, names_in
 from ecogym.runtime.jobs import Job, Mapper, Result, job_pool
 from ecogym.runtime.progress import Reporter
 from ecogym.runtime.progress import progress as reporting
 from ecogym.seeds import MAX_RUN_SEED
 
-_BEFORE_A_CHECKPOINT = {"tensorboard", "recipe.toml", start.FILE_NAME}
+_BEFORE_A_CHECKPOINT = {tensorboard.FOLDER_NAME, "recipe.toml", start.FILE_NAME}
 
 
 def evolve(
@@ -65,7 +66,7 @@ def _run(
 ) -> Outcome[Genome]:
     outcome = checkpoint.load(folder, search, seed) if folder else None
     done = len(outcome.history) if outcome else 0
-    log = TensorBoardLog(folder / "tensorboard", done + 1) if folder else None
+    log = tensorboard.TensorBoardLog(folder / tensorboard.FOLDER_NAME, done + 1) if folder else None
     try:
         with (
             job_pool(workers, ray) as mapper,
@@ -77,7 +78,8 @@ def _run(
                 )
                 done += 1
                 if folder and log:
-                    log.add(done, outcome.history[-1])
+                    row = outcome.history[-1]
+                    log.add(done, {f"evolution/{name}": row[name] for name in row})
                     checkpoint.save(folder, search, seed, generations, outcome)
                 report(
                     generations if search.finished(outcome) else done,

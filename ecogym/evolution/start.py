@@ -5,7 +5,8 @@ from pathlib import Path
 from ecogym.evolution import checkpoint
 from ecogym.evolution.breeding import Genome
 from ecogym.evolution.search import Search
-from ecogym.runtime.files import claim_folder, write_arrays
+from ecogym.runtime import resuming
+from ecogym.runtime.files import write_arrays
 
 FILE_NAME = "start.safetensors"
 _KIND, _VERSION = "search start", 1
@@ -20,10 +21,7 @@ def earlier(folder: Path, name: str) -> checkpoint.Start | None:
 
 def require_unused(folder: Path, *, resume: bool) -> None:
     """Refuse to begin a new search in a folder that holds anything."""
-    if resume:
-        claim_folder(folder, "It holds no search to resume. Choose another folder.")
-    else:
-        claim_folder(folder, "Choose another folder, or go on with this run by --resume.")
+    resuming.require_unused(folder, "search", resume=resume)
 
 
 def record(folder: Path, search: Search[Genome], seed: int, generations: int) -> None:

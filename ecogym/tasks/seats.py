@@ -14,13 +14,23 @@ from ecogym.tasks.herd import Batch, Herd
 
 
 class SeatStep(NamedTuple):
-    observations: Observations  # of the seat's next animal, if the last one's time is over
+    observations: Observations  # of the seat's next animal, if the episode has ended
     rewards: NDArray[np.float64]
     terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
     final_observations: Observations  # of the animal that acted
+    final_masks: Masks
     causes: NDArray[np.int8]
     terms: NDArray[np.float64]  # (seats, terms of the reward)
+
+
+class Unseated(NamedTuple):
+    """A row for each living animal that has no seat."""
+
+    ids: NDArray[np.int64]
+    observations: Observations
+    masks: Masks
+    newborn: NDArray[np.bool_]  # it has yet to act
 
 
 class Seats:
@@ -31,22 +41,20 @@ class Seats:
     are truncated and a new world begins.
     """
 
-    render_mode = None
-
     def __init__(self, herd: Herd, count: int) -> None:
         founders = sum(herd.scenario.species[name].count for name in herd.species)
         if not founders:
             raise EcogymError(f"No {' or '.join(herd.species)} is in this world. Raise its count.")
         self.herd = herd
         self.count = whole_number(f"With {founders} founders, num_envs", count, 1, founders)
-        self.stand_in: Callable[[Observations, Masks], ArrayLike] = self._scripted
+        self.stand_in: Callable[[Unseated], ArrayLike] = self._scripted
         self.ids = np.empty(0, np.int64)
         """The animal in each seat."""
         self._batch: Batch | None = None
         self._rows = np.empty(0, np.int64)  # of the seated animals, in the batch
 
-    def _scripted(self, observations: Observations, masks: Masks) -> ArrayLike:
-        layout = self.herd.layout
+    def _scripted(self, animals: Unseated) -> ArrayLike:
+        layout, observations = self.herd.layout, animals.observations
         if layout.discrete:
             policy = ExtendedMachine() if is_extended(layout) else StateMachine()
             return policy.act(observations[:, : len(policy.layout.observations)])
@@ -88,7 +96,8 @@ class Seats:
         unseated = living.copy()
         unseated[self._rows] = False
         if unseated.any():
-            everyone[unseated] = self.stand_in(last.observations[unseated], last.masks[unseated])
+            columns = (last.ids, last.observations, last.masks, last.newborn)
+            everyone[unseated] = self.stand_in(Unseated(*(it[unseated] for it in columns)))
         everyone[self._rows] = own
         batch = self.herd.step(everyone[living])
 
@@ -111,6 +120,7 @@ class Seats:
             terminated,
             truncated,
             batch.observations[acted],
+            batch.masks[acted],
             batch.causes[acted],
             batch.terms[acted],
         )

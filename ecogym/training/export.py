@@ -10,20 +10,38 @@ from ecogym.training.inspection import layout_of
 
 
 def as_policy(model: Any, env: Any = None, name: str | None = None) -> Policy:
-    """Make a policy of an SB3 model, an RLlib module, or a function of a batch of observations.
+    """Make a policy of a trained model, so that it runs without its trainer and can be saved.
 
-    `env` is the ecogym environment that it acts in, wrapped or not, which gives the layout. An SB3
-    model's own serves if it has one. A function without one takes the classic priority layout.
+    Args:
+        model: An SB3 model or its `policy`, an RLlib algorithm or module, or a function from a
+            batch of observations to a batch of actions.
+        env: The ecogym environment that it was trained on, wrapped or not. It gives the layout, and
+            for a loaded SB3 model also the `VecNormalize` statistics and the reward. An SB3 model's
+            own env serves if it has one. A function without one takes the classic priority layout.
+        name: The policy's name. Of an RLlib algorithm with several modules, it also picks one.
+
+    Returns:
+        A deterministic policy, whose `card["reward"]` is the reward of an animal's training env.
+
+    Raises:
+        EcogymError: If the policy would not act as the model does, because of its network, a
+            wrapper or missing statistics.
+
+    Example:
+        >>> env = ecogym.make("RabbitPriority-v0", reward="thrive")
+        >>> model = stable_baselines3.PPO("MlpPolicy", env).learn(100_000)
+        >>> ecogym.as_policy(model, env).save("rabbit.safetensors")
     """
+    policy: Policy
     libraries = {kind.__module__.split(".")[0] for kind in type(model).__mro__}
     if "stable_baselines3" in libraries:
         from ecogym.training.sb3.export import from_sb3
 
-        policy = from_sb3(model, model.get_env() if env is None else env)
+        policy = from_sb3(model, env)
     elif "ray" in libraries:
         from ecogym.training.rllib.export import from_rllib
 
-        policy = from_rllib(model, layout_of(env))
+        policy = from_rllib(model, env, name)
     elif callable(model) and "torch" not in libraries:
         policy = load_policy(model, PRIORITY if env is None else layout_of(env))
     else:

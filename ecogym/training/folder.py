@@ -14,8 +14,10 @@ from pydantic_core import PydanticSerializationError
 
 from ecogym import __version__
 from ecogym.deciders.policy import Policy
-from ecogym.envs.registry import ARENA_IDS, SINGLE_AGENT
+from ecogym.envs.registry import ARENA_IDS, MULTI_AGENT, SINGLE_AGENT
 from ecogym.errors import EcogymError
+from ecogym.runtime import tensorboard
+from ecogym.settings import fold
 from ecogym.tasks.arena import Arena
 from ecogym.tasks.curriculum import Curriculum
 from ecogym.training.recipe import Recipe
@@ -35,7 +37,7 @@ class Run:
 
     @property
     def logs(self) -> Path:
-        return self.folder / "tensorboard"
+        return self.folder / tensorboard.FOLDER_NAME
 
     def curriculum(self) -> Curriculum | None:
         if self.recipe.curriculum is None:
@@ -55,14 +57,17 @@ class Run:
         return curriculum
 
     def begin(self) -> None:
-        """A trainer calls this once it has accepted the recipe, and before it writes anything."""
+        """Save the recipe. A trainer calls this after its checks, and before it writes anything."""
         try:
             self.recipe.save(self.folder / RECIPE_FILE)
         except (TypeError, PydanticSerializationError) as error:
             raise EcogymError(f"A recipe holds only what TOML can: {error}") from error
 
     def publish(self, policies: Mapping[str, Policy], steps: int) -> None:
-        """Write the policies (by species, or under "") and their cards. The first is the main."""
+        """Write the policies with their cards. The keys are species, or "" for a single agent.
+
+        The first policy is also written to `POLICY_FILE`.
+        """
         unused = _FOR_GRADIENTS if self.recipe.trainer == "evolution" else {"evolution"}
         for number, (species, policy) in enumerate(policies.items()):
             policy.name = self.recipe.name + (f"-{species}" if len(policies) > 1 else "")
@@ -71,6 +76,8 @@ class Run:
                 "steps": steps,
                 "recipe": self.recipe.model_dump(mode="json", exclude_none=True, exclude=unused),
             }
+            if self.recipe.env in (*ARENA_IDS, *MULTI_AGENT):
+                policy.card["reward"] = fold(self.recipe.options.get("reward", "classic"))
             if species:
                 policy.card["species"] = species
             if number == 0:

@@ -1,20 +1,128 @@
-"""What an environment, wrapped or not, tells about itself."""
+"""What export needs to know of an environment: its layout, its reward and its wrappers."""
 
-from typing import Any
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import gymnasium
 
 from ecogym.deciders.policy import Layout
 from ecogym.errors import EcogymError
+from ecogym.tasks.rewards import THRIVE, Reward
+
+# The attributes in which the wrappers and adapters of SB3, Gymnasium, PettingZoo, RLlib and ecogym
+# keep what they wrap. Vector envs keep a list in `envs`.
+_INNER = ("venv", "env", "par_env", "aec_env", "source", "ecosystem")
+_STEPPING = ("reset", "step", "step_async", "step_wait", "observe", "last")
+_LIBRARIES = ("gymnasium", "pettingzoo", "ray", "stable_baselines3", "sb3_contrib")
+# These change no observation and no action. VecNormalize does, and `sb3.export` folds it in.
+_HARMLESS = {
+    *("Wrapper", "RewardWrapper", "TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "Autoreset"),
+    *("RecordEpisodeStatistics", "RecordVideo", "RenderCollection", "HumanRendering"),
+    *("NormalizeReward", "TransformReward", "ClipReward", "FlattenObservation"),
+    *("VectorWrapper", "VectorRewardWrapper", "SyncVectorEnv", "AsyncVectorEnv", "DictInfoToList"),
+    *("Monitor", "ActionMasker", "VecEnv", "VecEnvWrapper", "DummyVecEnv", "SubprocVecEnv"),
+    *("VecMonitor", "VecCheckNan", "VecVideoRecorder", "VecNormalize"),
+    *("AECEnv", "BaseWrapper", "BaseParallelWrapper", "OrderEnforcingWrapper"),
+    *("AssertOutOfBoundsWrapper", "ClipOutOfBoundsWrapper", "TerminateIllegalWrapper"),
+    *("aec_to_parallel_wrapper", "parallel_to_aec_wrapper"),
+    *("SyncVectorMultiAgentEnv", "ParallelPettingZooEnv", "PettingZooEnv"),
+}
+# In a repr such as <Monitor<TimeLimit<AnimalEnv<RabbitPriority-v0>>>>, the names before the env's.
+_WRAPPER_IN_REPR = re.compile(r"<(\w+)(?=<\w+(?:<| instance))")
+
+
+class Inspection(NamedTuple):
+    """Plain values, so that an env in another process can be inspected there."""
+
+    unknown_wrappers: list[str]  # that may change observations or actions
+    reward: (
+        str | dict[str, float] | None
+    )  # for a policy's card; None if it cannot be chosen or seen
+
+
+def inspected(env: Any) -> Inspection:
+    """Look at every wrapper of `env`, which may be None."""
+    chain = [] if env is None else list(_chain(env))
+    unknown = [type(link).__name__ for link in chain if not _is_harmless(type(link))]
+    unknown += [name for link in chain for name in _remote_wrappers(link) if name not in _HARMLESS]
+    return Inspection(list(dict.fromkeys(unknown)), _reward_in(chain))
+
+
+def require_no_unknown_wrapper(*inspections: Inspection, way_out: str) -> None:
+    """`way_out` is the call that exports the bare network, for a wrapper that is harmless."""
+    for name in (name for it in inspections for name in it.unknown_wrappers):
+        raise EcogymError(
+            f"The wrapper {name} may change what the model sees or does, and a policy file cannot "
+            f"hold it. If it changes neither, call {way_out} with an env that lacks it."
+        )
 
 
 def layout_of(env: Any) -> Layout:
-    bare = getattr(env, "unwrapped", env)
-    layout = getattr(bare, "layout", None)
-    if layout is None and hasattr(bare, "has_attr") and bare.has_attr("layout"):  # SB3's VecEnv
-        layout = bare.get_attr("layout")[0]
-    if (
-        layout is None and hasattr(bare, "get_attr") and not hasattr(bare, "has_attr")
-    ):  # Gymnasium's
-        layout = bare.get_attr("layout")[0]
-    if not isinstance(layout, Layout):
-        raise EcogymError("as_policy needs the ecogym environment that the model was trained on.")
-    return layout
+    for link in _chain(env):
+        layout = getattr(link, "__dict__", {}).get("layout")
+        if layout is None and _is_remote(link):
+            layout = link.get_attr("layout")[0]
+        if isinstance(layout, Layout):
+            return layout
+    raise EcogymError("as_policy needs the ecogym environment that the model was trained on.")
+
+
+def observation_space_of(env: Any) -> Any:
+    """The space of one agent's observations, inside all wrappers."""
+    *_, bare = (link for link in _chain(env) if hasattr(link, "observation_space"))
+    space = getattr(bare, "single_observation_space", bare.observation_space)
+    return space("any agent") if callable(space) else space
+
+
+def _chain(env: Any) -> Iterator[Any]:
+    """`env` and everything that it wraps, from the outside in."""
+    yield env
+    attributes = getattr(env, "__dict__", {})
+    inner = [attributes[name] for name in _INNER if hasattr(attributes.get(name), "step")]
+    for each in inner[:1] or attributes.get("envs", ()):
+        yield from _chain(each)
+
+
+def _is_harmless(kind: type) -> bool:
+    """A known class, or a subclass that inherits all of its stepping from known ones."""
+    owners = (
+        next(base for base in kind.__mro__ if method in vars(base))
+        for method in _STEPPING
+        if hasattr(kind, method)
+    )
+    return _is_known(kind) or all(map(_is_known, owners))
+
+
+def _is_known(kind: type) -> bool:
+    library = kind.__module__.partition(".")[0]
+    return library == "ecogym" or (library in _LIBRARIES and kind.__name__ in _HARMLESS)
+
+
+def _is_remote(link: Any) -> bool:
+    """Whether it is SB3's SubprocVecEnv or Gymnasium's AsyncVectorEnv."""
+    return "processes" in getattr(link, "__dict__", {})
+
+
+def _remote_wrappers(link: Any) -> list[str]:
+    """Only names are fetched, as a worker dies if it is asked for what it cannot pickle."""
+    if not _is_remote(link) or link.closed:
+        return []
+    call = link.env_method if hasattr(link, "env_method") else link.call
+    return [name for text in call("__repr__") for name in _WRAPPER_IN_REPR.findall(text)]
+
+
+def _reward_in(chain: list[Any]) -> str | dict[str, float] | None:
+    for link in chain:
+        if isinstance(link, gymnasium.RewardWrapper | gymnasium.vector.VectorRewardWrapper):
+            return "custom"
+        attributes = getattr(link, "__dict__", {})
+        if (task := attributes.get("arenas") or attributes.get("herd")) is not None:
+            return _described(task.reward)
+    return None
+
+
+def _described(reward: Reward) -> str | dict[str, float]:
+    if not reward.is_custom:
+        return "classic" if reward.is_classic else "offspring"
+    return "thrive" if reward._weights == THRIVE else dict(reward._weights) or "custom"

@@ -1,25 +1,42 @@
-"""Environments for trainers, which are imported only once they are known to be installed."""
+"""`make_sb3`, which imports SB3 only once it is known to be installed."""
 
 from typing import TYPE_CHECKING, Any
 
 from gymnasium.vector import AutoresetMode
 
-from ecogym.envs.registry import MULTI_AGENT, known_id, make_vec
-from ecogym.errors import require_extra, require_known_options
-from ecogym.tasks.herd import Herd
-from ecogym.tasks.seats import Seats
+from ecogym.envs.registry import MULTI_AGENT, known_id, make_parallel, make_vec
+from ecogym.errors import EcogymError, require_extra
 
 if TYPE_CHECKING:
     from ecogym.training.sb3.envs import ArenaVecEnv, HerdVecEnv
 
 
 def make_sb3(env_id: str, num_envs: int = 256, **options: Any) -> "ArenaVecEnv | HerdVecEnv":
-    """A native SB3 VecEnv: `num_envs` arenas, or for an ecosystem id as many seats in one world."""
+    """Make a native Stable-Baselines3 `VecEnv`. For an animal, start with `reward="thrive"`.
+
+    Args:
+        env_id: Any id that `make` or `make_parallel` takes.
+        num_envs: How many worlds. For an ecosystem id, how many seats in its one world: each seat
+            follows one living animal after another.
+        **options: Those of `make_vec`, or for an ecosystem id those of `make_parallel`.
+
+    Returns:
+        The environment. Its infos are those of a `DummyVecEnv` of monitored single envs. Set its
+        `full_infos` to False to save time, and get infos only at the end of an episode.
+
+    Raises:
+        EcogymError: If the id or an option is unknown, or a value is out of range.
+
+    Example:
+        >>> envs = ecogym.make_sb3("RabbitPriority-v0", 256, reward="thrive")
+        >>> model = stable_baselines3.PPO("MlpPolicy", envs, n_steps=64, batch_size=2048)
+    """
     require_extra("sb3", "stable_baselines3")
     from ecogym.training.sb3.envs import ArenaVecEnv, HerdVecEnv
 
     name = known_id(env_id)
     if name in MULTI_AGENT:
-        require_known_options(options, Herd)
-        return HerdVecEnv(Seats(Herd(**MULTI_AGENT[name] | options), num_envs))
+        return HerdVecEnv(make_parallel(name, **options), num_envs)
+    if "autoreset_mode" in options:
+        raise EcogymError("make_sb3 takes no autoreset_mode: a VecEnv resets within the step.")
     return ArenaVecEnv(make_vec(name, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options))

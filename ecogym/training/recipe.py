@@ -64,6 +64,8 @@ class Recipe(Settings):
 
     @classmethod
     def _home_of(cls, key: str) -> str:
+        if key in ("activation_fn", "policy_kwargs"):
+            return "sb3.ppo, or the table of another algorithm"
         return "options" if key in _USUAL_OPTIONS else ""
 
     @staticmethod
@@ -88,7 +90,7 @@ def own_table(source: PathLike) -> dict[str, Any]:
 
 
 def unread_keys(table: Mapping[str, Any], recipe: Recipe) -> list[str]:
-    """Those of `table` that are for another trainer or algorithm than `recipe`'s."""
+    """The keys of `table` that are for another trainer or algorithm than the recipe's."""
     stated = merge({}, table)
     others = (
         ("envs", "anneal", "checkpoint_steps") if recipe.trainer == "evolution" else ("evolution",)
@@ -102,7 +104,7 @@ def unread_keys(table: Mapping[str, Any], recipe: Recipe) -> list[str]:
 
 
 def _unquoted(value: object) -> object:
-    """Numbers in place of their text, which a trainer would trip over only once it runs."""
+    """Quoted numbers as numbers. A trainer would take the text, and fail only once it runs."""
     if isinstance(value, dict):
         return {key: _unquoted(item) for key, item in value.items()}
     if isinstance(value, str) and re.fullmatch(r"\s*-?\d+(\.\d*)?(e-?\d+)?\s*", value):
@@ -125,8 +127,11 @@ def _locate(source: PathLike, folder: Path) -> Path:
 
 
 def _default_for(env: str, trainer: str = "") -> str:
-    """Of the recipes `default-a-b` whose words are all in the id or name the trainer, the one with
-    the longest name. Those for the trainer come first."""
+    """The most specific default recipe for an id and a trainer.
+
+    `default-a-b` fits if each of a and b is in the id, or is the trainer. One that names the
+    trainer wins, and after that the longest name.
+    """
     fitting = {
         name: trainer in words
         for name in Recipe.shipped()

@@ -1,11 +1,13 @@
 """`train`, which hands a recipe to its trainer."""
 
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from ecogym.errors import EcogymError, require_extra, whole_number
-from ecogym.runtime.files import PathLike, require_free_folder
+from ecogym.runtime.files import PathLike, locked_folder
+from ecogym.runtime.resuming import require_same_settings, require_unused
 from ecogym.settings import merge
 from ecogym.training.folder import POLICY_FILE, RECIPE_FILE, Run
 from ecogym.training.recipe import Recipe, own_table, unread_keys
@@ -21,32 +23,50 @@ def train(
     progress: bool = True,
     **changes: Any,
 ) -> Path:
-    """Train by a recipe, with `changes` to it, and give the path of the policy.
+    """Train a policy by a recipe, as `ecogym train` does.
 
-    `resume` goes on from the last checkpoint in `out`, by the recipe stored there. Only `steps`
-    may then differ from it.
+    Args:
+        source: A `Recipe`, an environment's id, a shipped recipe's name or a TOML file.
+        out: The folder for the policy, the checkpoint and the logs. It must be empty, and no other
+            run may be using it.
+        resume: Go on from the last checkpoint in `out`, by the recipe stored there. Only `steps`
+            may then differ from it.
+        workers: How many processes the trainer "evolution" uses.
+        ray: "local" or a cluster's "HOST:PORT", for the trainers "rllib" and "evolution".
+        progress: Whether to show it on stderr.
+        **changes: Keys of the recipe, such as `steps=100_000` or `options={"reward": "thrive"}`.
+
+    Returns:
+        The path of the policy's file.
+
+    Raises:
+        EcogymError: If the recipe or the folder cannot be used. That is found before training.
     """
     recipe = (
         source.changed(**changes) if isinstance(source, Recipe) else Recipe.load(source, **changes)
     )
-    stored = Path(out) / RECIPE_FILE
-    if resume and stored.exists():
-        is_id = isinstance(source, str) and source.lower().endswith(recipe.env.lower())
-        recipe = _resumed(
-            Recipe.load(stored),
-            recipe,
-            {"env", *changes} if is_id else set(Recipe.model_fields),
-            stored,
-        )
-    else:
-        require_free_folder(
-            out, "It holds no run to resume." if resume else "Use --resume, or another folder."
-        )
+    workers = whole_number("workers", workers, 1)
+    with locked_folder(out) as folder:
+        if resume and (folder / RECIPE_FILE).exists():
+            is_id = isinstance(source, str) and source.lower().endswith(recipe.env.lower())
+            recipe = _resumed(folder, recipe, {"env", *changes} if is_id else Recipe.model_fields)
+        else:
+            require_unused(folder, "run", resume=resume)
+        _name_unread_keys(source, changes, recipe)
+        _hand_to_trainer(Run(recipe, folder, ray, progress, workers))
+    return folder / POLICY_FILE
+
+
+def _name_unread_keys(source: Recipe | PathLike, changes: dict[str, Any], recipe: Recipe) -> None:
     stated = changes if isinstance(source, Recipe) else merge(own_table(source), changes)
     if unread := unread_keys(stated, recipe):
         trainer = recipe.trainer + f"'s {recipe.algorithm}" * (recipe.trainer != "evolution")
         print(f"ecogym: training by {trainer} does not use {', '.join(unread)}.", file=sys.stderr)
-    run = Run(recipe, Path(out), ray, progress, whole_number("workers", workers, 1))
+
+
+def _hand_to_trainer(run: Run) -> None:
+    """A trainer is imported only when it is used, as each needs another extra."""
+    recipe = run.recipe
     if recipe.trainer == "evolution":
         from ecogym.training.evolution import train_evolution
 
@@ -59,7 +79,7 @@ def train(
 
         train_rllib(run)
     else:
-        if ray is not None:
+        if run.ray is not None:
             raise EcogymError(
                 "--ray is for --trainer rllib or evolution. SB3 trains in one process."
             )
@@ -67,15 +87,10 @@ def train(
         from ecogym.training.sb3.trainer import train_sb3
 
         train_sb3(run)
-    return run.folder / POLICY_FILE
 
 
-def _resumed(stored: Recipe, asked: Recipe, stated: set[str], path: Path) -> Recipe:
-    """A bare id states only the `changes` beside it. A recipe states everything."""
-    for key in sorted(stated - {"steps", "description"}):
-        if getattr(asked, key) != getattr(stored, key):
-            raise EcogymError(
-                f"{path} has {key} = {getattr(stored, key)!r}, so that run cannot go on with "
-                f"{getattr(asked, key)!r}."
-            )
+def _resumed(folder: Path, asked: Recipe, stated: Collection[str]) -> Recipe:
+    """The folder's recipe, if `asked` agrees with it on the keys that the user has `stated`."""
+    stored, fixed = Recipe.load(folder / RECIPE_FILE), set(stated) - {"steps", "description"}
+    require_same_settings(folder, stored.model_dump(include=fixed), asked.model_dump(include=fixed))
     return stored.changed(steps=asked.steps) if "steps" in stated else stored

@@ -1,14 +1,16 @@
+import functools
 import subprocess
 import sys
+from collections import defaultdict
 
 import numpy as np
 import pytest
 import torch
 from ids import ANIMALS, DOOMED, ECOSYSTEMS, HECTIC, SINGLE, brief, draw_actions, scripted_for
-from sb3_contrib import MaskablePPO
+from sb3_contrib import MaskablePPO, RecurrentPPO
 from scenes import events_of
 from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 import ecogym
 from ecogym.seeds import evaluation_seed, training_seed
@@ -159,3 +161,94 @@ assert "torch" not in sys.modules
     assert [(int(line.split()[0]), float(line.split()[1]) < 1e-5) for line in lines] == [
         (1000, True)
     ] * 6
+
+
+@pytest.mark.parametrize("env_id", SINGLE)
+def test_infos_are_those_of_a_dummy_vec_env(env_id):
+    options = brief(env_id) | {"max_episode_steps": 5}
+    envs, single = ecogym.make_sb3(env_id, 2, **options), ecogym.make(env_id, **options)
+    envs.seed(7)
+    envs.reset()
+    first = single.reset(seed=training_seed(7, 1))[1]
+    for action in draw_actions(single.action_space, 12):
+        np.testing.assert_equal(envs.reset_infos[1].get("action_mask"), first.get("action_mask"))
+        _, _, done, infos = envs.step(np.array([action, action]))
+        info = single.step(action)[-1]
+        assert infos[1]["reward_terms"] == pytest.approx(info["reward_terms"])
+        np.testing.assert_equal(infos[1].get("action_mask"), info.get("action_mask"))
+        if done[1]:
+            assert info.keys() <= infos[1].keys()
+            first = single.reset()[1]
+
+
+@pytest.mark.parametrize("env_id", ECOSYSTEMS)
+def test_seats_give_reward_terms_masks_and_frames(env_id):
+    envs = ecogym.make_sb3(env_id, 4, render_mode="rgb_array", **options_for(env_id))
+    envs.seed(0)
+    observations, frames = envs.reset(), [envs.render()]
+    for _ in range(10):
+        observations, rewards, done, infos = envs.step(scripted_for(envs)(observations))
+        assert [sum(it["reward_terms"].values()) for it in infos] == pytest.approx(rewards)
+        for seat, mask in enumerate(envs.env_method("action_masks") * envs.layout.discrete):
+            info = envs.reset_infos[seat] if done[seat] else infos[seat]
+            assert info["action_mask"].tolist() == mask.tolist()
+    frames.append(envs.render())
+    assert [(it.ndim, it.dtype) for it in frames] == [(3, np.uint8)] * 2
+    assert (frames[0] != frames[1]).any()
+    np.testing.assert_array_equal(envs.get_images()[3], frames[1])
+
+
+def test_a_call_for_some_envs_never_changes_the_others():
+    envs = ecogym.make_sb3(ANIMALS[0], 4)
+    before = envs.source.arenas.arena
+    with pytest.raises(ecogym.EcogymError, match="all 4 envs"):
+        envs.env_method("set_arena", {"energy": 1.0}, indices=[0])
+    with pytest.raises(ecogym.EcogymError, match="all 4 envs"):
+        envs.set_attr("max_episode_steps", 1, indices=0)
+    assert envs.env_method("set_arena", {"energy": 1.0}, indices=[]) == []
+    assert (envs.source.arenas.arena, envs.source.max_episode_steps) == (before, None)
+    with pytest.raises(ecogym.EcogymError, match="does not take the options"):
+        envs.set_options({"energy": 1.0})
+
+    looped = ecogym.make_sb3(ANIMALS[0], 3, vectorization_mode="sync")
+    looped.env_method("set_arena", {"energy": 1.0}, indices=[0])
+    assert [it.arena == before for it in looped.get_attr("arenas")] == [False, True, True]
+    creatures = ecogym.make_sb3("CreatureRun-v0", 3)
+    creatures.set_attr("max_steps", 1, indices=np.int64(1))
+    creatures.reset()
+    actions = np.zeros((3, *creatures.action_space.shape))
+    assert creatures.step(actions)[2].tolist() == [False, True, False]
+
+
+def test_a_shared_recurrent_model_has_a_memory_for_each_animal_without_a_seat():
+    envs = ecogym.make_sb3(ECOSYSTEMS[1], 2, scenario=HECTIC, duration=6)
+    network = {"lstm_hidden_size": 4, "net_arch": []}
+    model = RecurrentPPO("MlpLstmPolicy", envs, seed=0, policy_kwargs=network)
+    model.predict = functools.partial(model.predict, deterministic=True)
+    envs.share(model)
+    shared, lives, worlds = envs.source.stand_in, defaultdict(list), []
+
+    def spy(animals):
+        worlds.append(envs.source.herd.simulation)
+        actions = shared(animals)
+        for animal, *step in zip(animals.ids, animals.observations, actions, strict=True):
+            lives[id(worlds[-1]), animal].append(step)
+        return actions
+
+    envs.source.stand_in = spy
+    envs.reset()
+    for _ in range(envs.source.herd.max_steps + 3):
+        envs.step(np.zeros((2, 2)))
+    assert worlds[0] is not worlds[-1]
+    assert max(map(len, lives.values())) >= 3
+    for life in list(lives.values())[::5]:
+        memory = None
+        for observation, action in life:
+            expected, memory = model.predict(observation, memory)
+            np.testing.assert_allclose(action, expected, 1e-3, 1e-7)
+
+
+def test_a_model_behind_an_unknown_wrapper_is_not_shared():
+    envs = ecogym.make_sb3(ECOSYSTEMS[0], 2, scenario=HECTIC)
+    with pytest.raises(ecogym.EcogymError, match="The wrapper VecFrameStack"):
+        envs.share(PPO("MlpPolicy", VecFrameStack(envs, 2)))

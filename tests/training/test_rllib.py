@@ -2,12 +2,16 @@
 
 import os
 import socket
+import time
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 import ray
 import torch
+from ray import tune
+from ray.rllib.algorithms.impala import IMPALAConfig
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.connectors.env_to_module import MeanStdFilter
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -149,6 +153,67 @@ class TestOnTwoNodes:
         np.testing.assert_allclose(
             policy.outputs(observations), expected["action_dist_inputs"], 0, 1e-5
         )
+
+    @pytest.mark.slow
+    @pytest.mark.usefixtures("joined")
+    @pytest.mark.parametrize("has_local_runner", [True, False])
+    def test_impala_exports_what_its_learner_has_learned(self, has_local_runner):
+        config = configure_rllib(IMPALAConfig(), "RabbitPriority-v0", reward="thrive")
+        config.training(train_batch_size_per_learner=50, lr=0.01).learners(num_learners=0)
+        config.reporting(min_time_s_per_iteration=0).rl_module(model_config={"fcnet_hiddens": [8]})
+        config.env_runners(
+            num_env_runners=1,
+            create_local_env_runner=has_local_runner,
+            env_to_module_connector=lambda env, spaces, device: MeanStdFilter(),
+        )
+        algorithm, env = config.build_algo(), ecogym.make("RabbitPriority-v0")
+
+        def learned():
+            weights = algorithm.learner_group.get_weights()["default_policy"]
+            return weights["pi.net.mlp.0.weight"].T.copy()
+
+        try:
+            first, deadline = learned(), time.monotonic() + 120
+            while np.array_equal(learned(), first) and time.monotonic() < deadline:
+                algorithm.train()
+            for _ in range(3):  # in which the runner's statistics arrive
+                algorithm.train()
+            while True:  # the learner's thread goes on until it has used all of its batches
+                before, policy = learned(), ecogym.as_policy(algorithm, env)
+                if np.array_equal(before, learned()):
+                    break
+        finally:
+            algorithm.stop()
+        assert not np.array_equal(before, first)
+        np.testing.assert_array_equal(policy.layers[-1].weights, before)
+        assert policy.centre[0] > 0
+        assert policy.card == {"reward": "thrive"}
+
+    @pytest.mark.usefixtures("joined")
+    def test_an_algorithm_shows_its_wrappers_and_its_modules(self, world):
+        def wrapped(_):
+            return gymnasium.wrappers.TransformObservation(ecogym.make(arena), np.sqrt, None)
+
+        arena, ecosystem = "RabbitPriority-v0", "EcosystemPriority-v0"
+        algorithm = PPOConfig().environment(arena).env_runners(num_env_runners=0).build_algo()
+        algorithm.stop()
+        assert ecogym.as_policy(algorithm, ecogym.make(arena)).card == {"reward": "classic"}
+        tune.register_env("wrapped", wrapped)
+        algorithm = PPOConfig().environment("wrapped").env_runners(num_env_runners=0).build_algo()
+        with pytest.raises(ecogym.EcogymError, match="The wrapper TransformObservation"):
+            ecogym.as_policy(algorithm, ecogym.make(arena))
+        algorithm.stop()
+
+        config = configure_rllib(PPOConfig(), ecosystem, scenario=world, reward="offspring")
+        algorithm = config.env_runners(num_env_runners=0).build_algo()
+        env = ecogym.make_parallel(ecosystem)
+        with pytest.raises(ecogym.EcogymError, match="name='rabbit'"):
+            ecogym.as_policy(algorithm, env)
+        wolf = ecogym.as_policy(algorithm, env, name="wolf")
+        alone = ecogym.as_policy(algorithm.get_module("wolf"), env)
+        algorithm.stop()
+        np.testing.assert_array_equal(wolf.layers[0].weights, alone.layers[0].weights)
+        assert wolf.card == {"reward": "offspring"}
 
     @pytest.mark.usefixtures("joined")
     def test_a_resumed_run_goes_on_where_it_stopped_in_new_worlds(self, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """RLlib's modules as policy files. Nothing here starts Ray."""
 
+import pickle
 import subprocess
 import sys
 
@@ -9,10 +10,14 @@ import pytest
 import torch
 from ray.rllib.algorithms.dqn import DQNConfig
 from ray.rllib.algorithms.ppo import PPOConfig
+from ray.rllib.algorithms.ppo.torch.default_ppo_torch_rl_module import DefaultPPOTorchRLModule
 from ray.rllib.algorithms.sac import SACConfig
+from ray.rllib.connectors.env_to_module import MeanStdFilter
+from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
 
 import ecogym
 from ecogym.envs.registry import MULTI_AGENT, env_ids
+from ecogym.training import configure_rllib
 from ecogym.training.rllib.modules import Moments, NormalisingPPOModule
 
 WITHOUT_TORCH = """
@@ -134,3 +139,59 @@ def test_another_layout_is_refused():
     ):
         with pytest.raises(ecogym.EcogymError, match=env.layout.name):
             ecogym.as_policy(module, env)
+
+
+def runners_module(config, **runners):
+    config = config.env_runners(num_env_runners=0, **runners)
+    config.rl_module(model_config={"fcnet_hiddens": [8]})
+    return (config.env_runner_cls or SingleAgentEnvRunner)(config=config).module
+
+
+@pytest.mark.parametrize("env_id", ["AntForage-v0", "CreatureRun-v0"])
+def test_a_module_from_behind_a_filter_is_refused_whatever_its_bounds(env_id, monkeypatch):
+    monkeypatch.setattr("ray._private.auto_init_hook.enable_auto_connect", False)
+    env, filtering = ecogym.make(env_id), {"env_to_module_connector": lambda *_: MeanStdFilter()}
+    for config in (PPOConfig().environment(env_id), configure_rllib(PPOConfig(), env_id)):
+        with pytest.raises(ecogym.EcogymError, match="Give as_policy the algorithm"):
+            ecogym.as_policy(runners_module(config, **filtering), env)
+    module = runners_module(configure_rllib(PPOConfig(), env_id))
+    observations = raw_observations(env.observation_space)
+    means = inferred(module, observations)["action_dist_inputs"][:, : len(env.layout.actions)]
+    np.testing.assert_allclose(ecogym.as_policy(module, env).outputs(observations), means, 0, 1e-5)
+
+
+def test_a_module_that_does_more_than_its_layers_is_refused():
+    class Doubling(DefaultPPOTorchRLModule):
+        def _forward(self, batch, **options):
+            return super()._forward({"obs": 2 * batch["obs"]}, **options)
+
+    env, *spaces = env_and_spaces("RabbitPriority-v0")
+    with pytest.raises(ecogym.EcogymError, match="its own outputs differ"):
+        ecogym.as_policy(module_for(PPOConfig(), *spaces, Doubling), env)
+
+
+def test_a_wrapped_env_is_refused():
+    env, *spaces = env_and_spaces("RabbitPriority-v0")
+    wrapped = gymnasium.wrappers.TransformObservation(env, np.sqrt, None)
+    with pytest.raises(ecogym.EcogymError, match="The wrapper TransformObservation"):
+        ecogym.as_policy(module_for(PPOConfig(), *spaces), wrapped)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "arenas.arena.Arena",
+        "arenas.curriculum.Curriculum",
+        "training.rllib_curriculum._set_arenas",
+        "training.rllib_envs.MultiAgentEcosystem",
+        "training.rllib_envs.module_of",
+        "training.rllib_modules.NormalisingPPOModule",
+        "training.rllib_runners.ArenaRunner",
+        "training.rllib_runners.EcosystemRunner",
+        "training.sb3_envs.HerdVecEnv",
+    ],
+)
+def test_what_checkpoints_and_programs_of_release_0_1_name_is_still_found(path):
+    module, _, name = f"ecogym.{path}".rpartition(".")
+    found = pickle.loads(f"c{module}\n{name}\n.".encode())
+    assert found is getattr(sys.modules[found.__module__], name)

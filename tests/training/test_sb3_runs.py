@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -100,9 +102,9 @@ def test_a_run_is_never_overwritten_or_resumed_as_another(tmp_path):
     before = train(ARENA, tmp_path, **TINY).read_bytes()
     with pytest.raises(ecogym.EcogymError, match="is not empty"):
         train(ARENA, tmp_path, **TINY)
-    with pytest.raises(ecogym.EcogymError, match="has seed = 0"):
+    with pytest.raises(ecogym.EcogymError, match="seed was 0 and is 1"):
         train(ARENA, tmp_path, resume=True, seed=1)
-    with pytest.raises(ecogym.EcogymError, match="has env = 'RabbitPriority-v0'"):
+    with pytest.raises(ecogym.EcogymError, match="env was 'RabbitPriority-v0'"):
         train("WolfPriority-v0", tmp_path, resume=True)
     assert (tmp_path / "policy.safetensors").read_bytes() == before
 
@@ -135,7 +137,7 @@ def test_one_rollout_teaches_something_and_an_edited_recipe_file_is_heeded(tmp_p
     assert weights[0].any()
     assert (weights[0] != weights[1]).any()
     Recipe.load(path, hidden=[8]).save(path)
-    with pytest.raises(ecogym.EcogymError, match=r"has hidden = \[32, 32\]"):
+    with pytest.raises(ecogym.EcogymError, match=r"hidden was \[32, 32\]"):
         train(path, out, resume=True)
 
 
@@ -178,3 +180,84 @@ def test_a_world_with_no_learner_is_explained():
     empty = ecogym.Scenario.load("meadow").changed(species={"rabbit": {"count": 0}})
     with pytest.raises(ecogym.EcogymError, match="No rabbit is in this world"):
         ecogym.make_sb3("EcosystemPriority-v0", scenario=empty)
+
+
+def with_ppo(**settings):
+    return TINY | {"sb3": {"ppo": _ON | settings}}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"activation_fn": "ReLU", "policy_kwargs": {"net_arch": [7, 9]}},
+        {"policy_kwargs": {"net_arch": [7, 9], "Activation_fn": "relu"}},
+        {"policy_kwargs": "dict(net_arch=[7, 9], activation_fn=nn.ReLU, ortho_init=False)"},
+        {"policy_kwargs": " {'net_arch': dict(pi=[7, 9], vf=[4]), 'activation_fn': th.nn.ReLU}"},
+    ],
+)
+def test_a_network_as_the_rl_zoo_writes_it(settings, tmp_path):
+    layers = ecogym.load_policy(train(ARENA, tmp_path, **with_ppo(**settings))).layers
+    assert [(len(it.biases), it.activation) for it in layers[:2]] == [(7, "relu"), (9, "relu")]
+
+
+def test_linear_schedules_fall_and_go_on_after_a_restart(tmp_path):
+    changes = with_ppo(clip_range="lin_0.2", learning_rate="lin_1e-3") | {"steps": 512}
+    train(ARENA, tmp_path, **changes)
+    train(ARENA, tmp_path, resume=True, steps=1024, progress=False)
+    shares = np.array([0.75, 0.5, 0.25, 0.375, 0.25, 0.125])
+    for tag, start in (("clip_range", 0.2), ("learning_rate", 1e-3)):
+        assert [it.value for it in logged(tmp_path, f"train/{tag}")] == pytest.approx(
+            start * shares
+        )
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"activation_fn": "ELU"}, "activation_fn 'ELU'.*Choices: Tanh, ReLU, Sigmoid"),
+        ({"policy_kwargs": "dict(net_arch=print('run'))"}, r"sb3\.ppo\.policy_kwargs must"),
+        ({"policy_kwargs": "dict(net_arch=[8"}, r"sb3\.ppo\.policy_kwargs must"),
+        ({"policy_kwargs": {"net_arc": [8]}}, "net_arc"),
+        ({"clip_range": "cos_0.2"}, r"sb3\.ppo\.clip_range must be a number or a schedule"),
+        ({"ent_coef": "auto"}, r"sb3\.ppo\.ent_coef must be a number"),
+        ({"use_sde": "false"}, r"sb3\.ppo\.use_sde must be true or false"),
+    ],
+)
+def test_a_setting_that_cannot_be_used_is_named(settings, message, tmp_path, capsys):
+    with pytest.raises(ecogym.EcogymError, match=message):
+        train(ARENA, tmp_path / "run", **with_ppo(**settings))
+    assert (list(tmp_path.iterdir()), capsys.readouterr().out) == ([], "")
+
+
+def test_sac_with_state_dependent_noise_leaves_a_policy(tmp_path):
+    sac = _OFF | {"use_sde": True, "train_freq": [2, "step"]}
+    path = train("RabbitSteering-v0", tmp_path, **TINY | {"algorithm": "sac", "sb3": {"sac": sac}})
+    assert ecogym.load_policy(path).act(np.zeros((1, 14))).shape == (1, 2)
+
+
+def test_a_network_that_cannot_be_exported_is_refused_before_training(tmp_path, monkeypatch):
+    monkeypatch.setattr("stable_baselines3.PPO.learn", lambda *_, **__: pytest.fail("It trained."))
+    monkeypatch.setattr("torch.nn.Tanh.forward", lambda _, values: values.sin())
+    with pytest.raises(ecogym.EcogymError, match="its own outputs differ"):
+        train(ARENA, tmp_path, **TINY)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("resume", [False, True])
+def test_a_second_run_in_the_same_folder_is_refused(resume, tmp_path, monkeypatch):
+    """The second starts while the first is still building its model, and has written nothing."""
+    from stable_baselines3 import PPO
+
+    build, refusals = PPO._setup_model, []
+
+    def build_while_disturbed(model):
+        monkeypatch.undo()
+        with ThreadPoolExecutor() as thread:
+            second = thread.submit(train, ARENA, tmp_path, resume=resume, seed=1, **TINY)
+            refusals.append(str(second.exception()))
+        build(model)
+
+    monkeypatch.setattr(PPO, "_setup_model", build_while_disturbed)
+    policy = ecogym.load_policy(train(ARENA, tmp_path, **TINY))
+    assert "is in use by another run" in refusals[0]
+    assert (policy.card["recipe"]["seed"], policy.card["reward"]) == (0, "classic")

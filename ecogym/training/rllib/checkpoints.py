@@ -14,7 +14,7 @@ class Position(NamedTuple):
     """How far a run has come."""
 
     steps: int = 0
-    worlds: int = 0  # of its seed's block, that it has used
+    worlds: int = 0  # how many of its seed's training worlds it has used
     stage: int = 0  # of its curriculum
 
 

@@ -11,7 +11,14 @@ _KEY = "curriculum"
 
 
 def curriculum_callback(curriculum: Curriculum) -> type[RLlibCallback]:
-    """For `config.callbacks(...)`. Widens all runners' arenas, by at most a stage an iteration."""
+    """Make an RLlib callback that moves all runners' arenas on to each stage of a curriculum.
+
+    Args:
+        curriculum: An `ecogym.Curriculum`. It advances by at most one stage in an iteration.
+
+    Returns:
+        A class to give to `config.callbacks`.
+    """
 
     class CurriculumCallback(RLlibCallback):
         def on_algorithm_init(self, *, algorithm: Any, **_: Any) -> None:

@@ -22,6 +22,14 @@ def configure_rllib(config: Config, env_id: str, **options: Any) -> Config:
 
     An ecosystem gets one module for each species of agents, named after it. Unless `species` says
     otherwise, these are all the species that have no decider in `deciders`.
+
+    Args:
+        config: The config of any of RLlib's algorithms. It is changed in place.
+        env_id: Any id that `ecogym.make` or `ecogym.make_parallel` takes.
+        **options: The environment's arguments.
+
+    Returns:
+        `config`.
     """
     name = known_id(env_id)
     # The envs clip actions themselves, and RLlib's way needs every agent's name in advance.

@@ -47,6 +47,11 @@ class Moments(torch.nn.Module):
 
 
 class NormalisingPPOModule(DefaultPPOTorchRLModule):
+    """RLlib's default PPO module, with observations scaled by their running mean and variance.
+
+    Use it as `config.rl_module(rl_module_spec=RLModuleSpec(NormalisingPPOModule))`.
+    """
+
     def setup(self) -> None:
         super().setup()  # type: ignore[no-untyped-call]
         space: Any = self.observation_space

@@ -12,6 +12,7 @@ from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
 from ray.rllib.utils import metrics as keys
 
 from ecogym.seeds import evaluation_seed, training_seed
+from ecogym.training.rllib.connectors import added_connectors
 
 DECISIONS = "decisions"
 SUCCESS = "success_mean"
@@ -19,23 +20,33 @@ LIVES = "lives"
 
 
 def first_seed(config: Any, runner: int) -> int:
-    """Of the worlds of runner number `runner`. `config.first_world` skips some, if it is set."""
+    """The seed of a runner's first world. `config.first_world`, if set, skips that many worlds."""
     world = runner * config.num_envs_per_env_runner
     if config.in_evaluation:
         return evaluation_seed(world)
     return training_seed(config.seed, getattr(config, "first_world", 0) + world)
 
 
-class _OwnWorlds:
+class _Runner:
+    """What both runners share."""
+
     config: Any
+    module: Any
     worker_index: int
+
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        # A module that is exported alone cannot otherwise tell whether it had a MeanStdFilter.
+        if self.module is not None:
+            for module in self.module.as_multi_rl_module().values():
+                module.has_added_connectors = bool(added_connectors(self))
 
     def _try_env_reset(self, *, seed: int | None = None, options: Any = None) -> Any:
         seed = None if seed is None else first_seed(self.config, self.worker_index or 0)
         return super()._try_env_reset(seed=seed, options=options)  # type: ignore[misc]
 
 
-class ArenaRunner(_OwnWorlds, SingleAgentEnvRunner):
+class ArenaRunner(_Runner, SingleAgentEnvRunner):
     def sample(self, **arguments: Any) -> Any:
         episodes = super().sample(**arguments)
         self.metrics.log_value(DECISIONS, sum(map(len, episodes)), reduce="sum")
@@ -46,7 +57,7 @@ class ArenaRunner(_OwnWorlds, SingleAgentEnvRunner):
         return episodes
 
 
-class EcosystemRunner(_OwnWorlds, MultiAgentEnvRunner):
+class EcosystemRunner(_Runner, MultiAgentEnvRunner):
     """Counts by species and by life.
 
     RLlib's own runner keeps counters for every agent there has ever been, and every step of a
@@ -54,13 +65,13 @@ class EcosystemRunner(_OwnWorlds, MultiAgentEnvRunner):
     """
 
     def __init__(self, config: Any, **arguments: Any) -> None:
-        super().__init__(config, **arguments)
+        super().__init__(config=config, **arguments)
         self._so_far: dict[tuple[str, Any], tuple[float, int]] = {}  # each life's return and steps
 
     def sample(self, **arguments: Any) -> Any:
         episodes = super().sample(**arguments)
         for module in self.config.policies:
-            # A sum to which nothing was added is NaN, at which RLlib raises once a species is gone.
+            # Add 0 to each sum. Once a species is extinct its sums would be NaN, and RLlib raise.
             for key in (keys.NUM_AGENT_STEPS_SAMPLED, keys.NUM_MODULE_STEPS_SAMPLED):
                 self.metrics.log_value((key, module), 0, reduce="sum")
             for name in ("births", "deaths"):

@@ -16,13 +16,13 @@ from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, EPISODE_RETURN_MEAN
 from ray.util import log_once
-from torch.utils.tensorboard import SummaryWriter
 
 from ecogym.deciders.policy import Layout
 from ecogym.envs.registry import MULTI_AGENT, make
 from ecogym.errors import EcogymError, unknown
 from ecogym.runtime.cluster import ray_running
 from ecogym.runtime.progress import progress
+from ecogym.runtime.tensorboard import TensorBoardLog
 from ecogym.seeds import WORLDS_PER_RUN
 from ecogym.settings import Settings
 from ecogym.tasks.curriculum import Curriculum
@@ -33,17 +33,18 @@ from ecogym.training.rllib import checkpoints
 from ecogym.training.rllib.checkpoints import Position
 from ecogym.training.rllib.curriculum import curriculum_callback
 from ecogym.training.rllib.envs import MultiAgentEcosystem, configure_rllib
-from ecogym.training.rllib.export import from_rllib
+from ecogym.training.rllib.export import from_module
 from ecogym.training.rllib.modules import NormalisingPPOModule
 from ecogym.training.rllib.runners import DECISIONS, LIVES, SUCCESS
+from ecogym.training.threads import torch_threads_for
 
 MOST_RUNNERS_UNASKED = 8  # more would cut a batch into fragments of a few steps
-EMPTY_ITERATIONS = 3  # in a row, after which the runners are given up
+EMPTY_ITERATIONS = 3  # in a row with no steps, after which training stops with an error
 _LOGGED = (ENV_RUNNER_RESULTS, "learners", "curriculum", "fault_tolerance", "timers")
 
 
 class PPOSettings(Settings):
-    """The table `[rllib.ppo]`. The names are RLlib's, and so is the value of any left out."""
+    """The table `[rllib.ppo]`. The names and the defaults are those of RLlib."""
 
     lr: float | None = Field(None, gt=0)
     gamma: float | None = Field(None, ge=0, le=1)
@@ -76,9 +77,7 @@ def train_rllib(run: Run) -> None:
         config = _config(recipe, settings, curriculum)
         stack.enter_context(ray_running(run.ray or "local"))
         worlds = _spread(config, run, settings, start.worlds)
-        stack.callback(torch.set_num_threads, torch.get_num_threads())
-        if max(recipe.hidden) <= 128:
-            torch.set_num_threads(1)  # as it is faster
+        stack.enter_context(torch_threads_for(recipe.hidden))
         algorithm = config.build_algo()
         stack.callback(algorithm.stop)
         _initialise(algorithm, run, settings, resuming=start.steps > 0)
@@ -131,7 +130,7 @@ def _layout(config: Any) -> Layout:
 
 
 def _spread(config: Any, run: Run, settings: PPOSettings, worlds_used: int) -> int:
-    """Share new worlds out among the runners, and give how many the run has then used."""
+    """Set the runners and their envs in `config`. Returns the count of worlds then used."""
     cpus, runners = int(ray.cluster_resources().get("CPU", 0)), settings.num_env_runners
     if runners is None:
         runners = 0 if run.ray is None else min(max(cpus - 1, 1), cpus, MOST_RUNNERS_UNASKED)
@@ -149,7 +148,7 @@ def _spread(config: Any, run: Run, settings: PPOSettings, worlds_used: int) -> i
 
 
 def _learner(algorithm: Any) -> Any:
-    """It is in this process."""
+    """The algorithm's one learner, which runs in this process."""
     return next(iter(algorithm.learner_group.foreach_learner(lambda learner: learner))).get()
 
 
@@ -168,7 +167,7 @@ def _initialise(algorithm: Any, run: Run, settings: PPOSettings, *, resuming: bo
 
 
 def _first_weights(module: Any, log_std: float) -> None:
-    """Orthogonal, as in SB3, so that a recipe starts alike under both trainers."""
+    """Initialise orthogonally, as SB3 does, so that both trainers start alike."""
     for part, gain in ((module.encoder, math.sqrt(2)), (module.pi, 0.01), (module.vf, 1.0)):
         for layer in part.modules():
             if isinstance(layer, torch.nn.Linear):
@@ -188,14 +187,12 @@ def _learn(algorithm: Any, run: Run, curriculum: Curriculum | None, start: Posit
 
     def save() -> None:
         position = Position(steps, start.worlds, curriculum.stage if curriculum else 0)
-        policies = {name: from_rllib(learner.module[it], layout) for name, it in modules.items()}
+        policies = {name: from_module(learner.module[it], layout) for name, it in modules.items()}
         checkpoints.save(run.folder, learner, position)
         run.publish(policies, steps)
 
-    with (
-        SummaryWriter(str(run.logs)) as board,
-        progress("Training", recipe.steps, show=run.progress) as report,
-    ):
+    log = TensorBoardLog(run.logs, steps + 1)
+    with progress("Training", recipe.steps, show=run.progress) as report:
         while steps < recipe.steps:
             for module in modules.values():
                 for group in learner.get_optimizer(module).param_groups:
@@ -210,8 +207,7 @@ def _learn(algorithm: Any, run: Run, curriculum: Curriculum | None, start: Posit
                     "The env runners give no steps. Every node needs ecogym and the files that "
                     "the recipe names, and a slow one needs a longer rllib.ppo.sample_timeout_s."
                 )
-            for name, value in _numbers({key: result.get(key) for key in _LOGGED}):
-                board.add_scalar(name, value, steps)
+            log.add(steps, dict(_numbers({key: result.get(key) for key in _LOGGED})))
             report(steps, _note(latest, modules))
             if steps - saved_at >= recipe.checkpoint_steps:
                 saved_at = steps
@@ -238,8 +234,8 @@ def _note(latest: Mapping[str, float], species: Iterable[str]) -> str:
 
 @contextmanager
 def _hushed() -> Iterator[None]:
-    """RLlib warns of its own use of what it has deprecated, which no user can act on."""
-    log_once("PPO_on_new_api_stack")  # and that its current API stack is in use
+    """Hide RLlib's deprecation warnings about its own code, which no user can act on."""
+    log_once("PPO_on_new_api_stack")  # marks the notice about the new API stack as given
     logger = logging.getLogger("ray._common.deprecation")
     was_disabled, logger.disabled = logger.disabled, True
     try:

@@ -1,6 +1,6 @@
 """Callbacks for the `learn` method of an SB3 model."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
@@ -10,7 +10,11 @@ from ecogym.tasks.curriculum import Curriculum
 
 
 class CurriculumCallback(BaseCallback):
-    """Widens the arenas of the model's env as `curriculum` says."""
+    """An SB3 callback that moves all of the model's arenas on to each stage of a curriculum.
+
+    Args:
+        curriculum: An `ecogym.Curriculum`. It is told whether each finished episode was a success.
+    """
 
     def __init__(self, curriculum: Curriculum) -> None:
         super().__init__()
@@ -30,7 +34,7 @@ class CurriculumCallback(BaseCallback):
 class Housekeeping(BaseCallback):
     """Reports progress and saves checkpoints, between rollouts."""
 
-    def __init__(self, interval: int, save: Any, report: Reporter) -> None:
+    def __init__(self, interval: int, save: Callable[[], None], report: Reporter) -> None:
         super().__init__()
         self._interval, self._save, self._report = interval, save, report
         self._saved_at = 0

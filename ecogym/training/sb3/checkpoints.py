@@ -37,7 +37,7 @@ def save(folder: Path, model: Any, curriculum: Curriculum | None, restarts: int)
 
 
 def restore(folder: Path, model: Any, curriculum: Curriculum | None) -> int:
-    """Take on the folder's checkpoint if it has one. Gives how often the run has now restarted."""
+    """Load the folder's checkpoint, if any. Returns the number of restarts, this one included."""
     path = folder / CHECKPOINT_FILE
     if not path.exists():
         return 0

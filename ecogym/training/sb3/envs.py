@@ -1,36 +1,46 @@
 """Any id as one of SB3's own vector environments, which reset within the step."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import VectorEnv
+from gymnasium.vector import AsyncVectorEnv, VectorEnv
 from numpy.typing import NDArray
+from stable_baselines3.common.env_util import is_wrapped
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
 from ecogym.deciders.policy import Layout
-from ecogym.envs import spaces
+from ecogym.envs.ecosystem import EcosystemEnv
+from ecogym.errors import EcogymError, require_no_reset_options
 from ecogym.seeds import training_seed
 from ecogym.tasks.seats import Seats
 from ecogym.training.inspection import layout_of
+from ecogym.training.sb3.sharing import SharedModel
 from ecogym.world.codes import CAUSES
 
-StepResult = tuple[NDArray[Any], NDArray[Any], NDArray[np.bool_], list[dict[str, Any]]]
+Infos = list[dict[str, Any]]
+StepResult = tuple[NDArray[Any], NDArray[Any], NDArray[np.bool_], Infos]
+
+_ROW_FOR_EACH_ENV = ("action_masks", "render")  # methods of a batch that change nothing
 
 
 class _NativeVecEnv(VecEnv):
-    """One object stands for all the envs. It keeps the episode statistics that SB3 logs."""
+    """All the envs are stepped by one `source`. This keeps the episode statistics that SB3 logs."""
 
     def __init__(self, source: Any, num_envs: int, layout: Layout, *env_spaces: Any) -> None:
         self.source, self.layout = source, layout
+        self.full_infos = True
+        """Whether every step has an info, or to save time only the last of an episode."""
         self.first_world = 0
-        """Where in its training seed's block of worlds this env starts."""
+        """How many of its training seed's worlds to skip, such as those used before a restart."""
         self._seed: int | None = None
         self._returns, self._lengths = np.zeros(num_envs), np.zeros(num_envs, np.int64)
         self._actions: NDArray[Any] = np.empty(0)
         super().__init__(num_envs, *env_spaces)
 
     def seed(self, seed: int | None = None) -> list[int | None]:
-        """Neighbouring seeds share no world, and none is an evaluation's."""
+        """Choose the worlds of the next reset. No other seed and no evaluation uses them."""
         self._seed = seed
         if seed is None:
             return [None] * self.num_envs
@@ -45,99 +55,204 @@ class _NativeVecEnv(VecEnv):
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
 
-    def _infos(self, rewards: NDArray[Any], done: NDArray[np.bool_]) -> list[dict[str, Any]]:
+    def set_options(self, options: Any = None) -> None:
+        for each in options if isinstance(options, list) else [options]:
+            require_no_reset_options(each)
+
+    def _add_episodes(self, infos: Infos, rewards: NDArray[Any], done: NDArray[np.bool_]) -> None:
         self._returns += rewards
         self._lengths += 1
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         for env in np.flatnonzero(done):
             infos[env]["episode"] = {"r": float(self._returns[env]), "l": int(self._lengths[env])}
             self._returns[env] = self._lengths[env] = 0
-        return infos
 
-    def _holder(self, name: str) -> Any:
-        return self if name == "layout" else self.source
+    def _numbers(self, indices: Any) -> list[int]:
+        every = range(self.num_envs)
+        return list(every) if indices is None else [every[it] for it in np.ravel(indices)]
+
+    def _require_all(self, numbers: list[int], call: str) -> None:
+        if len(set(numbers)) < self.num_envs:
+            raise EcogymError(
+                f"{call} acts on all {self.num_envs} envs at once, and cannot take some indices "
+                'only. An arena id made with vectorization_mode="sync" has separate envs.'
+            )
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        value = getattr(self._holder(attr_name), attr_name)
-        return [value for _ in self._get_indices(indices)]
+        value = self.layout if attr_name == "layout" else getattr(self.source, attr_name)
+        return [value for _ in self._numbers(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        setattr(self.source, attr_name, value)
+        if numbers := self._numbers(indices):
+            self._require_all(numbers, f"set_attr({attr_name!r})")
+            setattr(self.source, attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any
     ) -> list[Any]:
-        """Calls the method once, for all envs. `action_masks` gives each env its own row."""
-        result = getattr(self.source, method_name)(*args, **kwargs)
-        if method_name == "action_masks":
-            return [result[env] for env in self._get_indices(indices)]
-        return [result for _ in self._get_indices(indices)]
+        """Call the method once for all envs. Only `action_masks` and `render` take any indices."""
+        if not (numbers := self._numbers(indices)):
+            return []
+        if method_name in _ROW_FOR_EACH_ENV:
+            rows = self.get_images() if method_name == "render" else self.source.action_masks()
+            return [rows[env] for env in numbers]
+        method = getattr(self.source, method_name)
+        self._require_all(numbers, f"env_method({method_name!r})")
+        return [method(*args, **kwargs)] * len(numbers)
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
-        return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
-
-    def close(self) -> None:
-        if hasattr(self.source, "close"):
-            self.source.close()
+        return [wrapper_class is Monitor for _ in self._numbers(indices)]
 
 
 class ArenaVecEnv(_NativeVecEnv):
-    """Over a Gymnasium vector environment in same-step mode."""
+    """Over a Gymnasium vector environment in same-step mode.
+
+    If that loops over single envs, as for creatures, attributes and methods are each env's own.
+    """
 
     def __init__(self, source: VectorEnv[Any, Any, Any]) -> None:
+        self._singles = getattr(source, "envs", [])
+        self._is_remote = isinstance(source, AsyncVectorEnv)
         env_spaces = (source.single_observation_space, source.single_action_space)
         super().__init__(source, source.num_envs, layout_of(source), *env_spaces)
+        self.metadata["render_fps"] = source.metadata["render_fps"]
 
     def reset(self) -> Any:
-        return self.source.reset(seed=self._start())[0]
+        observations, info = self.source.reset(seed=self._start())
+        self.reset_infos = _by_env(info, np.arange(self.num_envs))
+        return observations
 
     def step_wait(self) -> StepResult:
         observations, rewards, terminated, truncated, info = self.source.step(self._actions)
         done = terminated | truncated
-        infos = self._infos(rewards, done)
-        for env in np.flatnonzero(done):
-            final = info["final_info"]
-            infos[env] |= {
-                key: values[env]
-                for key, values in final.items()
-                if f"_{key}" in final and final[f"_{key}"][env] and not isinstance(values, dict)
-            }
-            infos[env]["terminal_observation"] = info["final_obs"][env]
-            infos[env]["TimeLimit.truncated"] = not terminated[env]
+        infos = _by_env(info if self.full_infos else {}, np.arange(self.num_envs))
+        if len(ended := np.flatnonzero(done)):
+            for env, last in zip(ended, _by_env(info["final_info"], ended), strict=True):
+                infos[env].pop("reward_terms", None)  # what is left describes the new episode
+                self.reset_infos[env], infos[env] = infos[env], last
+                last["terminal_observation"] = info["final_obs"][env]
+                last["TimeLimit.truncated"] = not terminated[env]
+        self._add_episodes(infos, rewards, done)
         return observations, rewards.astype(np.float32), done, infos
 
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        if self._singles and self._singles[0].has_wrapper_attr(attr_name):
+            return [
+                self._singles[env].get_wrapper_attr(attr_name) for env in self._numbers(indices)
+            ]
+        return super().get_attr(attr_name, indices)
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        if self._singles:
+            for env in self._numbers(indices):
+                self._singles[env].set_wrapper_attr(attr_name, value)
+        elif self._is_remote:
+            self._require_all(self._numbers(indices), f"set_attr({attr_name!r})")
+            self.source.set_attr(attr_name, [value] * self.num_envs)
+        else:
+            super().set_attr(attr_name, value, indices)
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any
+    ) -> list[Any]:
+        if self._singles:
+            return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
+        if self._is_remote:
+            self._require_all(numbers := self._numbers(indices), f"env_method({method_name!r})")
+            results = self.source.call(method_name, *args, **kwargs)
+            return [results[env] for env in numbers]
+        return super().env_method(method_name, *args, indices=indices, **kwargs)
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        if self._singles and wrapper_class is not Monitor:
+            return [is_wrapped(self._singles[env], wrapper_class) for env in self._numbers(indices)]
+        return super().env_is_wrapped(wrapper_class, indices)
+
     def get_images(self) -> list[Any]:
-        return list(self.source.render())
+        return list(self.source.render() or [None] * self.num_envs)
+
+    def close(self) -> None:
+        self.source.close()
+
+
+def _by_env(info: Mapping[str, Any], envs: NDArray[np.int64]) -> Infos:
+    """An info for each of `envs`, from a vector env's, in which `_key` marks who has `key`."""
+    infos: Infos = [{} for _ in envs]
+    for key, values in info.items():
+        if f"_{key}" not in info or key in ("final_info", "final_obs"):
+            continue
+        having = np.flatnonzero(info[f"_{key}"][envs])
+        for at, value in zip(having.tolist(), _rows(values, envs[having]), strict=True):
+            infos[at][key] = value
+    return infos
+
+
+def _rows(values: Any, envs: NDArray[np.int64]) -> list[Any]:
+    if not isinstance(values, dict):
+        return list(values[envs].tolist() if values.ndim == 1 else values[envs])
+    names = [name for name in values if f"_{name}" in values]
+    rows = zip(*(_rows(values[name], envs) for name in names), strict=True)
+    return [dict(zip(names, row, strict=True)) for row in rows] or [{} for _ in envs]
 
 
 class HerdVecEnv(_NativeVecEnv):
     """Each env is a seat that follows one living animal after another. See `Seats`."""
 
-    def __init__(self, source: Seats) -> None:
-        layout = source.herd.layout
-        env_spaces = (spaces.observation_space(layout), spaces.action_space(layout))
-        super().__init__(source, source.count, layout, *env_spaces)
+    def __init__(self, ecosystem: EcosystemEnv, num_envs: int) -> None:
+        self._ecosystem, seats = ecosystem, Seats(ecosystem.herd, num_envs)
+        env_spaces = (ecosystem.observation_space(""), ecosystem.action_space(""))
+        super().__init__(seats, seats.count, ecosystem.layout, *env_spaces)
+        self.metadata["render_fps"] = ecosystem.metadata["render_fps"]
 
     def share(self, model: Any) -> None:
-        """Let the SB3 `model` that is learning also drive the animals that have no seat."""
-        masked = type(model).__name__.startswith("Maskable")
+        """Let the SB3 `model` that is learning also drive the animals that have no seat.
 
-        def act(observations: NDArray[Any], masks: NDArray[Any]) -> Any:
-            if (scaler := model.get_vec_normalize_env()) is not None:
-                observations = scaler.normalize_obs(observations)
-            return model.predict(observations, **({"action_masks": masks} if masked else {}))[0]
-
-        self.source.stand_in = act
+        Each of them has its own memory if the model is recurrent.
+        """
+        self.source.stand_in = SharedModel(model)
 
     def reset(self) -> Any:
-        return self.source.reset(self._start())
+        observations = self.source.reset(self._start())
+        self._begin(np.arange(self.num_envs))
+        return observations
 
     def step_wait(self) -> StepResult:
         step = self.source.step(self._actions)
         done = step.terminated | step.truncated
-        infos = self._infos(step.rewards, done)
-        for seat in np.flatnonzero(done):
+        ended, names = np.flatnonzero(done), self.source.herd.reward.terms
+        infos: Infos = [{} for _ in range(self.num_envs)]
+        for seat in range(self.num_envs) if self.full_infos else ended:
+            infos[seat]["reward_terms"] = dict(zip(names, step.terms[seat].tolist(), strict=True))
+            if self.layout.discrete:
+                infos[seat]["action_mask"] = step.final_masks[seat].view(np.int8)
+        for seat in ended:
             infos[seat]["terminal_observation"] = step.final_observations[seat]
             infos[seat]["TimeLimit.truncated"] = bool(step.truncated[seat])
             infos[seat]["cause"] = CAUSES[step.causes[seat]] if step.terminated[seat] else ""
+        self._add_episodes(infos, step.rewards, done)
+        self._begin(ended)
         return step.observations, step.rewards.astype(np.float32), done, infos
+
+    def _begin(self, seats: NDArray[np.int64]) -> None:
+        """Give the `seats` that have a new animal their first info, and update any window."""
+        if self.layout.discrete and len(seats):
+            for seat, mask in zip(seats, self.source.action_masks()[seats], strict=True):
+                self.reset_infos[seat] = {"action_mask": mask.view(np.int8)}
+        if self.render_mode == "human":
+            self._ecosystem.render()
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        if attr_name == "render_mode":
+            return [self._ecosystem.render_mode for _ in self._numbers(indices)]
+        return super().get_attr(attr_name, indices)
+
+    def get_images(self) -> list[Any]:
+        return [self._ecosystem.render()] * self.num_envs
+
+    def render(self, mode: str | None = None) -> Any:
+        """One frame of the world that all seats share, where SB3 would tile one for each env."""
+        if self.render_mode is not None and mode in (None, self.render_mode):
+            return self._ecosystem.render()
+        return super().render(mode)
+
+    def close(self) -> None:
+        self._ecosystem.close()

@@ -2,64 +2,98 @@
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+import torch
+from stable_baselines3.common.policies import BasePolicy
 
-from ecogym.deciders.policy import Policy
+from ecogym.deciders.network import Layer, NetworkPolicy
 from ecogym.errors import EcogymError
-from ecogym.training.inspection import layout_of
-from ecogym.training.networks import dense_layers, network_policy
+from ecogym.training.inspection import (
+    inspected,
+    layout_of,
+    observation_space_of,
+    require_no_unknown_wrapper,
+)
+from ecogym.training.networks import (
+    activated,
+    dense_layers,
+    network_policy,
+    normalised,
+    probe_batch,
+    require_same_outputs,
+)
+from ecogym.training.sb3.normalisation import normalisation_of
 
 
-def from_sb3(model: Any, env: Any) -> Policy:
-    net = model.policy
+def from_sb3(model: Any, env: Any = None) -> NetworkPolicy:
+    """`model` is an algorithm or its `policy`. `env` is needed if it has none of its own."""
+    net, own_env = network_and_env(model)
+    env = own_env if env is None else env
+    layers, layout = _layers(net), layout_of(env)
+    own, given = inspected(own_env), inspected(env)
+    require_no_unknown_wrapper(own, given, way_out="as_policy(model.policy, env)")
+    policy = network_policy(type(model).__name__.lower(), layout, layers, masked=takes_masks(net))
+    if own_env is not None and layout_of(own_env) != layout:
+        raise EcogymError(
+            f"The model's env has the layout {layout_of(own_env)}, but this one has {layout}."
+        )
+    space = observation_space_of(env)
+    normalisation = normalisation_of(model, env, space)
+    limits = (-normalisation.clip, normalisation.clip) if normalisation else (space.low, space.high)
+    _check(policy, model, net, probe_batch(layout, *limits))
+    policy = normalised(policy, normalisation)
+    if reward := own.reward or given.reward:
+        policy.card["reward"] = reward
+    return policy
+
+
+def network_and_env(model: Any) -> tuple[Any, Any]:
+    """The torch policy of an algorithm and its env. A bare policy has no env."""
+    if isinstance(model, BasePolicy):
+        return model, None
+    if not hasattr(model, "policy"):
+        raise EcogymError(f"Expected an SB3 model or its policy, not {type(model).__name__}.")
+    return model.policy, model.get_env()
+
+
+def takes_masks(net: Any) -> bool:
+    """Whether it is a `MaskableActorCriticPolicy`, told without importing sb3-contrib."""
+    return hasattr(getattr(net, "action_dist", None), "apply_masking")
+
+
+def _layers(net: Any) -> list[Layer]:
     if hasattr(net, "lstm_actor"):
         raise EcogymError("A policy file cannot hold a recurrent network.")
-    if hasattr(net, "mlp_extractor"):
+    if hasattr(getattr(net, "mlp_extractor", None), "policy_net"):
         parts = [net.pi_features_extractor, net.mlp_extractor.policy_net, net.action_net]
-    elif hasattr(net, "q_net"):
+    elif hasattr(getattr(net, "q_net", None), "q_net"):
         parts = [net.q_net.features_extractor, net.q_net.q_net]
     elif hasattr(getattr(net, "actor", None), "latent_pi"):
         parts = [net.actor.features_extractor, net.actor.latent_pi, net.actor.mu]
     elif hasattr(getattr(net, "actor", None), "mu"):
         parts = [net.actor.features_extractor, net.actor.mu]
     else:
-        raise EcogymError(f"as_policy does not know SB3's {type(net).__name__}.")
+        raise EcogymError(f"as_policy does not know the parts of this {type(net).__name__}.")
     if type(parts[0]).__name__ != "FlattenExtractor":
         raise EcogymError("A policy file cannot hold a custom features extractor.")
     layers = dense_layers(parts)
-    if net.squash_output:
-        layers[-1] = layers[-1]._replace(activation="tanh")
-    return network_policy(
-        type(model).__name__.lower(),
-        layout_of(env),
-        layers,
-        masked=type(net).__name__.startswith("Maskable"),
-        normalisation=_sb3_normalisation(model, env),
-    )
+    is_squashed_within = isinstance(parts[-1], torch.nn.Sequential) and isinstance(
+        parts[-1][-1], torch.nn.Tanh
+    )  # as in TD3
+    return activated(layers, "tanh") if net.squash_output and not is_squashed_within else layers
 
 
-def _sb3_normalisation(model: Any, env: Any) -> tuple[NDArray[Any], NDArray[Any], float] | None:
-    from stable_baselines3.common.vec_env import VecEnv, unwrap_vec_normalize
-
-    for used in (env, model.get_env()):
-        _refuse_lost_wrappers(used)
-    scaler = unwrap_vec_normalize(env) if isinstance(env, VecEnv) else None
-    scaler = scaler or model.get_vec_normalize_env()
-    if scaler is None or not scaler.norm_obs:
-        return None
-    moments: Any = scaler.obs_rms
-    return moments.mean, np.sqrt(moments.var + scaler.epsilon), scaler.clip_obs
-
-
-def _refuse_lost_wrappers(env: Any) -> None:
-    import gymnasium
-    from stable_baselines3.common.env_util import is_wrapped
-    from stable_baselines3.common.vec_env import VecEnv
-
-    for kind in (gymnasium.ObservationWrapper, gymnasium.ActionWrapper):
-        if any(env.env_is_wrapped(kind)) if isinstance(env, VecEnv) else is_wrapped(env, kind):
-            raise EcogymError(
-                f"An {kind.__name__} changes what the model sees or does, and a policy file cannot "
-                "hold it. For normalisation, use SB3's VecNormalize."
-            )
+@torch.no_grad()
+def _check(policy: NetworkPolicy, model: Any, net: Any, probe: tuple[Any, Any]) -> None:
+    observations, masks = probe
+    was_training, scores = net.training, None
+    try:
+        masking = {"action_masks": masks} if policy.masked else {}
+        actions = model.predict(observations, deterministic=True, **masking)[0]
+        batch = net.obs_to_tensor(observations)[0]
+        if hasattr(net, "q_net"):
+            scores = net.q_net(batch).cpu().numpy()
+        elif policy.layout.discrete and actions.ndim == 1:
+            scores = net.get_distribution(batch).distribution.logits.cpu().numpy()
+    finally:
+        net.set_training_mode(was_training)
+    require_same_outputs(policy, probe, actions, scores)

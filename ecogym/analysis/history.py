@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecogym.analysis.density import density
+from ecogym.analysis.folders import open_run
 from ecogym.analysis.species import Branch, find_species
 from ecogym.errors import require_extra, whole_number
 from ecogym.recording.reader import Recording
@@ -57,7 +58,7 @@ def analyse(
 ) -> dict[str, History]:
     """The history of each kind, from all snapshots or from so many evenly spaced ones."""
     require_extra("analysis", "sklearn")
-    recording = run if isinstance(run, Recording) else Recording(run)
+    recording = open_run(run)
     scenario, count = recording.scenario, len(recording.times)
     most = count if most_snapshots is None else whole_number("most_snapshots", most_snapshots, 2)
     chosen = np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()

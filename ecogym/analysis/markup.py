@@ -35,8 +35,12 @@ def _joined(content: Content) -> str:
 
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[Content]]) -> Markup:
+    """Each cell carries its heading, which a narrow screen shows in place of the columns."""
     head = tag("tr", (tag("th", it) for it in heads))
-    body = (tag("tr", (tag("td", cell) for cell in row)) for row in rows)
+    body = (
+        tag("tr", (tag("td", cell, data_label=it) for it, cell in zip(heads, row, strict=True)))
+        for row in rows
+    )
     return tag("div", tag("table", tag("thead", head), tag("tbody", body)), class_="table")
 
 

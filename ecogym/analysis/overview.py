@@ -7,6 +7,7 @@ import numpy as np
 
 from ecogym.analysis.charts import Line, phase_plot
 from ecogym.analysis.density import coarse, colour_bar, picture
+from ecogym.analysis.folders import unfinished_notice
 from ecogym.analysis.markup import Content, Markup, grid, legend, note, table, tag
 from ecogym.analysis.runs import Comparison, Run
 from ecogym.recording.times import in_words
@@ -37,10 +38,12 @@ def _card(run: Run) -> Markup:
     story = [(it["time"], _in_a_sentence(it)) for it in run.changes[:MOST_CHANGES]]
     if origin := recording.origin:
         story.insert(len(origin["changes"]), (origin["time"], f"Forked from {origin['path']}"))
+    unfinished = unfinished_notice(recording)
     untold = len(run.changes) - MOST_CHANGES
     return tag(
         "article",
         tag("h3", run.label),
+        tag("p", unfinished, class_="warning") if unfinished else None,
         tag("p", run.scenario.description),
         note(" · ".join(facts)),
         note("Deciders of ", "; ".join(deciders)) if deciders else None,

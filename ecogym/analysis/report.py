@@ -5,6 +5,7 @@ from importlib import resources
 from pathlib import Path
 
 from ecogym.analysis import overview
+from ecogym.analysis.folders import open_run
 from ecogym.analysis.kinds import kind_section
 from ecogym.analysis.markup import Markup, note, tag
 from ecogym.analysis.runs import Comparison
@@ -20,7 +21,7 @@ def write_report(
     *runs: Recording | PathLike, out: PathLike | None = None, progress: bool = False
 ) -> Path:
     """Write a page that compares `runs`, by default as `report.html` in the first one's folder."""
-    recordings = [run if isinstance(run, Recording) else Recording(run) for run in runs]
+    recordings = [open_run(run) for run in runs]
     if not recordings:
         raise EcogymError("A report needs at least one recorded run.")
     if len({it.path.resolve() for it in recordings}) < len(recordings):

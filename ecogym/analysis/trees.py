@@ -48,7 +48,10 @@ def tree_drawing(comparison: Comparison, history: History, colours: Mapping[str,
         aria_label="Tree of species",
     )
     key = "Thicker is more. Solid curves are splits, dashed ones merges, and dots bridge gaps."
-    return tag("figure", drawing, tag("figcaption", key) if len(lanes) > 1 else None, class_="tree")
+    hint = tag("p", "Scroll sideways for the whole tree.", class_="note narrow-only")
+    return tag(
+        "figure", hint, drawing, tag("figcaption", key) if len(lanes) > 1 else None, class_="tree"
+    )
 
 
 def _lane(branch: Branch, x: Table, y: float, widths: Table) -> Iterator[Markup]:

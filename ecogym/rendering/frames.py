@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from ecogym.rendering.ground import draw_ground
 from ecogym.rendering.palette import HABIT_COLOURS, STATE_COLOURS, kind_colours
@@ -21,6 +21,7 @@ _LINE = 22 * _FINE  # pixels in a line of the legend
 _LINES = 3
 _PAPER, _INK = "#20242a", "#f2f2f2"
 _MOST_LABELS = 12  # with more animals than this, only colours tell their states
+_PALE = 600  # the sum of red, green and blue above which a body gets a dark outline
 _BURROW, _CORPSE = "#4a2f14", "#7a1010"
 _RINGS = STATE_COLOURS | HABIT_COLOURS
 _RING_OF = {state: colour for colour, states in _RINGS.values() for state in states}
@@ -112,7 +113,10 @@ class _Picture:
         colour = self.colours[animal.species]
         nose = (x + 1.9 * ahead_x, y + 1.9 * ahead_y)
         cheeks = [(x + side * ahead_y, y - side * ahead_x) for side in (-0.8, 0.8)]
-        self.pen.polygon([nose, *cheeks], colour)
+        edge = "#ffffff" if sum(ImageColor.getrgb(colour)[:3]) < _PALE else _PAPER
+        # An outline sets an animal apart from plants and trees, which have none or a dark one.
+        self.pen.circle((x, y), radius + 0.5 * _FINE, edge)
+        self.pen.polygon([nose, *cheeks], colour, edge)
         self.pen.circle((x, y), radius, colour)
         if labelled:
             text = State(animal.state).name.lower().replace("_", " ")

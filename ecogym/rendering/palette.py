@@ -6,18 +6,18 @@ from ecogym.world.codes import State
 
 _OF_KINDS = {
     "rabbit": "#ffffff",
-    "wolf": "#2b2d42",
-    "deer": "#d08a42",
-    "bear": "#6b3410",
+    "wolf": "#6a2fd8",
+    "deer": "#e0a030",
+    "bear": "#a8501a",
     "mushroom": "#d6453d",
     "grass": "#b9f05a",
     "sapling": "#19c28b",
-    "bramble": "#7b2d8e",
+    "bramble": "#8e2452",
     "bush": "#9c3d7a",
     "tree": "#1f5c36",
 }
 _IN_PLOTS = _OF_KINDS | {"rabbit": "#3a86c8", "grass": "#5a9e2f"}
-_SPARE = ("#8338ec", "#00a6a6", "#ff70a6", "#ffd23f", "#7f7f7f", "#0b3c8c")
+_SPARE = ("#f2711c", "#00a6a6", "#ff70a6", "#ffd23f", "#7f7f7f", "#0b3c8c")
 
 STATE_COLOURS = {
     "food": ("#ffd60a", (State.GOING_TO_FOOD, State.EATING)),

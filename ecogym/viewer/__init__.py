@@ -38,5 +38,7 @@ def view(
     show = open_show(source, seed=seed, deciders=deciders, policy=policy, options=options)
     with Viewer(show, port, not paused, detail) as viewer, contextlib.suppress(KeyboardInterrupt):
         print(viewer.url, flush=True)
+        if show.notice:
+            print(show.notice, file=sys.stderr)
         print("Open that address in a browser. Ctrl+C stops the viewer.", file=sys.stderr)
         viewer.run()

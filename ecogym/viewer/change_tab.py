@@ -4,11 +4,13 @@ from typing import Any
 
 import viser
 
+from ecogym.errors import whole_number
 from ecogym.scenario.species import MAX_ANIMALS
 from ecogym.viewer import markup
 from ecogym.viewer.desk import Desk
 from ecogym.viewer.draft import Shelf
 from ecogym.viewer.inspection import Fact
+from ecogym.viewer.number_field import NumberField
 from ecogym.viewer.session import Session
 
 _CHANGES_LISTED = 12
@@ -18,12 +20,12 @@ class ChangeTab:
     def __init__(self, desk: Desk, session: Session, shelf: Shelf) -> None:
         self.session, self.shelf, gui = session, shelf, desk.gui
         self._species = species = gui.add_dropdown("Species", list(session.show.scenario.species))
-        self._count = count = gui.add_number("How many", 10, min=1, max=MAX_ANIMALS, step=1)
+        self._count_field = NumberField(gui, "How many", 10)
         desk.buttons(
             "Animals",
             {
-                "Add": lambda: session.spawn(species.value, count.value),
-                "Remove": lambda: session.cull(species.value, count.value),
+                "Add": lambda: session.spawn(species.value, self._count),
+                "Remove": lambda: session.cull(species.value, self._count),
                 "Remove all": lambda: session.cull(species.value, MAX_ANIMALS),
             },
         )
@@ -34,10 +36,14 @@ class ChangeTab:
         upload.on_upload(desk.callback(self._take_upload))
         self._record = gui.add_html("")
 
+    @property
+    def _count(self) -> int:
+        return whole_number("How many", self._count_field.number(), 1, MAX_ANIMALS)
+
     def add_at(self, place: tuple[float, float]) -> None:
         terrain = self.session.show.scenario.terrain
         inside = min(place[0], terrain.width), min(place[1], terrain.depth)
-        self.session.spawn(self._species.value, self._count.value, inside)
+        self.session.spawn(self._species.value, self._count, inside)
 
     def _swap(self) -> None:
         self.session.set_decider(self._species.value, self.shelf.policies[self._decider.value])

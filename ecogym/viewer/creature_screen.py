@@ -35,13 +35,19 @@ class CreatureScreen:
         )
         progress = [
             Fact("distance", f"{life.distance[now]:.2f} m"),
+            Fact("furthest", f"{life.distance[: now + 1].max():.2f} m"),
             Fact("best jump", f"{life.jump[: now + 1].max():.2f} m"),
         ]
+        whole = [
+            Fact("length", f"{life.seconds:.4g} s"),
+            Fact("furthest", f"{life.distance.max():.2f} m"),
+            Fact("best jump", f"{life.jump.max():.2f} m"),
+        ]
         if reward is not None:
-            progress.append(Fact("the whole episode's reward", f"{reward:+.1f}"))
+            whole.append(Fact("reward", f"{reward:+.1f}"))
         joints = [
             Fact(segment.name, f"{np.degrees(angle):.0f}°", (0.5, 0.5 + angle / np.pi))
             for segment, angle in zip(body.segments[1:], life.angles[now].tolist(), strict=True)
         ]
-        named = {"So far": progress, "Joints": joints}
+        named = {"So far": progress, "The whole life": whole, "Joints": joints}
         self._facts.content = markup.block("creature", markup.sections(named))

@@ -1,5 +1,6 @@
 """A world that is being set up."""
 
+import copy
 import shlex
 import tempfile
 from collections.abc import Mapping
@@ -12,7 +13,7 @@ from ecogym.deciders.policy import Policy
 from ecogym.errors import EcogymError
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.simulation import Simulation
-from ecogym.viewer.pilot import NAMES as PILOTS
+from ecogym.viewer.pilot import POLICY_NAMES as PILOTS
 
 FILE_NAME = "scenario.toml"
 
@@ -28,7 +29,7 @@ class Shelf:
         """Gives the name under which it is kept."""
         require_animal_layout(policy)
         name, copies = policy.name, 1
-        while name in self.policies and not self.policies[name]._is_like(policy):
+        while (kept := self.policies.get(name, policy)) is not policy and not kept._is_like(policy):
             copies += 1
             name = f"{policy.name}#{copies}"
         self.policies.setdefault(name, policy)
@@ -81,11 +82,17 @@ class Draft:
             species: {shelf.policies[name]: share for name, share in mix.items()}
             for species, mix in self.mixes.items()
         }
-        return Simulation(self.scenario(), self.seed, deciders)
+        simulation = Simulation(self.scenario(), self.seed, deciders)
+        copy.deepcopy(simulation).step()  # compiles the first step, and tries the deciders
+        return simulation
 
-    def text(self) -> str:
-        """The scenario's file. The seed and the deciders belong to a run, so are in a comment."""
-        command = ["ecogym", "run", FILE_NAME, "--seed", str(self.seed)]
+    def text(self, shelf: Shelf) -> str:
+        """The scenario's file, if the world can be built.
+
+        The seed and the deciders are no part of a scenario, so they go into a comment.
+        """
+        seed = self.build(shelf).seed
+        command = ["ecogym", "run", FILE_NAME, "--seed", str(seed)]
         for species, mix in self.mixes.items():
             for name in mix if list(mix) != ["fsm"] else ():
                 command += [

@@ -57,6 +57,8 @@ class Flora:
         self._burrows = Batch(scene, f"{root}/burrows", plant_models.burrow())
         self._corpses = Batch(scene, f"{root}/corpses", plant_models.corpse())
         self.targets = joined([])
+        self.left_out: dict[str, int] = {}
+        """How many things of each sort were too many to draw."""
 
     def draw(
         self, sight: Sight, relief: Relief, lens: Lens, visible: bool, gene: str | None
@@ -68,10 +70,17 @@ class Flora:
         herbs = _nearest(sight.plants, is_herb & visible, lens, MOST_HERBS)
         parts = [self._draw_herbs(name, herbs, relief, enlargement**0.7) for name in self._herbs]
         if self._wood:
-            woody = _nearest(sight.plants, ~is_herb & visible, lens, MOST_WOODY)
+            # Low detail makes more of them simple shapes, but leaves out no more of them.
+            full = lens._replace(detail=max(lens.detail, 1.0))
+            woody = _nearest(sight.plants, ~is_herb & visible, full, MOST_WOODY)
             parts.append(self._wood.draw(woody, relief, lens, enlargement, gene))
         self.targets = joined(parts)
         self._draw_remains(sight, relief, lens)
+        self.left_out = {
+            "plants": len(is_herb) - len(self.targets.ids) if visible else 0,
+            "burrows": lens.excess(len(sight.burrows["x"]), MOST_REMAINS),
+            "corpses": lens.excess(len(sight.corpses["x"]), MOST_REMAINS),
+        }
 
     def _draw_herbs(self, name: str, herbs: Columns, relief: Relief, enlargement: float) -> Targets:
         kind, own = self.scenario.plants[name], herbs["kind"] == name

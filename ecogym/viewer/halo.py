@@ -86,7 +86,7 @@ def strokes(session: Session, here: Table, radius: float) -> Iterator[tuple[str,
         if (percept := animal[name])["row"] != NOBODY:
             yield _OF_PERCEPTS.get(name, _RING), _line(here, (percept["x"], percept["y"]))
     if session.pilot and session.pilot.goal:
-        yield LINES["way ahead"], _line(here, session.pilot.goal)
+        yield LINES["way ahead"], _line(here, session.pilot.goal[:2])
     elif animal["has_waypoint"]:
         yield LINES["way ahead"], _line(here, (animal["waypoint_x"], animal["waypoint_y"]))
 

@@ -63,6 +63,8 @@ class Herds:
             for name, (colour, states) in signs(scenario).items()
         ]
         self.targets = joined([])
+        self.left_out = 0
+        """How many animals were too many to draw."""
 
     def draw(self, session: Session, relief: Relief, lens: Lens, coat: str, marked: bool) -> None:
         """`coat` is the gene that the coats show, or `BY_DECIDER`."""
@@ -70,6 +72,7 @@ class Herds:
         poses = self._poses(session, relief, lens)
         x, y, _ = poses.places.T
         fine, shown = lens.nearest(x, y, MOST_FINE), lens.nearest(x, y, MOST_ANIMALS)
+        self.left_out = lens.excess(len(x), MOST_ANIMALS)
         heights, is_horned = np.zeros(len(x)), np.ones(len(x), bool)
         if "sex" in animals:
             is_horned = (animals["sex"] != "female") & (animals["grown"] >= 1)

@@ -1,7 +1,8 @@
 """The course of a simulation, for the plots and the heat maps."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from ecogym.world.records import Table
 
 MOST_SAMPLES = 600  # beyond which every other one is dropped
 SAMPLES_PER_CENSUS = 12  # at first
+
+
+_Moment: TypeAlias = tuple[float, int]  # the time, and 1 if it is after that time's changes
 
 
 class Curves(NamedTuple):
@@ -28,15 +32,17 @@ class History:
         self.interval = max(scenario.census_interval / SAMPLES_PER_CENSUS, scenario.tick)
         self.version = 0
         self._due = 0.0
-        self._counts: dict[float, list[float]] = {}
-        self._traits: dict[float, list[tuple[float, float]]] = {}
+        self.change_times: list[float] = []
+        """When the world was changed from outside. The plots mark these."""
+        self._counts: dict[_Moment, list[float]] = {}
+        self._traits: dict[_Moment, list[tuple[float, float]]] = {}
         self._tiling = tiling
         self._heat = {kind: np.zeros(self._tiling.shape) for kind in scenario.kinds}
         self._weight = 0.0
         past = statistics["history"]
         series = [*past["populations"].values(), *past["births"].values()]
         for number in range(0, len(past["time"]), len(past["time"]) // MOST_SAMPLES + 1):
-            self._counts[past["time"][number]] = [it[number] for it in series]
+            self._counts[past["time"][number], 0] = [it[number] for it in series]
 
     def follow(self, simulation: Simulation) -> None:
         """Take a sample if one is due."""
@@ -44,24 +50,46 @@ class History:
             return
         self.sample(simulation)
         if len(self._traits) > MOST_SAMPLES:
-            for time in list(self._traits)[1::2]:
-                del self._traits[time], self._counts[time]
+            changed = set(self.change_times[-MOST_SAMPLES // 8 :])  # their steps stay sharp
+            for moment in list(self._traits)[1::2]:
+                if moment[0] not in changed:
+                    del self._traits[moment], self._counts[moment]
             self.interval *= 2
         self._due = simulation.time + self.interval
 
     def sample(self, simulation: Simulation) -> None:
-        statistics, time = simulation.statistics(), simulation.time
-        births = [it["births"] for it in statistics["species"].values()]
-        self._counts[time] = [*statistics["populations"].values(), *births]
-        members = dict(by_kind(self.scenario, simulation.animals(), simulation.plants()))
-        self._traits[time] = [
-            _moments(members[kind][0][gene][members[kind][1]]) for kind, gene in self.genes
-        ]
+        """Add the present to the plots and to the heat maps."""
+        members = self._add_to_plots(simulation, after_change=False)
         for kind, (columns, own) in members.items():
             density = self._tiling.density(columns["x"][own], columns["y"][own])
             self._heat[kind] += self.interval * density
         self._weight += self.interval
+
+    @contextmanager
+    def changing(self, simulation: Simulation) -> Iterator[None]:
+        """Sample before and after a change, so that the plots show it at once, as a step."""
+        is_first = simulation.time not in self.change_times[-1:]
+        if is_first:
+            self._add_to_plots(simulation, after_change=False)
+        yield
+        if is_first:
+            self.change_times.append(simulation.time)
+        self._add_to_plots(simulation, after_change=True)
+
+    def _add_to_plots(
+        self, simulation: Simulation, after_change: bool
+    ) -> dict[str, tuple[Columns, Table]]:
+        """Returns the members of each kind, as `by_kind` gives them."""
+        statistics, moment = simulation.statistics(), (simulation.time, int(after_change))
+        births = [it["births"] for it in statistics["species"].values()]
+        self._counts[moment] = [*statistics["populations"].values(), *births]
+        members = dict(by_kind(self.scenario, simulation.animals(), simulation.plants()))
+        self._traits[moment] = [
+            _mean_and_deviation(members[kind][0][gene][members[kind][1]])
+            for kind, gene in self.genes
+        ]
         self.version += 1
+        return members
 
     def populations(self) -> Curves:
         times, counts = _in_order(self._counts)
@@ -97,10 +125,11 @@ def by_kind(
         yield name, (plants, plants["kind"] == name)
 
 
-def _moments(values: Table) -> tuple[float, float]:
+def _mean_and_deviation(values: Table) -> tuple[float, float]:
     return (float(values.mean()), float(values.std())) if len(values) else (np.nan, np.nan)
 
 
-def _in_order(samples: Mapping[float, Any]) -> tuple[Table, Table]:
-    times = sorted(samples)
-    return np.array(times), np.array([samples[time] for time in times], np.float64)
+def _in_order(samples: Mapping[_Moment, Any]) -> tuple[Table, Table]:
+    moments = sorted(samples)
+    times = np.array([time for time, _ in moments])
+    return times, np.array([samples[moment] for moment in moments], np.float64)

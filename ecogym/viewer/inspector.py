@@ -59,7 +59,9 @@ class Inspector:
         self._orders.visible = is_piloted
         if self._follow.value != self.stage.look.follow:
             self._follow.value = self.stage.look.follow
-        notes = [card.subtitle, *["Click the ground to send it there."] * is_piloted]
+        notes = [card.subtitle]
+        if session.pilot and is_piloted:
+            notes += [session.pilot.status, "Click the land to send it there, or water to drink."]
         self._heading.content = markup.block(
             "selected", markup.title(card.title), *map(markup.note, notes)
         )

@@ -25,6 +25,8 @@ class Landscape:
         self, scene: viser.SceneApi, root: str, relief: Relief, tree_height: float
     ) -> None:
         self.relief, self._tree_height = relief, tree_height
+        self.left_out = 0
+        """How many trees were too many to draw."""
         corners, triangles = _corners(relief, relief.heights), _triangles(relief.heights.shape)
         uv = corners[:, :2] / (relief.width, relief.depth)
         ground = textured_glb(corners, triangles, uv, paint(relief, tree_height))
@@ -62,6 +64,7 @@ class Landscape:
         turns = rotations(7 * scatter(numbers, 2))
         scales = self._tree_height * (0.85 + 0.35 * scatter(numbers, 3))
         fine, shown = lens.nearest(x, y, MOST_FINE_TREES), lens.nearest(x, y, MOST_TREES)
+        self.left_out = lens.excess(len(x), MOST_TREES)
         for batch, own in (
             (self._broadleaves, fine & ~is_conifer),
             (self._conifers, fine & is_conifer),

@@ -38,6 +38,10 @@ class Lens(NamedTuple):
             chosen[np.argpartition(np.hypot(x - self.x, y - self.y), count)[:count]] = True
         return chosen
 
+    def excess(self, total: int, count: int) -> int:
+        """How many of `total` points `nearest` leaves out."""
+        return max(total - round(count * self.detail), 0)
+
 
 def scatter(ids: Table, purpose: int) -> Table:
     """A number from 0 to 1 for each id, always the same, that gives things some variety."""

@@ -44,7 +44,8 @@ class CreatureShow(Show):
 
     def _begin(self) -> None:
         self.performance = next(self._performances)
-        self.length, self.position = len(self.performance.life.frames), 0
+        frames = range(len(self.performance.life.frames))
+        self.times, self.position = [it / DECISIONS_PER_SECOND for it in frames], 0
 
     @property
     def time(self) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ecogym.viewer import markup
 from ecogym.viewer.desk import Desk
-from ecogym.viewer.flora import GENE_COLOURS
+from ecogym.viewer.flora import GENE_COLOURS, leaves_of
 from ecogym.viewer.halo import LINES, OF_HABITS
 from ecogym.viewer.herds import BY_DECIDER, DECIDER_COLOURS
 from ecogym.viewer.inspection import written
@@ -17,13 +17,13 @@ from ecogym.viewer.signs import signs
 from ecogym.viewer.world_stage import WorldStage
 
 _NO_OVERLAY, _HEALTH = "none", "health"
-_UNDER_CROWNS = ("soil", "light")  # overlays that a wood would hide
 
 
 class LookTab:
     def __init__(self, desk: Desk, stage: WorldStage) -> None:
         self.stage, gui, look, session = stage, desk.gui, stage.look, stage.session
         scenario = session.show.scenario
+        self._leaf_colours = {kind: it[1] for kind, it in leaves_of(scenario).items()}
         overlays = gui.add_dropdown("Overlay", [_NO_OVERLAY, *session.overlays()])
         desk.bind(overlays, self._lay_over)
         self._scale = gui.add_html("")
@@ -67,10 +67,11 @@ class LookTab:
         gui.add_html(key, visible=bool(genes))
 
     def _lay_over(self, name: str) -> None:
-        look = self.stage.look
-        if (name in _UNDER_CROWNS) != (look.overlay in _UNDER_CROWNS):
-            look.plants = self._switches["plants"].value = name not in _UNDER_CROWNS
-        look.overlay = None if name == _NO_OVERLAY else name
+        """Crowns would cover an overlay, so a wood's plants are hidden while one is shown."""
+        look, overlay = self.stage.look, None if name == _NO_OVERLAY else name
+        if self._leaf_colours and (overlay is None) != (look.overlay is None):
+            look.plants = self._switches["plants"].value = overlay is None
+        look.overlay = overlay
 
     def _find(self, kind: str) -> None:
         self.stage.session.select_next(kind)
@@ -87,7 +88,8 @@ class LookTab:
             names = np.unique(self.stage.session.sight.animals["decider"]).tolist()
             key = markup.keys(zip(names, np.resize(DECIDER_COLOURS, len(names)), strict=True))
         self._coats.content = markup.block("coats", key)
-        key = markup.note("Brown leaves lack light or soil.")
+        key = markup.keys(self._leaf_colours.items())
+        key += markup.note("Brown leaves lack light or soil.")
         if look.leaves:
             key = markup.scale(GENE_COLOURS, "less than the founders had", "more")
         self._leaves.content = markup.block("leaves", key)

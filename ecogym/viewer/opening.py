@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from ecogym.analysis.folders import open_run, refuse_part_of_a_run, unfinished_notice
 from ecogym.creatures.dna import PRESETS as BODIES
 from ecogym.creatures.genome import Genome
+from ecogym.creatures.search import CreatureSearch
 from ecogym.deciders.layouts import require_animal_layout
 from ecogym.deciders.loading import PolicyLike, load_policy, policy_names
 from ecogym.deciders.policy import Policy
@@ -15,6 +17,7 @@ from ecogym.envs.animal import AnimalEnv
 from ecogym.envs.creature import CreatureEnv
 from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT, env_ids, make
 from ecogym.errors import EcogymError, choose, require_known_options
+from ecogym.evolution.start import earlier
 from ecogym.runtime.files import PathLike, damage_reported
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.simulation import Simulation
@@ -46,14 +49,14 @@ def open_show(
         case "simulation":
             return Live(thing if isinstance(thing, Simulation) else Simulation.load(thing), title)
         case "recording":
-            from ecogym.recording.reader import Recording
-
-            recording = Recording(thing)
+            recording = open_run(thing)
             recording.verify()
-            return Replay(recording, title)
+            replay = Replay(recording, title)
+            replay.notice = unfinished_notice(recording)
+            return replay
         case "creature":
             require_known_options(options, by_its_brain)
-            return CreatureShow(by_its_brain(thing, **options), title)
+            return _creature_show(thing, title, options)
         case "policy":
             agent = load_policy(thing)
             env_id, own = _home_of(agent)
@@ -62,6 +65,10 @@ def open_show(
             return _in_env(thing, policy, seed or 0, options)
 
 
+_NEVER_SCENARIOS = (
+    *(".json", ".jsonl", ".csv", ".parquet", ".html", ".png", ".jpg", ".gif"),
+    *(".urdf", ".xml", ".zip", ".pkl", ".pt", ".onnx", ".py"),
+)
 _TAKES = {
     "scenario": ("seed", "deciders"),
     "simulation": (),
@@ -91,8 +98,9 @@ def _identify(source: Source) -> tuple[str, Any, str]:
     is_name = isinstance(source, str) and source.strip().lower() in map(str.lower, named)
     if is_name or not (path.suffix or path.exists() or len(path.parts) > 1):
         name = choose("name", str(source).removeprefix("ecogym:"), named)
-        if (path / "run.json").is_file():
-            print(f"Showing ecogym's own {name}. For the run, write ./{source}.", file=sys.stderr)
+        if path.exists():
+            what = "run" if (path / "run.json").is_file() else "folder" if path.is_dir() else "file"
+            _tell(f"Showing ecogym's own {name}. For the {what}, write ./{source}.")
         return named[name], name, name
     return *_identify_path(path), path.resolve().name
 
@@ -106,9 +114,41 @@ def _identify_path(path: Path) -> tuple[str, Path]:
         return "policy", path
     if path.is_dir():
         return "recording", path
-    if path.suffix.lower() == ".safetensors":
-        return "simulation" if _holds_a_world(path) else "policy", path
-    return "creature" if path.suffix.lower() == ".dna" else "scenario", path
+    match path.suffix.lower():
+        case ".safetensors":
+            return "simulation" if _holds_a_world(path) else "policy", path
+        case ".dna":
+            return "creature", path
+        case ".toml":
+            return "scenario", path
+    refuse_part_of_a_run(path)
+    if path.suffix.lower() in _NEVER_SCENARIOS:
+        raise EcogymError(
+            f"The viewer cannot show a {path.suffix} file such as {path}. It opens a scenario "
+            "(.toml), a creature (.dna), a policy or a saved world (.safetensors), and the folder "
+            "of a run, a training or a search."
+        )
+    return "scenario", path
+
+
+def _creature_show(body: Genome | Path | str, title: str, options: dict[str, Any]) -> CreatureShow:
+    """A search's champion lives as long as it did in the search, unless `options` say otherwise."""
+    if isinstance(body, Path) and body.name.startswith("champion"):
+        start = earlier(body.parent, CreatureSearch.name)
+        if start and "seconds" in start.settings:
+            options = {"seconds": start.settings["seconds"]} | options
+    show = CreatureShow(by_its_brain(body, **options), title)
+    if isinstance(body, str) and body in policy_names():
+        env_id, _ = _home_of(load_policy(body))
+        show.notice = (
+            f"This is the body {body}, with no trained policy. "
+            f"For the policy {body}, run: ecogym view {env_id} --policy {body}"
+        )
+    return show
+
+
+def _tell(message: str) -> None:
+    print(message, file=sys.stderr)
 
 
 def _holds_a_world(path: Path) -> bool:

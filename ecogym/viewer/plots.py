@@ -16,6 +16,11 @@ _UNITS = (("days", 86400.0), ("h", 3600.0), ("min", 60.0), ("s", 1.0))
 _GREEN, _PALE_GREEN = "#2f8a45", "#9ccfa6"
 _AXIS = {"font": "11px system-ui, sans-serif", "ticks": {"size": 4}, "gap": 3}
 _AXES: Any = ({"size": 32, **_AXIS}, {"size": 48, "space": 22, **_AXIS})
+# uPlot's own marks need a script. Here one more series runs below and above the visible range in
+# turn, and crosses it vertically at each mark.
+_OFF_SCALE = (-1.0, 2.0)
+_MARKS: Any = {"label": "change", "scale": "marks", "class": "eco-marks", "points": {"show": False}}
+_MARKS |= {"stroke": "#777777", "width": 1, "dash": (3, 3)}
 
 
 class Plot:
@@ -30,17 +35,26 @@ class Plot:
         for line in lines:
             line["points"] = {"size": 4, "space": 40}  # drawn only while there are few
         self._plot = gui.add_uplot(
-            tuple(np.ones((len(lines) + 1, 1))),
-            ({"label": unit}, *lines),
-            scales={"x": {"time": False}},
+            tuple(np.full((len(lines) + 2, 1), _OFF_SCALE[0])),
+            ({"label": unit}, *lines, _MARKS),
+            scales={"x": {"time": False}, "marks": {"auto": False, "range": (0, 1)}},
             axes=_AXES,
             height=125,
             padding=(8, 16, 0, 0),
         )
 
-    def show(self, curves: Curves) -> None:
-        lines = [curves.values[name] for name in self._names]
-        self._plot.data = (curves.times / self._seconds, *lines)
+    def show(self, curves: Curves, marks: Sequence[float] = ()) -> None:
+        """Draw `curves`, with a dashed vertical line at each of the times in `marks`."""
+        times, lines = curves.times, [curves.values[name] for name in self._names]
+        crossings = np.zeros(len(times), int)
+        if len(times) and len(inside := [it for it in marks if times[0] <= it <= times[-1]]):
+            twice = np.repeat(inside, 2)
+            rows = np.searchsorted(times, twice, side="right")
+            lines = [np.insert(it, rows, np.interp(twice, times, it)) for it in lines]
+            crossings = np.insert(crossings, rows, np.tile([0, 1], len(inside)))
+            times = np.insert(times, rows, twice)
+        zigzag = np.array(_OFF_SCALE)[crossings.cumsum() % 2]
+        self._plot.data = (times / self._seconds, *lines, zigzag)
 
 
 class HistoryPlots:
@@ -70,9 +84,10 @@ class HistoryPlots:
         if self._drawn == (self.history.version, gene):
             return
         self._drawn = self.history.version, gene
+        marks = self.history.change_times
         for plot in self._populations:
-            plot.show(self.history.populations())
+            plot.show(self.history.populations(), marks)
         for plot in self._births:
-            plot.show(self.history.births())
+            plot.show(self.history.births(), marks)
         if gene:
-            self._trait.show(self.history.trait(*gene))
+            self._trait.show(self.history.trait(*gene), marks)

@@ -20,7 +20,7 @@ from ecogym.viewer.desk import Desk
 from ecogym.viewer.draft import Shelf
 from ecogym.viewer.lens import DETAILS
 from ecogym.viewer.lives import CreatureShow
-from ecogym.viewer.shows import Show, WorldShow
+from ecogym.viewer.shows import Replay, Show, WorldShow
 from ecogym.viewer.world_screen import WorldScreen
 
 HOST = "127.0.0.1"
@@ -54,6 +54,7 @@ class Viewer:
             self.server = _LocalServer(port)
         self.url = f"http://{HOST}:{self.server.get_port()}"
         self.desk, self._shelf = Desk(self.server), Shelf()
+        self._replay = show if isinstance(show, Replay) else None
         self._stopping = threading.Event()
         try:
             self._lay_out(show)
@@ -74,7 +75,9 @@ class Viewer:
             self.screen = CreatureScreen(self.desk, show)
         else:
             assert isinstance(show, WorldShow)
-            self.screen = WorldScreen(self.desk, show, self._begin, self._shelf, self._detail)
+            self.screen = WorldScreen(
+                self.desk, show, self._begin, self._shelf, self._detail, self._replay
+            )
 
     def _begin(self, show: Show) -> None:
         """Put another show, paused, in the place of this one."""

@@ -1,7 +1,8 @@
 """Watching a world: what is in sight, what is selected, and the changes that the user makes."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
@@ -50,7 +51,10 @@ class Session(Player[WorldShow]):
         elif isinstance(show, Replay):
             self.history = History(show.scenario, show.recording.statistics(), self._tiling)
             self.history.sample(show.simulation)
-            self._unsampled = list(range(1, show.length))
+            self._unsampled = [it for it in range(show.length) if it != show.position]
+            inherited = show.recording.origin["changes"] if show.recording.origin else []
+            times = {change["time"] for change in (*inherited, *show.recording.changes)}
+            self.history.change_times = sorted(times)
         self._take_in_step()
 
     def step(self) -> None:
@@ -176,8 +180,16 @@ class Session(Player[WorldShow]):
             raise EcogymError("Only a running simulation can be changed.")
         return self.show.simulation
 
+    @contextmanager
+    def _changing(self) -> Iterator[Simulation]:
+        simulation = self._simulation
+        assert self.history is not None
+        with self.history.changing(simulation):
+            yield simulation
+
     def spawn(self, species: str, count: int, at: tuple[float, float] | None = None) -> None:
-        added = self._simulation.spawn(species, count, at=at)
+        with self._changing() as simulation:
+            added = simulation.spawn(species, count, at=at)
         self._note(f"added {len(added)} × {species}")
 
     def cull(self, species: str, count: int) -> None:
@@ -187,19 +199,21 @@ class Session(Player[WorldShow]):
         lot = np.random.default_rng([simulation.seed, len(self.changes)])
         ids = lot.permutation(animals["id"][animals["species"] == species])
         ids = ids[: whole_number("count", count, 0)]
-        simulation.remove(ids)
+        with self._changing():
+            simulation.remove(ids)
         self._note(f"removed {len(ids)} × {species}")
 
     def remove_selected(self) -> None:
         id = self._selected_animal()
-        self._simulation.remove(id)
+        with self._changing() as simulation:
+            simulation.remove(id)
         self._note(f"removed animal {id}")
 
     def set_decider(self, species: str, decider: PolicyLike) -> None:
-        simulation = self._simulation
-        if self.pilot:
-            self.pilot.release()
-        simulation.set_decider(species, decider)
+        with self._changing() as simulation:
+            if self.pilot:
+                self.pilot.release()
+            simulation.set_decider(species, decider)
         self._note(f"handed {species} to {getattr(decider, 'name', decider)}")
 
     def take_control(self) -> None:

@@ -1,6 +1,5 @@
 """The tab that sets up a new world."""
 
-import copy
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -14,18 +13,20 @@ from ecogym.settings import Settings
 from ecogym.viewer import markup
 from ecogym.viewer.desk import Desk
 from ecogym.viewer.draft import FILE_NAME, Draft, Shelf
-from ecogym.viewer.shows import Live
+from ecogym.viewer.number_field import NumberField
+from ecogym.viewer.shows import Live, SimulationShow
 
 _AS_IT_IS = "this world"
 _MIX = "as now"
+_MAY_BE_SLOW = "The first of its sort may take a minute or two."
 
 
 class SetupTab:
     def __init__(
-        self, desk: Desk, shelf: Shelf, present: Draft, title: str, begin: Callable[[Live], None]
+        self, desk: Desk, shelf: Shelf, show: SimulationShow, begin: Callable[[Live], None]
     ) -> None:
-        self.desk, self.shelf, self._begin, gui = desk, shelf, begin, desk.gui
-        self._present, self._present_title = (present.base, present.seed, present.mixes), title
+        self.desk, self.shelf, self._show, self._begin, gui = desk, shelf, show, begin, desk.gui
+        self._present_mixes = shelf.mixes_of(show.simulation)
         desk.bind(
             gui.add_dropdown("Start from", [_AS_IT_IS, *Scenario.presets()]), self._start_from
         )
@@ -37,9 +38,12 @@ class SetupTab:
         self._start_from(_AS_IT_IS)
 
     def _start_from(self, name: str) -> None:
-        is_preset = name != _AS_IT_IS
-        self.draft = Draft(Scenario.load(name)) if is_preset else Draft(*self._present)
-        self._title = name if is_preset else self._present_title
+        self._is_preset, show = name != _AS_IT_IS, self._show
+        if self._is_preset:
+            self.draft, self._title = Draft(Scenario.load(name)), name
+        else:
+            self.draft = Draft(show.scenario, show.simulation.seed, self._present_mixes)
+            self._title = show.title
         if self._form is not None:
             self._form.remove()
         with self._holder:
@@ -50,20 +54,16 @@ class SetupTab:
     def _lay_out(self) -> None:
         desk, gui, draft = self.desk, self.desk.gui, self.draft
         gui.add_html(markup.block("about", markup.note(draft.base.description)))
-        desk.bind(
-            gui.add_number("Seed", draft.seed, min=0, step=1), partial(setattr, draft, "seed")
-        )
+        self._fields = [(NumberField(gui, "Seed", draft.seed), partial(setattr, draft, "seed"))]
         with gui.add_folder("Populations"):
             for kind, count in draft.counts.items():
-                number = gui.add_number(kind, count, min=0, step=1)
-                desk.bind(number, partial(draft.counts.__setitem__, kind))
-        self._deciders = []
+                self._add_field(draft.counts, kind, count)
+        self._deciders: dict[str, Any] = {}
         with gui.add_folder("Deciders", visible=bool(draft.mixes)):
             for species, mix in draft.mixes.items():
-                first = next(iter(mix)) if len(mix) == 1 else _MIX
-                names = list(dict.fromkeys([first, *self.shelf.policies]))
-                self._deciders.append(gui.add_dropdown(f"{species} by", names))
-                desk.bind(self._deciders[-1], partial(self._choose, species, mix))
+                names = list(dict.fromkeys([_name_of(mix), *self.shelf.policies]))
+                self._deciders[species] = gui.add_dropdown(f"{species} by", names)
+                desk.bind(self._deciders[species], partial(self._choose, species))
         self._add_numbers(Terrain, draft.terrain)
         if draft.woodland:
             self._add_numbers(Woodland, draft.woodland)
@@ -72,29 +72,47 @@ class SetupTab:
         with self.desk.gui.add_folder(settings.__name__):
             for name, value in table.items():
                 if isinstance(value, int | float) and not isinstance(value, bool):
-                    hint = settings.model_fields[name].description
-                    step = 1 if isinstance(value, int) else 0.001
-                    number = self.desk.gui.add_number(name, value, step=step, hint=hint)
-                    self.desk.bind(number, partial(table.__setitem__, name))
+                    self._add_field(table, name, value, settings.model_fields[name].description)
 
-    def _choose(self, species: str, mix: dict[str, float], name: str) -> None:
-        self.draft.mixes[species] = mix if name == _MIX else {name: 1.0}
+    def _add_field(
+        self, table: dict[str, Any], name: str, value: float, hint: str | None = None
+    ) -> None:
+        field = NumberField(self.desk.gui, name, value, hint)
+        self._fields.append((field, partial(table.__setitem__, name)))
+
+    def _choose(self, species: str, name: str) -> None:
+        self.draft.mixes[species] = self._present_mixes[species] if name == _MIX else {name: 1.0}
+
+    def _read_form(self) -> None:
+        self.refresh()
+        for field, store in self._fields:
+            store(field.number())
 
     def _build(self) -> None:
-        with self.desk.busy(
-            "Building the world", "The first of its sort may take a minute or two."
-        ):
+        self._read_form()
+        with self.desk.busy("Building the world", _MAY_BE_SLOW):
             simulation = self.draft.build(self.shelf)
-            copy.deepcopy(simulation).step()  # compiles what the first step needs
         is_changed = simulation.scenario != self.draft.base
         title = f"{self._title.removesuffix(', changed')}, changed" if is_changed else self._title
         self._begin(Live(simulation, title))
 
     def _save(self, event: Any) -> None:
-        event.client.send_file_download(
-            FILE_NAME, self.draft.text().encode(), save_immediately=True
-        )
+        self._read_form()
+        with self.desk.busy("Checking that the world can be built", _MAY_BE_SLOW):
+            text = self.draft.text(self.shelf)
+        event.client.send_file_download(FILE_NAME, text.encode(), save_immediately=True)
 
     def refresh(self) -> None:
-        for dropdown in self._deciders:
+        """Offer newly opened policies, and follow deciders that were swapped in the live world."""
+        before = self._present_mixes
+        if isinstance(self._show, Live):
+            self._present_mixes = self.shelf.mixes_of(self._show.simulation)
+        for species, dropdown in self._deciders.items():
             dropdown.options = tuple(dict.fromkeys([*dropdown.options, *self.shelf.policies]))
+            if not self._is_preset and (mix := self._present_mixes[species]) != before[species]:
+                dropdown.options = tuple(dict.fromkeys([_name_of(mix), *self.shelf.policies]))
+                self.draft.mixes[species], dropdown.value = mix, _name_of(mix)
+
+
+def _name_of(mix: dict[str, float]) -> str:
+    return next(iter(mix)) if len(mix) == 1 else _MIX

@@ -1,6 +1,7 @@
 """What can be watched: something that goes on in steps. Here, simulations and recorded runs."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -23,9 +24,15 @@ class Show(ABC):
     title: str
     step_seconds = LONGEST_STEP
     """How long a step is shown at normal speed."""
-    length = 0
-    """How many moments there are to `seek`, if any."""
+    notice: str | None = None
+    """Something that the user should know about it, which is shown under the title."""
+    times: Sequence[float] = ()
+    """The simulated seconds of each moment that `seek` can go to, if any."""
     position = 0
+
+    @property
+    def length(self) -> int:
+        return len(self.times)
 
     @property
     @abstractmethod
@@ -127,7 +134,7 @@ class Replay(SimulationShow):
 
     def __init__(self, recording: "Recording", title: str) -> None:
         super().__init__(recording.snapshot(0), title)
-        self.recording, self.length = recording, len(recording.times)
+        self.recording, self.times = recording, recording.times
 
     @property
     def has_ended(self) -> bool:

@@ -9,9 +9,8 @@ from ecogym.rendering.palette import kind_colours
 from ecogym.viewer import markup
 from ecogym.viewer.change_tab import ChangeTab
 from ecogym.viewer.desk import Desk
-from ecogym.viewer.draft import Draft, Shelf
+from ecogym.viewer.draft import Shelf
 from ecogym.viewer.episodes import ArenaShow
-from ecogym.viewer.flora import leaves_of
 from ecogym.viewer.history import by_kind
 from ecogym.viewer.inspection import Fact
 from ecogym.viewer.inspector import Inspector
@@ -34,13 +33,23 @@ class _Part(Protocol):
 
 class WorldScreen:
     def __init__(
-        self, desk: Desk, show: WorldShow, begin: Callable[[Show], None], shelf: Shelf, detail: str
+        self,
+        desk: Desk,
+        show: WorldShow,
+        begin: Callable[[Show], None],
+        shelf: Shelf,
+        detail: str,
+        replay: Replay | None,
     ) -> None:
+        """`begin` replaces the show. `replay` is the recording that the viewer was opened on."""
         self.player = self.session = Session(show)
         self.stage = WorldStage(desk.server, self.session, detail)
         self.transport = Transport(desk, self.session)
         if isinstance(show, Replay):
             desk.button("Run on from here", lambda: begin(show.fork()), color="gray")
+        elif replay is not None:
+            hint = "This world and your changes to it are dropped."
+            desk.button("Back to the recording", lambda: begin(replay), color="gray", hint=hint)
         self._changes: ChangeTab | None = None
         self._parts: list[_Part] = [Inspector(desk, self.stage)]
         self._add_tabs(desk, begin, shelf)
@@ -49,7 +58,9 @@ class WorldScreen:
 
     def _add_tabs(self, desk: Desk, begin: Callable[[Show], None], shelf: Shelf) -> None:
         session, show, tabs = self.session, self.session.show, desk.gui.add_tab_group()
-        mixes = shelf.mixes_of(show.simulation) if isinstance(show, SimulationShow) else {}
+        if isinstance(show, SimulationShow):
+            # This adds the world's own deciders to those that the Change tab offers.
+            shelf.mixes_of(show.simulation)
         if session.history:
             with tabs.add_tab("Plots"):
                 self._parts.append(HistoryPlots(desk, session.history))
@@ -63,9 +74,8 @@ class WorldScreen:
                 self._changes = ChangeTab(desk, session, shelf)
                 self._parts.append(self._changes)
         if isinstance(show, SimulationShow):
-            draft = Draft(show.scenario, show.simulation.seed, mixes)
             with tabs.add_tab("Set up"):
-                self._parts.append(SetupTab(desk, shelf, draft, show.title, begin))
+                self._parts.append(SetupTab(desk, shelf, show, begin))
 
     def _click(self, event: Any) -> None:
         pilot = self.session.pilot
@@ -86,12 +96,15 @@ class WorldScreen:
 
     def refresh(self) -> None:
         scenario, sight = self.session.show.scenario, self.session.sight
-        colours = kind_colours(scenario.kinds)
-        colours |= {kind: leaves[1] for kind, leaves in leaves_of(scenario).items()}
+        colours = kind_colours(scenario.kinds, in_plots=True)
         members = by_kind(scenario, sight.animals, sight.plants)
-        self.transport.refresh(
-            markup.keys((f"{kind} {own.sum():,}", colours[kind]) for kind, (_, own) in members)
-        )
+        counts = ((f"{kind} {own.sum():,}", colours[kind]) for kind, (_, own) in members)
+        summary = [markup.keys(counts)]
+        if left_out := self.stage.left_out:
+            listed = " and ".join(f"{count:,} {things}" for things, count in left_out.items())
+            advice = "Raise Detail under Look." if self.stage.look.detail != "high" else ""
+            summary.append(markup.note(f"Not drawn: the farthest {listed}. {advice}".strip()))
+        self.transport.refresh(*summary)
         for part in self._parts:
             part.refresh()
 

@@ -69,6 +69,12 @@ class WorldStage(Stage):
         self._landscape = Landscape(scene, self._land.name, self.relief, float(site["tree_height"]))
 
     @property
+    def left_out(self) -> dict[str, int]:
+        """How many things of each sort the last picture had no room for, if any."""
+        counts = {"animals": self._herds.left_out, "trees": self._landscape.left_out}
+        return {things: it for things, it in (counts | self._flora.left_out).items() if it}
+
+    @property
     def _reach(self) -> float:
         return 12 * max(self.relief.size, 100)
 

@@ -1,4 +1,5 @@
 import re
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from viewer.browsers import chromium
 import ecogym
 from ecogym.analysis import analyse, history, write_report
 from ecogym.analysis.density import density
+from ecogym.analysis.folders import unfinished_notice
 from ecogym.recording import Recorder, Recording
 from ecogym.world.codes import Gene
 
@@ -83,7 +85,7 @@ def test_extinctions_empty_worlds_and_single_snapshots(tmp_path):
         "nobody": (SMALL_MEADOW.changed(species=nobody), 5, "None was alive"),
         "moment": (SMALL_MEADOW, 0, "1 snapshot ·"),
     }
-    assert "<td>15 s</td>" in page_of(tmp_path / "extinct")
+    assert '<td data-label="Gone by">15 s</td>' in page_of(tmp_path / "extinct")
     for name, (scenario, seconds, expected) in others.items():
         assert expected in page_of(recorded(tmp_path / name, scenario, seconds))
     assert "5 runs compared" in page_of(*tmp_path.iterdir())
@@ -148,3 +150,31 @@ def test_in_a_browser_names_are_plain_text_and_nothing_is_requested(tmp_path):
     assert all(widths)
     assert len([url for url in requests if not url.startswith("data:")]) == 1  # the page itself
     assert not errors
+
+
+def test_a_run_that_was_cut_short_says_so(tmp_path):
+    recorder = Recorder(ecogym.Simulation(SMALL_MEADOW), tmp_path, every=5, until=60)
+    with suppress(KeyboardInterrupt), recorder as sim:
+        sim.run(7)
+        raise KeyboardInterrupt
+    assert "cut short, or is still going. It reached 7 s of 60 s." in page_of(tmp_path)
+    with Recorder.resume(tmp_path) as sim:
+        sim.run(3.5)  # the folder is now as a kill would leave it
+        assert "It reached 10 s of 60 s." in unfinished_notice(Recording(tmp_path))
+    assert unfinished_notice(Recording(tmp_path)) is None  # it was closed, though early
+
+
+@pytest.mark.slow
+@pytest.mark.browser
+def test_on_a_phone_every_cell_of_a_table_is_in_view_with_its_heading(tmp_path):
+    address = write_report(recorded(tmp_path, SMALL_MEADOW, 5)).as_uri()
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 390, "height": 800})
+        page.goto(address)
+        cells = page.locator("td").evaluate_all(
+            "cells => cells.map(it => "
+            "[it.getBoundingClientRect().right, getComputedStyle(it, '::before').content])"
+        )
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert max(right for right, _ in cells) <= 390
+    assert {'"Start"', '"End"', '"Births"'} <= {heading for _, heading in cells}

@@ -41,6 +41,11 @@ class Visit:
     def press(self, name, role="button"):
         self.page.get_by_role(role, name=name, exact=True).click()
 
+    def field(self, label):
+        """A text field. viser does not tie it to its label, so it is found by its row."""
+        text = self.page.get_by_text(label, exact=True).and_(self.page.locator("label"))
+        return text.locator("xpath=ancestor::div[.//input][1]").get_by_role("textbox")
+
     def choose(self, label, option):
         self.page.get_by_label(label, exact=True).first.click()
         self.press(option, "option")
@@ -161,11 +166,17 @@ def test_scrub_a_recording_then_set_up_and_save_a_world(browser, recorded, odd_n
             assert drawn.centres[:, 0] == pytest.approx(snapshot.animals()["x"])
 
         visit.press("Set up", "tab")
-        page.get_by_label("water_level").fill("3")
+        visit.field("water_level").fill("3")
         visit.press("Build this world")
         expect(page.get_by_role("alert")).to_contain_text("water_level")
-        page.get_by_label("water_level").fill("0.2")
-        page.get_by_label(odd_name, exact=True).fill("9")
+        visit.field("water_level").fill("0.2")
+        visit.field("Seed").clear()
+        visit.press("Build this world")
+        expect(page.get_by_role("alert").last).to_contain_text(
+            "'Seed' needs a number, and is empty"
+        )
+        visit.field("Seed").fill(str(recording.seed))
+        visit.field(odd_name).fill("9")
         with page.expect_download() as download:
             visit.press("Save as a scenario file")
         download.value.save_as(tmp_path / "mine.toml")

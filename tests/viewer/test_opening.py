@@ -1,3 +1,4 @@
+import json
 import signal
 import socket
 import subprocess
@@ -7,13 +8,16 @@ import urllib.request
 import pytest
 import viser
 from scenes import SMALL_MEADOW
+from viewer.controls import text_of
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 import ecogym
+from ecogym.analysis import write_report
 from ecogym.cli import main
 from ecogym.creatures import live, load_genome, save_genome
 from ecogym.viewer.opening import open_show
+from ecogym.viewer.server import Viewer
 
 
 def test_files_and_folders_are_known_by_what_they_hold(tmp_path):
@@ -115,3 +119,48 @@ def test_the_command_prints_its_address_serves_and_ends_on_ctrl_c(recorded):
             process.kill()
     assert (process.returncode, out) == (0, "")
     assert "Traceback" not in err
+
+
+def test_a_name_of_both_a_body_and_a_policy_says_which_is_shown(monkeypatch, capsys):
+    monkeypatch.setattr("ecogym.viewer.server.Viewer.run", lambda viewer: None)
+    ecogym.viewer.view("quadruped", port=0, options={"seconds": 0.5})
+    said = capsys.readouterr().err
+    assert "the body quadruped, with no trained policy" in said
+    assert "ecogym view CreatureRun-v0 --policy quadruped" in said
+    assert open_show("worm", options={"seconds": 0.5}).notice is None
+
+
+def test_a_folder_that_has_a_built_in_name_is_pointed_out(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    save_genome(load_genome("worm"), tmp_path / "runner" / "champion.dna")
+    open_show("runner", options={"seconds": 0.5})
+    assert "For the folder, write ./runner" in capsys.readouterr().err
+
+
+def test_a_champion_lives_as_long_as_it_did_in_its_search(tmp_path, monkeypatch, capsys):
+    line = "evolve creatures --body worm --seconds 0.6 --population 3 --generations 1 --json --out"
+    monkeypatch.setattr(sys, "argv", ["ecogym", *line.split(), str(tmp_path)])
+    with pytest.raises(SystemExit):
+        main()
+    distance = json.loads(capsys.readouterr().out)["distance_m"]
+    for path in (tmp_path, tmp_path / "champion.dna"):
+        life = open_show(path).performance.life
+        assert (life.seconds, life.distance.max()) == pytest.approx((0.6, distance))
+    assert open_show(tmp_path, options={"seconds": 1}).performance.life.seconds == 1
+    with Viewer(open_show(tmp_path), port=0) as viewer:
+        viewer.screen.refresh()
+        assert f"The whole life length 0.6 s furthest {distance:.2f} m" in text_of(viewer)
+
+
+@pytest.mark.parametrize("name", ["run.json", "statistics.json", "snapshots"])
+def test_a_part_of_a_run_leads_to_its_folder(recorded, name):
+    for opener in (open_show, write_report):
+        with pytest.raises(ecogym.EcogymError) as refusal:
+            opener(recorded / name)
+        assert str(refusal.value).endswith(f"Give the run's folder: {recorded}")
+
+
+def test_a_file_of_another_sort_is_named_as_such(tmp_path):
+    (tmp_path / "robot.urdf").write_text("<robot/>")
+    with pytest.raises(ecogym.EcogymError, match=r"cannot show a \.urdf file"):
+        open_show(tmp_path / "robot.urdf")

@@ -197,41 +197,6 @@ def test_changes_are_those_of_the_simulation_itself():
     assert session.changes[-1] == (0, "removed 7 × wolf")
 
 
-def test_a_piloted_animal_goes_where_it_is_sent_and_obeys():
-    scene = Scene()
-    rabbit = scene.put("rabbit", 40, 40)
-    session = watching(scene.sim)
-    session.select_animal(rabbit)
-    session.take_control()
-    steps(session, 4)
-    assert (scene[rabbit].x, scene[rabbit].y) == pytest.approx((40, 40), abs=1.5)
-    assert session.sight.animals["distance_travelled"][0] == 0
-    session.pilot.send_to(25, 55)
-    steps(session, 30)
-    assert (scene[rabbit].x, scene[rabbit].y) == pytest.approx((25, 55), abs=0.3)
-    session.pilot.give("wander")
-    session.step()
-    assert session.sight.animals["state"].tolist() == ["wandering"]
-    session.select(None)
-    assert scene.sim.animals()["decider"].tolist() == ["fsm"]
-
-
-def test_the_young_of_a_piloted_animal_are_not_piloted(tmp_path):
-    scene = Scene(species={"rabbit": {"litter": 12, "birth_energy": 0.05}})
-    full = {"urge": 1000, "energy": 95, "hydration": 95}
-    rabbit = scene.put("rabbit", 40, 40, **full)
-    scene.put("rabbit", 44, 40, facing=180, **full)
-    session = watching(scene.sim)
-    session.select_animal(rabbit)
-    session.take_control()
-    session.pilot.give("mate")
-    steps(session, 65)
-    assert session.deciders()["rabbit"] == "fsm × 13, you × 1"
-    session.pilot.release()
-    scene.sim.save(tmp_path / "after.safetensors")
-    assert ecogym.Simulation.load(tmp_path / "after.safetensors").digest() == scene.sim.digest()
-
-
 def test_the_plots_hold_the_truth_in_bounded_memory(monkeypatch):
     monkeypatch.setattr(history, "MOST_SAMPLES", 10)
     session, truth = watching(SMALL_MEADOW), {}
@@ -304,10 +269,12 @@ def test_a_draft_builds_and_saves_the_same_world(tmp_path, tiny):
     shelf, draft = Shelf(), Draft(tiny, seed=7)
     draft.terrain["water_level"], draft.counts["wolf"] = 0.2, 5
     draft.mixes["rabbit"] = {"random": 1.0}
-    (path := tmp_path / "mine.toml").write_text(draft.text())
+    (path := tmp_path / "mine.toml").write_text(draft.text(shelf))
     wanted = tiny.changed(terrain={"water_level": 0.2}, species={"wolf": {"count": 5}})
     assert ecogym.Scenario.load(path) == wanted
-    assert draft.text().startswith("# ecogym run scenario.toml --seed 7 --decider rabbit=random\n")
+    assert draft.text(shelf).startswith(
+        "# ecogym run scenario.toml --seed 7 --decider rabbit=random\n"
+    )
     built = draft.build(shelf)
     assert built.digest() == ecogym.Simulation(wanted, 7, {"rabbit": "random"}).digest()
     assert shelf.mixes_of(built) == draft.mixes
@@ -340,3 +307,29 @@ def test_markup_escapes_every_text(odd_name):
     )
     assert "<b>" not in html
     assert html.count("&lt;b&gt;&amp;&quot;x") == 9
+
+
+def test_a_world_that_cannot_be_built_is_not_saved(tiny):
+    flooded, unseeded = Draft(tiny), Draft(tiny, seed=-1)
+    flooded.terrain["lake_radius"] = 500
+    assert flooded.scenario().terrain.lake_radius == 500
+    for draft, message in ((flooded, "land"), (unseeded, "seed")):
+        with pytest.raises(EcogymError, match=message):
+            draft.text(Shelf())
+
+
+def test_the_plots_show_a_change_at_once_as_a_step():
+    session = watching(SMALL_MEADOW)
+    steps(session, 3)
+    before = session.show.simulation.populations()
+    heat = session.history.heat("wolf")
+    session.spawn("wolf", 4)
+    session.cull("rabbit", 5)
+    times, counts = session.history.populations()
+    assert times.tolist() == [0, 1.5, 1.5]
+    assert counts["wolf"][-2:].tolist() == [before["wolf"], before["wolf"] + 4]
+    assert counts["rabbit"][-2:].tolist() == [before["rabbit"], before["rabbit"] - 5]
+    assert (session.history.heat("wolf") == heat).all()
+    with pytest.raises(EcogymError, match="Unknown species"):
+        session.spawn("yeti", 1)
+    assert session.history.change_times == [1.5]

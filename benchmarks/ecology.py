@@ -1,4 +1,4 @@
-"""The experiments on woody plants, animal societies and memory, with 95% intervals."""
+"""The experiments on woody plants, animal societies, memory and stability, with 95% intervals."""
 
 import argparse
 from collections.abc import Callable, Mapping
@@ -22,6 +22,8 @@ INVADERS = 0.1  # their share of the founders
 SHARING = 0.45  # as in the sharing species of Martín Hernández (2022), table 5.1
 LIGHT, HEAVY = 5, 50  # g
 LONE = {"packs": {"pack_size": {"mean": 1, "low": 1, "high": 1}}}
+NO_CARRION = {name: {"corpse": {"carrion_share": 0}} for name in ("rabbit", "deer")}
+LIFTED = {"genes": {"acceleration": {"high": 30}}}  # four times the meadow's bound
 
 
 class Setting(NamedTuple):
@@ -109,8 +111,7 @@ def habits() -> dict[str, Setting]:
 
 def hunts() -> dict[str, Setting]:
     """With no carrion, a wolf eats only what wolves kill."""
-    bare = {name: {"corpse": {"carrion_share": 0}} for name in ("rabbit", "deer")}
-    valley = Scenario.load("valley").changed(species=bare)
+    valley = Scenario.load("valley").changed(species=NO_CARRION)
     return {
         "packs": Setting(valley),
         "lone wolves": Setting(valley.changed(species={"wolf": LONE})),
@@ -130,6 +131,55 @@ def run_habits(sim: Simulation) -> Figures:
         "% of rabbits killed": _percent_dead(sim, "rabbit", "predation"),
         "deer killed per wolf-hour": deer["killed_by"].get("wolf", 0) / _hours_lived(sim, "wolf"),
         "median m from the leader": float(np.median(gaps)) if gaps else np.nan,
+    }
+
+
+def carrion() -> dict[str, Setting]:
+    valley = Scenario.load("valley")
+    return {"valley": Setting(valley), "no carrion": Setting(valley.changed(species=NO_CARRION))}
+
+
+def run_carrion(sim: Simulation) -> Figures:
+    """A meal is carrion if the nearest corpse is that of an animal that no hunter killed."""
+    kills: set[tuple[float, float]] = set()  # a corpse lies where its animal died
+    eaten = scavenged = 0.0
+    while sim.time < HOUR:
+        corpses = sim.corpses()
+        sim.step()
+        events = sim.events()
+        killed = events["cause"] == "predation"
+        kills.update(zip(events["x"][killed], events["y"][killed], strict=True))
+        for meal in np.flatnonzero((events["event"] == "meal") & (events["species"] == "wolf")):
+            eaten += events["amount"][meal]
+            if events["other"][meal] < 0:  # the wolf did not kill in this tick
+                nearest = np.hypot(*(corpses[it] - events[it][meal] for it in "xy")).argmin()
+                if (corpses["x"][nearest], corpses["y"][nearest]) not in kills:
+                    scavenged += events["amount"][meal]
+    return {
+        "% of wolves' food that is carrion": 100 * scavenged / eaten,
+        "mean wolves": _hours_lived(sim, "wolf"),
+        "wolves last": bool(sim.populations()["wolf"]),
+    }
+
+
+def bounds() -> dict[str, Setting]:
+    """The meadow with and without its upper bound on `acceleration`."""
+    meadow = Scenario.load("meadow")
+    return {
+        "meadow": Setting(meadow),
+        "lifted for rabbits": Setting(meadow.changed(species={"rabbit": LIFTED})),
+        "lifted for both": Setting(meadow.changed(species={"rabbit": LIFTED, "wolf": LIFTED})),
+    }
+
+
+def run_bounds(sim: Simulation) -> Figures:
+    sim.run(4 * HOUR)
+    animals, wolves = sim.animals(), sim.populations()["wolf"]
+    return {
+        "wolves last": bool(wolves),
+        "wolves at the end": wolves,
+        "minute in which wolves end": _last_day(sim, "wolf") * DAY / 60,
+        "rabbits' acceleration": animals["acceleration"][animals["species"] == "rabbit"].mean(),
     }
 
 
@@ -187,6 +237,8 @@ EXPERIMENTS = {
     "sharing": Experiment(invasions, run_invasion),
     "habits": Experiment(habits, run_habits),
     "hunts": Experiment(hunts, run_habits),
+    "carrion": Experiment(carrion, run_carrion),
+    "bounds": Experiment(bounds, run_bounds),
     "memory": Experiment(memories, run_memory),
     "valley": Experiment(lambda: {"valley": Setting(Scenario.load("valley"))}, run_valley),
 }

@@ -27,6 +27,12 @@ def vector() -> Turns:
     return vector_rates(ecogym.make_vec("RabbitPriority-v0", 1024))
 
 
+def vector_wild() -> Turns:
+    import ecogym
+
+    return vector_rates(ecogym.make_vec("RabbitPriority-v0", 1024, arena="wild"))
+
+
 def vector_steering() -> Turns:
     import ecogym
 
@@ -199,7 +205,7 @@ def arenas_threaded() -> Turns:
 
 
 def _ppo(free: bool) -> Turns:
-    """The default recipe's PPO."""
+    """The default recipe's PPO, in classic arenas."""
     import numpy as np
     import torch
     from stable_baselines3 import PPO
@@ -266,7 +272,8 @@ def day() -> Turns:
 if __name__ == "__main__":
     serve(
         [
-            *(single, vector, vector_steering, parallel, meadow, meadow_neural),
+            *(single, vector, vector_wild, vector_steering),
+            *(parallel, meadow, meadow_neural),
             *(small_world, huge_world, huge_world_threaded, arenas, arenas_threaded),
             *(small_building, huge_building),
             *(valley, small_forest, huge_forest, ppo, ppo_free, start, compiled, day),

@@ -36,10 +36,11 @@ class Row(NamedTuple):
 
 
 ROWS = [
-    Row("1,024 arenas / CartPole's vector env", "vector", "cartpole_vector", 0.3),
-    Row("1,024 arenas / JaxMARL simple_tag", "vector", "jaxmarl", 1),
-    Row("1,024 steering arenas / priority arenas", "vector_steering", "vector", 0.5),
-    Row("One arena / CartPole", "single", "cartpole", 0.5),
+    Row("1,024 classic arenas / CartPole's vector env", "vector", "cartpole_vector", 0.3),
+    Row("1,024 classic arenas / JaxMARL simple_tag", "vector", "jaxmarl", 1),
+    Row("1,024 wild arenas / JaxMARL simple_tag", "vector_wild", "jaxmarl", 1),
+    Row("1,024 classic arenas: steering / priority", "vector_steering", "vector", 0.5),
+    Row("One classic arena / CartPole", "single", "cartpole", 0.5),
     Row("PettingZoo, 1,000 agents / MAgent2 tiger_deer", "parallel", "magent2", 1),
     Row("PettingZoo, 1,000 agents / MPE2 simple_tag", "parallel", "mpe2"),
     Row("meadow / Mesa wolf-sheep", "meadow", "mesa", 30),
@@ -60,8 +61,8 @@ ROWS = [
         most=1,
     ),
     Row("150,000 animals: two threads / one", "huge_world_threaded", "huge_world", 1.6),
-    Row("4,096 arenas: two threads / one", "arenas_threaded", "arenas", 1.6),
-    Row("SB3 PPO / the same on a free env", "ppo", "ppo_free", 0.8),
+    Row("4,096 classic arenas: two threads / one", "arenas_threaded", "arenas", 1.6),
+    Row("SB3 PPO in classic arenas / the same on a free env", "ppo", "ppo_free", 0.8),
     Row("Import to first step, s / Mesa's", "start.seconds", "mesa_start.seconds", most=1),
     Row("Peak GB after a simulated day / after 2 h", "day.late", "day.early"),
     Row("The same first step with an empty cache, s", "compile.seconds", None),

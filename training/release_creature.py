@@ -2,6 +2,8 @@
 
 python training/release_creature.py                          # the shipped champion
 python training/release_creature.py runs/run/champion.dna    # one that you evolved
+
+Each release runs for two hours, or until the runners die out.
 """
 
 import sys
@@ -21,6 +23,10 @@ neighbours: dict[str, dict[str, object]] = {
 for title, others in neighbours.items():
     print(title)
     sim = ecogym.Simulation(meadow.changed(species={"runner": runner, **others}), seed=0)
-    for _ in range(4):
-        sim.run(seconds=900)
-        print(f"  {sim.time / 60:.0f} min: {sim.populations()}")
+    for minute in range(1, 121):
+        sim.run(seconds=60)
+        if not sim.populations()["runner"]:
+            print(f"  {minute} min: the runners are extinct")
+            break
+        if minute % 15 == 0:
+            print(f"  {minute} min: {sim.populations()}")

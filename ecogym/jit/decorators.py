@@ -18,6 +18,7 @@ import numba
 from numba.core import event
 from numba.extending import register_jitable
 
+from ecogym.errors import EcogymError
 from ecogym.jit.patches import HelperCompiler, is_ours, keep_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -26,6 +27,12 @@ _ROOT = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from ecogym\.([\w.]+) import", re.MULTILINE)
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _AS_HELPER = _OPTIONS | {"pipeline_class": HelperCompiler}
+
+if numba.config.DISABLE_JIT:
+    raise EcogymError(
+        "ecogym cannot run with NUMBA_DISABLE_JIT set: its rules use vector instructions that "
+        "exist only in compiled code. To debug them, set NUMBA_BOUNDSCHECK=1 and use print()."
+    )
 
 
 def kernel(function: Function) -> Function:
@@ -77,10 +84,10 @@ def _cache_root() -> Path:
 
 @functools.cache
 def _read(source: Path) -> tuple[str, list[Path]]:
-    """A module's text, and the ecogym modules that it imports from."""
+    """A module's text, and the ecogym modules that it imports from, but for error messages."""
     text = source.read_text(encoding="utf-8")
     imported = (_ROOT / f"{name.replace('.', '/')}.py" for name in _IMPORT.findall(text))
-    return text, [path for path in imported if path.exists()]
+    return text, [path for path in imported if path.exists() and path.name != "errors.py"]
 
 
 @functools.cache

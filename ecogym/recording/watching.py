@@ -14,6 +14,7 @@ import numpy as np
 from ecogym.deciders.roster import Deciders
 from ecogym.errors import EcogymError
 from ecogym.recording.manifest import Change
+from ecogym.runtime.interrupts import uninterrupted
 from ecogym.simulation.simulation import Simulation
 from ecogym.world.records import Table
 
@@ -29,14 +30,14 @@ class Watcher(Protocol):
 class Watched(Simulation):
     _watcher: Watcher
     _unfinished: int
-    """How many ticks and changes were begun and not ended, as after Ctrl-C."""
+    """How many ticks and changes were begun and not ended, as after a second Ctrl-C."""
 
     def _advance(self) -> None:
         self._unfinished += 1
         try:
             self._watcher._before_tick()
             super()._advance()
-        except EcogymError:  # a failed write or policy leaves the world as it was
+        except (EcogymError, MemoryError):  # a failed write, policy or allocation changes nothing
             self._unfinished -= 1
             raise
         self._watcher._take_events()
@@ -50,6 +51,7 @@ class Watched(Simulation):
         super()._take_in_changes()
         self._watcher._take_events()
 
+    @uninterrupted
     def spawn(self, species: str, count: int = 1, **options: Any) -> Table:
         with self._changing():
             ids = super().spawn(species, count, **options)
@@ -59,12 +61,14 @@ class Watched(Simulation):
             self._note("spawn", species, len(ids), shares, options.get("at"))
         return ids
 
+    @uninterrupted
     def remove(self, ids: int | Iterable[int]) -> None:
         with self._changing():
             super().remove(ids)
             for species, count in Counter(self.events()["species"].tolist()).items():
                 self._note("remove", species, count, {})
 
+    @uninterrupted
     def set_decider(self, species: str, decider: Deciders) -> None:
         with self._changing():
             super().set_decider(species, decider)
@@ -77,7 +81,7 @@ class Watched(Simulation):
         self._unfinished += 1
         try:
             yield
-        except EcogymError:  # a refused change is not made
+        except (EcogymError, MemoryError):  # a refused change is not made
             self._unfinished -= 1
             raise
         self._unfinished -= 1

@@ -3,25 +3,30 @@
 import _signal  # type: ignore[import-not-found]  # `signal` wraps it in enums, at 5 times the cost
 import functools
 import threading
+import time
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+PATIENCE = 1.0  # s after a first Ctrl-C, from which another takes effect at once
+
 
 class _Postponed:
-    """A handler of SIGINT that keeps the first for later. A second is passed on at once, as the
-    way out of a user's function that never returns."""
+    """A handler of SIGINT that keeps it for later. A later one is passed on, as the way out of a
+    user's function that never returns."""
 
-    __slots__ = ("pending", "usual")
+    __slots__ = ("pending", "since", "usual")
 
     def __init__(self, usual: Callable[..., Any]) -> None:
         self.usual, self.pending = usual, False
 
     def __call__(self, number: int, frame: Any) -> None:
-        self.pending = not self.pending
         if not self.pending:
+            self.pending, self.since = True, time.monotonic()
+        elif time.monotonic() - self.since >= PATIENCE:
+            self.pending = False
             self.usual(number, frame)
 
 

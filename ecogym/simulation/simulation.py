@@ -13,6 +13,7 @@ from ecogym.deciders.loading import PolicyLike
 from ecogym.deciders.roster import Deciders, Roster, by_species
 from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.runtime.files import PathLike
+from ecogym.runtime.interrupts import uninterrupted
 from ecogym.runtime.progress import progress as reporting
 from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.scenario.species import MAX_ANIMALS
@@ -54,16 +55,14 @@ class Simulation:
         *,
         threads: int = 1,
     ) -> None:
-        self.scenario = Scenario.load(scenario)
-        self.seed = whole_number("seed", seed, 0, MAX_SEED)
+        rules = Scenario.load(scenario)
+        seed = whole_number("seed", seed, 0, MAX_SEED)
         self._roster = Roster()
-        chosen = by_species(deciders, self.scenario.species)
-        self._mixes = [
-            self._roster.enrol_mix(chosen.get(it, "fsm")) for it in self.scenario.species
-        ]
-        self._worlds = empty_world(self.scenario, Capacity.of(self.scenario), threads)
+        chosen = by_species(deciders, rules.species)
+        self._mixes = [self._roster.enrol_mix(chosen.get(it, "fsm")) for it in rules.species]
+        self._worlds = empty_world(rules, Capacity.of(rules), threads)
         self._statistics = Statistics(self._worlds)
-        populate(self._worlds, self.seed)
+        populate(self._worlds, seed)
         for kind, mix in enumerate(self._mixes):
             self._deal(self._living(kind), mix)
         self._take_in_changes()
@@ -73,12 +72,31 @@ class Simulation:
         return f"<Simulation at {self.time:g} s: {self.populations()}>"
 
     @property
+    def scenario(self) -> Scenario:
+        """The rules of this world. It cannot be assigned."""
+        return self._worlds.scenario
+
+    @scenario.setter
+    def scenario(self, _: Scenario) -> None:
+        raise EcogymError("A world keeps its scenario. For other rules, make a new Simulation.")
+
+    @property
+    def seed(self) -> int:
+        """The seed of all this world's chances. It cannot be assigned."""
+        return int(self._worlds.tables.sites["seed"][0])
+
+    @seed.setter
+    def seed(self, _: int) -> None:
+        raise EcogymError("A world keeps its seed. For another, make a new Simulation.")
+
+    @property
     def time(self) -> float:
         """Simulated seconds since the start."""
         return float(self._worlds.tables.sites["time"][0])
 
+    @uninterrupted
     def step(self) -> None:
-        """Let every animal decide once, and advance by one tick."""
+        """Let every animal decide once, and advance by one tick. Ctrl-C waits for its end."""
         if any(OUTSIDE in mix for mix in self._mixes):
             raise EcogymError("This world has an environment's agents in it. Step the environment.")
         self._advance()
@@ -114,7 +132,10 @@ class Simulation:
         return animal_columns(self._worlds, self._roster.names)
 
     def plants(self) -> Columns:
-        """The standing plants, as a dict of arrays."""
+        """The standing plants, as a dict of arrays.
+
+        Their ids are a series of their own, so a plant and an animal can have the same id.
+        """
         return plant_columns(self._worlds)
 
     def maps(self) -> Columns:
@@ -140,6 +161,7 @@ class Simulation:
         """Everything counted so far, as plain values that `json.dump` takes."""
         return {"seed": self.seed, "time": self.time, **self._statistics.summary()}
 
+    @uninterrupted
     def spawn(
         self,
         species: str,
@@ -163,16 +185,22 @@ class Simulation:
                     f"{terrain.depth:g}), not {at!r}."
                 )
             groups["x"], groups["y"], groups["ring"] = *at, 0
+        self._make_room(first + count)  # whatever can run out of memory comes before any change
         mix = self._mixes[kind] if decider is None else self._roster.enrol_mix(decider)
-        self._make_room(first + count)
+        lots, ids = self._draw_lots(count, mix), np.empty(count, self._worlds.animals["id"].dtype)
         self._worlds.add(self._worlds.everyone, groups)
-        rows = np.arange(first, first + count)
-        self._deal(rows, mix)
+        added = self._worlds.animals[first : first + count]
+        added["decider"], added["sire"]["decider"], ids[:] = lots, lots, added["id"]
         self._take_in_changes()
-        return self._worlds.animals["id"][rows]
+        return ids
 
+    @uninterrupted
     def remove(self, ids: int | Iterable[int]) -> None:
-        """Take living animals out of the world. Their cause of death is `removal`."""
+        """Take living animals out of the world. Their cause of death is `removal`.
+
+        `ids` are those of `animals()`. Do not pass plants' ids: they are a series of their own,
+        and would remove whichever animals have the same numbers.
+        """
         given = np.array(list(ids) if isinstance(ids, Iterable) else [ids])
         if given.size and given.dtype.kind not in "iu":
             raise EcogymError(f"Ids are whole numbers, not {given.dtype}.")
@@ -183,6 +211,7 @@ class Simulation:
         remove_animals(self._worlds.tables, 0, living[np.isin(living_ids, given)])
         self._take_in_changes()
 
+    @uninterrupted
     def set_decider(self, species: str, decider: Deciders) -> None:
         """Hand all animals of a species, and those spawned later, to a policy or a mix of them."""
         kind = self._species(species)
@@ -217,15 +246,15 @@ class Simulation:
         self = cls.__new__(cls)
         parts = saves.read(path, policies or {}, threads)
         self._worlds, self._statistics, self._roster, self._mixes = parts
-        self.scenario, self.seed = parts.worlds.scenario, int(parts.worlds.tables.sites["seed"][0])
         return self
 
     # The halves of a step, between which `ecogym.tasks.herd` reads the rows of the newly dead.
 
     def _advance(self) -> None:
         worlds, rows = self._worlds, self._rows_used()
-        decide(worlds, self._roster.policies, rows)
         self._make_room(rows + int(worlds.tables.sites["unborn"][0]))
+        worlds.prepare_tick(rows)
+        decide(worlds, self._roster.policies, rows)
         worlds.tick(rows)
         self._statistics.take_in_events()
 
@@ -268,16 +297,23 @@ class Simulation:
             self._worlds.reserve(capacity._replace(animals=int(rows * _HEADROOM)))
 
     def _deal(self, rows: Table, mix: Mapping[int, float]) -> None:
-        """Share animals among deciders as exactly as their number allows, by lot."""
-        animals, tick = self._worlds.animals, int(self._worlds.tables.sites["tick"][0])
-        by_id = rows[np.argsort(animals["id"][rows])]
-        shuffled = np.random.default_rng([self.seed, tick]).permutation(by_id)
-        ends = np.rint(np.cumsum(list(mix.values())) * len(rows)).astype(int)
+        """Share the animals in `rows` among the deciders of `mix`."""
+        animals = self._worlds.animals
+        by_id, lots = rows[np.argsort(animals["id"][rows])], self._draw_lots(len(rows), mix)
+        # Their unborn young must not bring back the decider that was replaced.
+        animals["decider"][by_id] = animals["sire"]["decider"][by_id] = lots
+
+    def _draw_lots(self, count: int, mix: Mapping[int, float]) -> Table:
+        """A decider for each of `count` animals, in shares as exact as their number allows."""
+        tick = int(self._worlds.tables.sites["tick"][0])
+        shuffled = np.random.default_rng([self.seed, tick]).permutation(count)
+        ends = np.rint(np.cumsum(list(mix.values())) * count).astype(int)
+        lots = np.empty(count, self._worlds.animals["decider"].dtype)
         for decider, own in zip(mix, np.split(shuffled, ends[:-1]), strict=True):
-            animals["decider"][own] = decider
-            # Their unborn young must not bring back the decider that was replaced.
-            animals["sire"]["decider"][own] = decider
+            lots[own] = decider
+        return lots
 
     def _take_in_changes(self) -> None:
         self._worlds.refresh(self._worlds.everyone)
         self._statistics.take_in_events()
+        self._statistics.retake_census(self.time)

@@ -43,6 +43,12 @@ class Statistics:
         births = self.totals["births"].tolist()
         self.census.append([time, *self.animal_counts(), *self.plant_counts(), *births])
 
+    def retake_census(self, time: float) -> None:
+        """A census of this very time must count what was added or removed after it."""
+        if self.census and self.census[-1][0] == time:
+            self.census.pop()
+            self.take_census(time)
+
     def columns(self) -> dict[str, NDArray[Any]]:
         found = columns(self.totals, "totals") | columns(self.moments, "moments")
         return found | {"census": np.array(self.census, np.float64)}

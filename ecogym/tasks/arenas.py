@@ -14,6 +14,7 @@ from ecogym.deciders.observing import observe_rich
 from ecogym.deciders.policy import Actions, Masks, Observations
 from ecogym.deciders.roster import Roster
 from ecogym.errors import EcogymError, choose, whole_number
+from ecogym.runtime.interrupts import uninterrupted
 from ecogym.runtime.threads import in_parallel, share
 from ecogym.scenario.basics import PLOT_SIZE
 from ecogym.scenario.scenario import ScenarioLike
@@ -87,22 +88,23 @@ class Arenas:
         self._has_movers = False
         self.set_arena(arena)
 
+    @uninterrupted
     def set_arena(self, arena: ArenaLike) -> None:
         """Draw later episodes from `arena`. Those under way go on as they are."""
-        self.arena = arena = Arena.load(arena, self.action)
-        self._ranges = arena.ranges()
+        arena = Arena.load(arena, self.action)
         rules = self.worlds.scenario
         hunts = any(rules.species[self.species].eats.get(prey) for prey in rules.species)
         prey = arena.prey[1] if hunts else 0
-        self._has_movers |= bool(
-            prey + arena.competitors[1] + arena.mates_move[1] + arena.predators_move[1]
-        )
         cells = math.ceil(arena.size[1] / rules.terrain.cell_size) + 1
         plots = math.ceil(cells * rules.terrain.cell_size / PLOT_SIZE)
         extras = prey + arena.mates[1] + arena.competitors[1] + arena.predators[1]
         # Beside the agent's row there is one in which a newborn is made before it leaves.
         self.worlds.reserve(Capacity(cells**2, plots**2, arena.food[1], extras + 2))
         self.agents = self.worlds.everyone * self.worlds.capacity.animals + AGENT
+        self.arena, self._ranges = arena, arena.ranges()
+        self._has_movers |= bool(
+            prey + arena.competitors[1] + arena.mates_move[1] + arena.predators_move[1]
+        )
 
     def seed(self, numbers: Table, seeds: Any) -> None:
         """Start the sequence of episodes of some arenas anew."""

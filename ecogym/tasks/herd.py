@@ -13,6 +13,7 @@ from ecogym.deciders.policy import Masks, Observations
 from ecogym.deciders.roster import Deciders, Roster, by_species
 from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.jit.decorators import kernel
+from ecogym.runtime.interrupts import uninterrupted
 from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.seeds import MAX_SEED
 from ecogym.settings import parse_duration
@@ -36,7 +37,7 @@ class Batch(NamedTuple):
     """A row for each agent that acted, in the same order, then for each that has just joined."""
 
     ids: NDArray[np.int64]
-    species: NDArray[np.int8]  # indices into the scenario's species
+    species: NDArray[np.int8]  # indices into `Herd.species_names`, not `Herd.species`
     observations: Observations
     masks: Masks
     rewards: NDArray[np.float64]
@@ -58,6 +59,7 @@ class Herd:
     >>> herd = Herd("meadow", ["rabbit"])
     >>> batch = herd.reset(seed=0)
     >>> batch = herd.step(policy.act(batch.observations[batch.living]))
+    >>> herd.species_names[batch.species]  # the name of each row's species
 
     Storage grows with the population, so no birth is ever refused. Animals born in the very last
     tick never become agents, though their parents are rewarded for them.
@@ -81,6 +83,8 @@ class Herd:
             known[:1] if species is None else [species] if isinstance(species, str) else species
         )
         self.species = list(dict.fromkeys(choose("species", name, known) for name in wanted))
+        self.species_names = np.array(known)
+        """Of every species in the scenario: `species_names[batch.species]` names each row."""
         if not self.species:
             raise EcogymError("At least one species must be agents.")
         self._deciders = by_species(deciders, known)
@@ -104,6 +108,7 @@ class Herd:
             raise EcogymError("Call reset() first.")
         return self._simulation
 
+    @uninterrupted
     def reset(self, seed: int | None = None) -> Batch:
         """Build the world of `Simulation(scenario, seed)`, or without a seed the next new one."""
         if seed is None:
@@ -118,6 +123,7 @@ class Herd:
         self._rows_seen = self._steps = 0
         return self._report(Outcome.table(0))
 
+    @uninterrupted
     def step(self, actions: ArrayLike) -> Batch:
         """Takes an action for each of the last batch's `living` rows, in their order."""
         simulation, rows = self.simulation, self._rows

@@ -77,10 +77,11 @@ def _place(world: World, group: Group) -> None:
     key = key_for(site, site.next_animal_id + site.next_plant_id, Purpose.PLACEMENT)
     scattered = 0 if group.ring >= 0 else group.count
     points = scatter(site, world.cells, scattered, group.clustering, key)
+    x = y = 0.0
     for member in range(group.count):
         if scattered:
             x, y = wide(points[member, 0]), wide(points[member, 1])
-        else:
+        elif group.ring > 0 or member == 0:
             angle = group.first_angle + 2 * math.pi * member / group.count
             x, y = group.x + group.ring * math.cos(angle), group.y + group.ring * math.sin(angle)
             x, y = nearest_footing(site, world.cells, x, y)

@@ -52,7 +52,6 @@ class Ecology(Store):
         )
 
     def tick(self, rows: int) -> None:
-        self._make_room(rows)
         tables, spots = self.tables, self.scratch[0].spots
         self._run(Phase.CLOCK)
         if self.society:
@@ -124,7 +123,7 @@ class Ecology(Store):
     def _lay_soil(self, soil: Table) -> None:
         self.canopy = make_canopy(self.scenario, len(self.flora.stems), soil)
 
-    def _make_room(self, rows: int) -> None:
+    def prepare_tick(self, rows: int) -> None:
         """For every corpse and seedling that the next tick could bring."""
         site = self.tables.sites[0]
         if self.society:
@@ -146,12 +145,14 @@ class Ecology(Store):
     def _reserve_corpses(self, count: int) -> None:
         if self.society and count > len(self.society.corpses):
             count = int(count * _HEADROOM)
-            self.society = self.society._replace(corpses=grown(self.society.corpses, count))
-            self._corpse_index = index_tables(count)
-            self.scratch[0] = self.scratch[0]._replace(spots=grown(self.scratch[0].spots, count))
+            self.society, self._corpse_index, self.scratch[0] = (
+                self.society._replace(corpses=grown(self.society.corpses, count)),
+                index_tables(count),
+                self.scratch[0]._replace(spots=grown(self.scratch[0].spots, count)),
+            )
 
-    def reserve(self, capacity: Capacity) -> None:
-        super().reserve(capacity)
+    def _grow(self, capacity: Capacity) -> None:
+        super()._grow(capacity)
         if self.society:
             habits, spots = self.society.habits, self.scratch[0].spots
             self.society = self.society._replace(habits=grown(habits, self.capacity.animals))

@@ -14,6 +14,10 @@ from ecogym.world.records import Table
 from ecogym.world.space.index import build_index, locate, set_spot, strike_out
 from ecogym.world.state import Plant, PlantRules, Site, World
 
+# In one update, a plant or a stretch of shore stops seeding after so many seeds in a row have found
+# no room. The ground is then full, and a very long tick would otherwise never end.
+MOST_FAILED_SEEDS = 1000
+
 
 @inlined
 def is_standing(site: Site, plant: Plant) -> bool:
@@ -76,8 +80,12 @@ def spread_plants(world: World) -> None:
         kind = world.plant_kinds[plant.kind]
         if kind.spread_rate > 0 and is_standing(site, plant) and ripeness(site, plant, kind) >= 1:
             key = key_for(site, plant.id, Purpose.SPREADING)
+            failures = 0
             for seed in range(int(kind.spread_rate * elapsed + uniform(key, 0))):
-                _sow(world, plant.kind, wide(plant.x), wide(plant.y), branch(key, seed + 1))
+                took = _sow(world, plant.kind, wide(plant.x), wide(plant.y), branch(key, seed + 1))
+                failures = 0 if took else failures + 1
+                if failures == MOST_FAILED_SEEDS:
+                    break
 
 
 @compiled
@@ -89,17 +97,19 @@ def spring_from_shores(world: World) -> None:
         if world.plant_kinds[kind].spring_rate == 0:
             continue
         key = key_for(site, kind, Purpose.SPRINGING)
-        for seed in range(
-            int(world.plant_kinds[kind].spring_rate * shore_seconds + uniform(key, 0))
-        ):
+        seeds, failures = min(world.plant_kinds[kind].spring_rate * shore_seconds, 1e18), 0
+        for seed in range(int(seeds + uniform(key, 0))):
             seed_key = branch(key, seed + 1)
             number, lane = locate(int(uniform(seed_key, 2) * shores))
             block = world.shore_index.blocks[number]
-            _sow(world, kind, wide(block.x[lane]), wide(block.y[lane]), seed_key)
+            took = _sow(world, kind, wide(block.x[lane]), wide(block.y[lane]), seed_key)
+            failures = 0 if took else failures + 1
+            if failures == MOST_FAILED_SEEDS * shores:
+                break
 
 
 @compiled
-def _sow(world: World, kind: int, from_x: float, from_y: float, key: int) -> None:
+def _sow(world: World, kind: int, from_x: float, from_y: float, key: int) -> bool:
     """Drop a seed near a point. It takes if it falls on land in a plot that has room."""
     site, rules = world.site, world.plant_kinds[kind]
     off_x, off_y = point_in_disk(key, rules.seed_range)
@@ -107,11 +117,13 @@ def _sow(world: World, kind: int, from_x: float, from_y: float, key: int) -> Non
         wide(np.float32(from_x + off_x)),
         wide(np.float32(from_y + off_y)),
     )  # as a plant stores them
-    if (
+    takes = (
         can_stand(site, world.cells, x, y)
         and world.plot_counts[_plot_of(site, kind, x, y)] < rules.plot_limit
-    ):
+    )
+    if takes:
         add_plant(world, kind, x, y, site.time)
+    return bool(takes)
 
 
 @compiled

@@ -96,13 +96,24 @@ class Store:
         ]
 
     def reserve(self, capacity: Capacity) -> None:
-        """Grow to at least `capacity`, keeping everything."""
+        """Grow to at least `capacity`, keeping everything. If memory runs out, nothing changes."""
         enough = Capacity(*map(max, capacity, self.capacity))
         if enough != self.capacity:
-            held = self._in_use()
-            self._allocate(enough, self.tables.sites)
-            for name, table in held.items():
-                getattr(self.tables, name)[:, : table.shape[1]] = table
+            before = dict(vars(self))
+            try:
+                self._grow(enough)
+            except BaseException:
+                vars(self).update(before)
+                raise
+
+    def _grow(self, capacity: Capacity) -> None:
+        held = self._in_use()
+        self._allocate(capacity, self.tables.sites)
+        for name, table in held.items():
+            getattr(self.tables, name)[:, : table.shape[1]] = table
+
+    def prepare_tick(self, rows: int) -> None:
+        """Make room for whatever the next tick adds besides animals, so that it cannot fail."""
 
     def _in_use(self) -> dict[str, Table]:
         """The tables that change, each cut to the rows that some world uses."""
@@ -188,7 +199,12 @@ class Store:
 
     def add(self, numbers: Table, groups: Table, thread: int = 0) -> None:
         """Place `groups[number]` in worlds that are running. Then `refresh` them."""
-        build_worlds(self.tables, self.scratch[thread], numbers, groups, False, False)
+        event_counts = self.tables.sites["event_count"].copy()
+        try:
+            build_worlds(self.tables, self.scratch[thread], numbers, groups, False, False)
+        except MemoryError:  # a group's places are all drawn before any of it is added
+            self.tables.sites["event_count"] = event_counts
+            raise
 
     def refresh(self, numbers: Table, thread: int = 0) -> None:
         """Let animals perceive what was changed from outside."""

@@ -45,9 +45,9 @@ def scatter(
             prefetch(buckets, row * newest_in.shape[1] + int(next_x / bucket_size) + 1)
         points[placed, 0], points[placed, 1] = uniform(dart, 0) * width, uniform(dart, 1) * depth
         x, y = points[placed, 0], points[placed, 1]
-        if clustering > 0 and uniform(dart, 2) > _welcome(key, x, y, clustering):
-            continue
         if not can_stand(site, cells, x, y):
+            continue
+        if clustering > 0 and uniform(dart, 2) > _welcome(key, x, y, clustering):
             continue
         row, column = int(y / bucket_size) + 1, int(x / bucket_size) + 1
         if _has_room(points, placed, newest_in, older, row, column, spacing):

@@ -168,6 +168,9 @@ def describe(error: ValidationError) -> str:
             message = str(problem["ctx"]["error"])
         elif problem["type"] == "missing":
             message = "this key is required."
+        elif problem["type"] == "too_long":
+            message = f"has {problem['ctx']['actual_length']} entries, and may have at most "
+            message += f"{problem['ctx']['max_length']}."
         elif problem["type"] == "dict_type":
             message = f"must be a table, written {{ name = value }}, not {problem['input']!r}."
         else:

@@ -1,7 +1,9 @@
 import os
+import signal
 import sys
 
 import pytest
+from interrupts import interrupting
 
 # Tests run on several processes, which must not each start a thread for every core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -29,3 +31,12 @@ def ecogym_says(monkeypatch, capsys, tmp_path):
         return said.err if status else said.out
 
     return run
+
+
+@pytest.fixture
+def interrupt():
+    """Calls a function, and sends this process a SIGINT so many seconds after the call begins."""
+    if not hasattr(signal, "setitimer"):
+        pytest.skip("This platform has no interval timer.")
+    with interrupting() as call:
+        yield call

@@ -92,10 +92,10 @@ def populations(comparison: Comparison) -> Iterator[Content]:
 
 
 def _population_row(kind: str, run: Run) -> list[str]:
-    counts = run.census[kind]
+    times, counts = run.census_times[run.start :], run.census[kind][run.start :]
     figures = (counts[0], counts.min(), counts.max(), counts.mean(), counts[-1])
     has_gone = counts.any() and not counts[-1]
-    gone = in_words(run.census_times[np.flatnonzero(counts)[-1] + 1]) if has_gone else ""
+    gone = in_words(times[np.flatnonzero(counts)[-1] + 1]) if has_gone else ""
     return [kind, run.label, *(f"{figure:,.0f}" for figure in figures), gone]
 
 

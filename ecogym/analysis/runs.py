@@ -26,8 +26,21 @@ class Run:
         self.maps = last.maps()
         self.is_water = self.maps["ground"] == "water"
         self.census_times, self.census = population_history(self.statistics)
+        self.start = self._count_first_snapshot()
+        """Where in the census this run begins. Before that comes the past of a fork."""
         inherited = recording.origin["changes"] if recording.origin else []
         self.changes: list[dict[str, Any]] = inherited + recording.changes
+
+    def _count_first_snapshot(self) -> int:
+        """Put it in the census, which is taken before any changes that a run begins with."""
+        time, first = self.recording.times[0], self.recording.snapshot(0).populations()
+        start, later = int(sum(self.census_times < time)), int(sum(self.census_times <= time))
+        self.census_times = np.r_[self.census_times[:start], time, self.census_times[later:]]
+        self.census = {
+            kind: np.r_[counts[:start], first[kind], counts[later:]]
+            for kind, counts in self.census.items()
+        }
+        return start
 
     @property
     def label(self) -> Markup:

@@ -1,5 +1,7 @@
 """A policy maps a batch of observations to a batch of actions, in a declared layout."""
 
+import hashlib
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self, TypeAlias
@@ -180,12 +182,18 @@ class Policy:
         common = {"name": self.name, "layout": asdict(self.layout), "card": self.card}
         return common | contents[0], contents[1]
 
+    def _fingerprint(self) -> str | None:
+        """Equal for policies that would be saved as equal files. None for arbitrary code."""
+        if (stored := self._stored()) is None:
+            return None
+        hasher = hashlib.sha256(json.dumps(stored[0], sort_keys=True, default=repr).encode())
+        for name, array in sorted(stored[1].items()):
+            hasher.update(f"{name}{array.shape}".encode() + array.tobytes())
+        return hasher.hexdigest()
+
     def _is_like(self, other: "Policy") -> bool:
         """Whether the two are one object, or would be saved as equal files."""
-        own, theirs = self._stored(), other._stored()
-        if own is None or theirs is None or own[0] != theirs[0]:
-            return self is other
-        return all(np.array_equal(array, theirs[1].get(key, ())) for key, array in own[1].items())
+        return self is other or (self._fingerprint() or self) == other._fingerprint()
 
     def save(self, path: PathLike) -> None:
         """Write one safetensors file that `ecogym.load_policy` opens without torch."""

@@ -13,7 +13,6 @@ from pettingzoo import ParallelEnv
 from ecogym.envs import spaces
 from ecogym.envs.display import RENDER_MODES, Display
 from ecogym.envs.options import env_options
-from ecogym.envs.resets import NEEDS_RESET
 from ecogym.errors import EcogymError, require_known_options, whole_number
 from ecogym.runtime.interrupts import uninterrupted
 from ecogym.seeds import MAX_SEED
@@ -74,7 +73,6 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
         self.render_mode = self._display.mode
         self.np_random = np.random.default_rng()
         """For wrappers, and seeded by `reset`. The world has random numbers of its own."""
-        self._step_failed = False
         self._observation_space = spaces.observation_space(self.layout)
         self._action_space = spaces.action_space(self.layout)
         self._prefixes = [f"{species}_" for species in self.herd.scenario.species]
@@ -106,7 +104,7 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
         batch = self.herd.reset(seed)
         if seed is not None:
             self.np_random = np.random.default_rng(seed)
-        self._acting, self._step_failed = {}, False
+        self._acting = {}
         names = self._take_in(batch)
         self._go_on()
         observations = dict(zip(names, batch.observations, strict=True))
@@ -116,14 +114,7 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
-        if self._step_failed:
-            raise EcogymError(NEEDS_RESET)
-        ordered, time_before = self._in_order(actions), self.simulation.time
-        try:
-            batch = self.herd.step(ordered)
-        except BaseException:  # once the world has moved, that step's births and deaths are lost
-            self._step_failed = self.simulation.time != time_before
-            raise
+        batch = self.herd.step(self._in_order(actions))
         names = self._take_in(batch)
         blank = self._acting
         observations, rewards, terminated, truncated, infos = (blank.copy() for _ in range(5))

@@ -1,6 +1,6 @@
 """A simulation as one safetensors file: a named array for each field of each table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from ecogym.deciders.decisions import OUTSIDE
 from ecogym.deciders.layouts import require_animal_layout
 from ecogym.deciders.loading import PolicyLike, load_policy, restore_policy
-from ecogym.deciders.policy import Layout, Policy
-from ecogym.deciders.roster import Roster
+from ecogym.deciders.policy import Layout
+from ecogym.deciders.roster import Roster, Vacancy
 from ecogym.errors import EcogymError, unknown
 from ecogym.runtime.files import PathLike, damage_reported, read_arrays, write_arrays
 from ecogym.scenario.scenario import Scenario
@@ -33,9 +33,12 @@ class Parts(NamedTuple):
 
 def write(path: PathLike, parts: Parts) -> None:
     arrays = parts.worlds.columns() | parts.statistics.columns()
-    deciders = []
+    deciders, in_use = [], _deciders_in_use(arrays, parts.mixes)
     for number, policy in enumerate(parts.roster.policies):
-        header, own = policy._stored() or ({"type": "code", "layout": vars(policy.layout)}, {})
+        header, own = policy._stored() or ({}, {})
+        if not header or (own and number not in in_use):  # a replaced network only keeps its place
+            header, own = {"type": "code", "layout": vars(policy.layout)}, {}
+            header["fingerprint"] = policy._fingerprint()
         deciders.append(header)
         arrays |= {f"decider.{number}.{name}": array for name, array in own.items()}
     described = {
@@ -93,17 +96,18 @@ def _roster(
     arrays: Mapping[str, NDArray[Any]],
     given: Mapping[str, PolicyLike],
 ) -> Roster:
-    roster = Roster()
-    roster.names = header["decider_names"]
-    for name in given.keys() - set(roster.names):
-        raise unknown("decider", name, roster.names)
-    for number, (name, decider) in enumerate(zip(roster.names, header["deciders"], strict=True)):
+    roster, names = Roster(), header["decider_names"]
+    in_use = _deciders_in_use(arrays, map(dict, header["mixes"]))
+    for name in given.keys() - set(names):
+        raise unknown("decider", name, names)
+    for number, (name, decider) in enumerate(zip(names, header["deciders"], strict=True)):
         if name in given:
             layout = Layout.from_header(decider["layout"])
             policy = load_policy(given[name], layout)
             policy._require_layout(layout, f"the saved decider {name!r}")
-        elif decider["type"] == "code" and not _is_in_use(number, header, arrays):
-            policy = Policy(name, Layout.from_header(decider["layout"]))  # only keeps its place
+        elif decider["type"] == "code" and number not in in_use:
+            layout = Layout.from_header(decider["layout"])
+            policy = Vacancy(name, layout, decider.get("fingerprint"))
         elif decider["type"] == "code":
             raise EcogymError(
                 f"In {path} the decider {name!r} was Python code, which a file cannot hold. "
@@ -114,13 +118,14 @@ def _roster(
             own = {key.removeprefix(prefix): array for key, array in arrays.items()}
             policy = restore_policy(decider, own)
         require_animal_layout(policy)
-        roster.policies.append(policy)
+        roster.append(policy, name)
     return roster
 
 
-def _is_in_use(decider: int, header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> bool:
-    unborn = arrays["animals.pregnant"] & (arrays["animals.sire.decider"] == decider)
-    held = ((arrays["animals.decider"] == decider) | unborn) & (
-        arrays["animals.state"] != State.DEAD
-    )
-    return bool(held.any()) or any(decider in dict(mix) for mix in header["mixes"])
+def _deciders_in_use(
+    arrays: Mapping[str, NDArray[Any]], mixes: Iterable[Mapping[int, float]]
+) -> set[int]:
+    """Those of the living, of the unborn, and of animals yet to be spawned."""
+    living = arrays["animals.state"] != State.DEAD
+    unborn = arrays["animals.sire.decider"][living & arrays["animals.pregnant"]]
+    return set(np.union1d(arrays["animals.decider"][living], unborn).tolist()).union(*mixes)

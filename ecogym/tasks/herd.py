@@ -100,6 +100,7 @@ class Herd:
         self._seed, self._episode = secrets.randbits(40), 0
         self._rows = np.empty(0, np.int64)
         self._rows_seen = self._steps = 0
+        self._step_failed = False
 
     @property
     def simulation(self) -> Simulation:
@@ -121,6 +122,7 @@ class Herd:
             self._simulation._hand_to_agents(list(self.scenario.species).index(name))
         self._rows = np.empty(0, np.int64)
         self._rows_seen = self._steps = 0
+        self._step_failed = False
         return self._report(Outcome.table(0))
 
     @uninterrupted
@@ -129,6 +131,8 @@ class Herd:
         simulation, rows = self.simulation, self._rows
         if self._steps >= self.max_steps:
             raise EcogymError("The episode is over. Call reset().")
+        if self._step_failed:
+            raise EcogymError("A step failed after the world had moved on. Call reset().")
         intend(
             simulation._worlds, rows, self.layout, self.layout.checked_actions(actions, len(rows))
         )
@@ -136,10 +140,14 @@ class Herd:
         _open_outcomes(simulation._worlds.animals, rows, outcomes)
         simulation._advance()
         self._steps += 1
-        batch = self._report(outcomes)
-        if (new_rows := simulation._tidy()) is not None:
-            self._rows = new_rows[self._rows].astype(np.int64)
-            self._rows_seen = simulation._rows_used()
+        self._step_failed = True  # until it is reported, this step's births and deaths can be lost
+        try:
+            batch = self._report(outcomes)
+        finally:
+            if (new_rows := simulation._tidy()) is not None:
+                self._rows = new_rows[self._rows].astype(np.int64)
+                self._rows_seen = simulation._rows_used()
+        self._step_failed = False
         return batch
 
     def _report(self, outcomes: Table) -> Batch:

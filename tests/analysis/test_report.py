@@ -178,3 +178,18 @@ def test_on_a_phone_every_cell_of_a_table_is_in_view_with_its_heading(tmp_path):
         assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert max(right for right, _ in cells) <= 390
     assert {'"Start"', '"End"', '"Births"'} <= {heading for _, heading in cells}
+
+
+def test_a_run_starts_with_what_its_first_snapshot_holds(tmp_path):
+    world = ecogym.Simulation(SMALL_MEADOW)
+    for name, seconds in (("new", 0), ("fork", 7)):
+        world.run(seconds)
+        animals = world.animals()
+        world.remove(animals["id"][animals["species"] == "wolf"])
+        world.spawn("rabbit", 100)
+        rabbits = world.populations()["rabbit"]
+        with Recorder(world, tmp_path / name, every=5) as recording:
+            recording.run(10)
+        table = re.sub("<[^>]*>", " ", page_of(tmp_path / name).split("Gone by")[1])
+        assert re.search(rf"rabbit\s+{name}\s+{rabbits}\s", table)
+        assert re.search(rf"wolf\s+{name}\s+0\s", table)

@@ -1,7 +1,6 @@
 """After Ctrl-C, or a user's code that raises, an env goes on properly or asks for a reset."""
 
 import random
-import signal
 import time
 
 import gymnasium
@@ -13,33 +12,6 @@ from ids import ANIMALS, DOOMED, ECOSYSTEMS, SINGLE, brief, draw_actions, hectic
 import ecogym
 
 ResetNeeded = gymnasium.error.ResetNeeded
-
-
-@pytest.fixture
-def interrupt():
-    """Calls a function, and sends this process a SIGINT so many seconds after the call begins."""
-    if not hasattr(signal, "setitimer"):
-        pytest.skip("This platform has no interval timer.")
-    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
-    alarm = signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(signal.SIGINT))
-
-    def call(function, delay):
-        """Whether the function was cut off from returning."""
-        returned = False
-        try:
-            signal.setitimer(signal.ITIMER_REAL, delay)
-            function()
-            returned = True
-            for _ in range(30_000):  # one long sleep would miss a signal that came as it began
-                time.sleep(0.001)
-        except KeyboardInterrupt:
-            return not returned
-        pytest.fail("The interrupt was lost.")
-
-    yield call
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    signal.signal(signal.SIGALRM, alarm)
-    signal.signal(signal.SIGINT, usual)
 
 
 def clock(env):

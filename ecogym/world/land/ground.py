@@ -122,7 +122,9 @@ def nearest_footing(site: Site, cells: Table, x: float, y: float) -> tuple[float
     while best >= (span - 1) * site.cell_size and span < farthest:  # search ever larger squares
         best, span = math.inf, max(2 * span, 4)
         for row in range(max(own_row - span, 0), min(own_row + span + 1, site.rows)):
-            for column in range(max(own_column - span, 0), min(own_column + span + 1, site.columns)):
+            for column in range(
+                max(own_column - span, 0), min(own_column + span + 1, site.columns)
+            ):
                 if cells[row * site.columns + column].ground == Ground.LAND:
                     to_x, to_y = (column + 0.5) * site.cell_size, (row + 0.5) * site.cell_size
                     if (distance := length(to_x - x, to_y - y)) < best:

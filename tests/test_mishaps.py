@@ -81,8 +81,8 @@ def test_an_arena_too_large_for_memory_changes_nothing(running_out):
 
 def test_a_tick_of_a_month_ends_though_herbs_seed_every_second():
     meadow = ecogym.Scenario.load("meadow")
-    (herb,) = meadow.plants
-    world = ecogym.Simulation(meadow.changed({"tick": "30d", f"plants.{herb}.spread_rate": 1}))
+    herb = next(iter(meadow.plants))
+    world = ecogym.Simulation(meadow.changed(tick="30d", plants={herb: {"spread_rate": 1}}))
     before = world.populations()[herb]
     world.step()
     assert world.time == 30 * 86_400
@@ -90,15 +90,15 @@ def test_a_tick_of_a_month_ends_though_herbs_seed_every_second():
 
 
 def test_animals_spawned_in_water_stand_on_the_nearest_land():
-    world = ecogym.Simulation(ecogym.Scenario.load("meadow").changed({"terrain.water_level": 0.95}))
+    world = ecogym.Simulation(ecogym.Scenario.load("meadow").changed(terrain={"water_level": 0.95}))
     ground, size = world.maps()["ground"], world.scenario.terrain.width
-    rows, columns = np.nonzero(ground != "water")
+    rows, columns = np.nonzero(ground == "land")
     cell = size / ground.shape[1]
     nearest = np.hypot((columns + 0.5) * cell - size / 2, (rows + 0.5) * cell - size / 2).min()
     ids = world.spawn("rabbit", 500, at=(size / 2, size / 2))
     animals = world.animals()
     x, y = (animals[axis][np.isin(animals["id"], ids)] for axis in "xy")
-    assert (ground[(y // cell).astype(int), (x // cell).astype(int)] != "water").all()
+    assert (ground[(y // cell).astype(int), (x // cell).astype(int)] == "land").all()
     assert np.hypot(x - size / 2, y - size / 2).max() < nearest + 2 * cell
 
 
@@ -140,7 +140,7 @@ def test_a_31st_species_gets_a_short_message():
     meadow = ecogym.Scenario.load("meadow")
     rabbit = meadow.species["rabbit"].model_dump()
     with pytest.raises(ecogym.EcogymError, match="at most 30") as refusal:
-        meadow.changed({"species": {f"r{number}": rabbit for number in range(29)}})
+        meadow.changed(species={f"r{number}": rabbit for number in range(29)})
     assert len(str(refusal.value)) < 200
 
 

@@ -96,7 +96,7 @@ class Seats:
         unseated = living.copy()
         unseated[self._rows] = False
         if unseated.any():
-            columns = (last.ids, last.observations, last.masks, last.newborn)
+            columns: tuple[Any, ...] = (last.ids, last.observations, last.masks, last.newborn)
             everyone[unseated] = self.stand_in(Unseated(*(it[unseated] for it in columns)))
         everyone[self._rows] = own
         batch = self.herd.step(everyone[living])

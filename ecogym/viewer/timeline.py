@@ -22,14 +22,14 @@ class Timeline:
         steps = min(math.ceil(span / np.diff(times).min() - 1e-6), MOST_STEPS)
         step = float(f"{span / steps:.3g}")
         first, last = self._rounded(times[0]), self._rounded(times[-1])
-        self._slider = desk.gui.add_slider(f"Time, {unit}", first, last, step, first)
+        self._slider: Any = desk.gui.add_slider(f"Time, {unit}", first, last, step, first)
         desk.bind(self._slider, self._scrub)
         self._wanted: int | None = None
         self._shown = 0
 
     @property
     def _times(self) -> Table:
-        return np.asarray(self._player.show.times) / self._seconds_in_unit
+        return np.array([time / self._seconds_in_unit for time in self._player.show.times])
 
     @staticmethod
     def _rounded(time: float) -> float:
@@ -49,4 +49,5 @@ class Timeline:
         times, position = self._times, self._player.show.position
         self._slider.max = self._rounded(times[-1])  # a creature's episodes differ in length
         if position != self._shown:
-            self._slider.value, self._shown = self._rounded(times[position]), position
+            self._slider.value = self._rounded(times[position])
+            self._shown = position

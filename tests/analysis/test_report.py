@@ -190,6 +190,6 @@ def test_a_run_starts_with_what_its_first_snapshot_holds(tmp_path):
         rabbits = world.populations()["rabbit"]
         with Recorder(world, tmp_path / name, every=5) as recording:
             recording.run(10)
-        table = re.sub("<[^>]*>", " ", page_of(tmp_path / name).split("Gone by")[1])
+        table = re.sub("<[^>]*>", " ", page_of(tmp_path / name).split("Gone by", 1)[1])
         assert re.search(rf"rabbit\s+{name}\s+{rabbits}\s", table)
         assert re.search(rf"wolf\s+{name}\s+0\s", table)

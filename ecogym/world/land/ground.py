@@ -116,17 +116,29 @@ def nearest_footing(site: Site, cells: Table, x: float, y: float) -> tuple[float
     """The point itself if one can stand there, or else the centre of the nearest cell of land."""
     if can_stand(site, cells, x, y):
         return x, y
-    own_row, own_column = int(y * site.cells_per_metre), int(x * site.cells_per_metre)
-    best, best_x, best_y, span = math.inf, x, y, 0
-    farthest = site.rows + site.columns + abs(own_row) + abs(own_column)
-    while best >= (span - 1) * site.cell_size and span < farthest:  # search ever larger squares
-        best, span = math.inf, max(2 * span, 4)
-        for row in range(max(own_row - span, 0), min(own_row + span + 1, site.rows)):
-            for column in range(
-                max(own_column - span, 0), min(own_column + span + 1, site.columns)
-            ):
-                if cells[row * site.columns + column].ground == Ground.LAND:
-                    to_x, to_y = (column + 0.5) * site.cell_size, (row + 0.5) * site.cell_size
-                    if (distance := length(to_x - x, to_y - y)) < best:
-                        best, best_x, best_y = distance, to_x, to_y
-    return best_x, best_y
+    reach = 4 * site.cell_size
+    farthest = (site.rows + site.columns) * site.cell_size + abs(x) + abs(y)
+    while True:  # search ever larger squares
+        distance, land_x, land_y = _nearest_land(site, cells, x, y, reach)
+        if distance < reach or reach > farthest:
+            return land_x, land_y
+        reach *= 2
+
+
+@compiled
+def _nearest_land(
+    site: Site, cells: Table, x: float, y: float, reach: float
+) -> tuple[float, float, float]:
+    """How far and where it is, among the cells within `reach` along both axes."""
+    best, best_x, best_y, scale = math.inf, x, y, site.cells_per_metre
+    first, last = max(int((x - reach) * scale), 0), min(int((x + reach) * scale) + 1, site.columns)
+    for row in range(
+        max(int((y - reach) * scale), 0), min(int((y + reach) * scale) + 1, site.rows)
+    ):
+        for column in range(first, last):
+            if cells[row * site.columns + column].ground == Ground.LAND:
+                centre_x, centre_y = (column + 0.5) * site.cell_size, (row + 0.5) * site.cell_size
+                distance = length(centre_x - x, centre_y - y)
+                if distance < best:
+                    best, best_x, best_y = distance, centre_x, centre_y
+    return best, best_x, best_y

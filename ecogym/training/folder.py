@@ -6,6 +6,7 @@ tensorboard/         the logs
 policy.safetensors   the latest policy; with one for each species, also policy-SPECIES.safetensors
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +25,7 @@ from ecogym.training.recipe import Recipe
 
 RECIPE_FILE = "recipe.toml"
 POLICY_FILE = "policy.safetensors"
+_NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f"*/:<>?\\|]')  # on one system or another
 _FOR_GRADIENTS = {"algorithm", "envs", "normalise", "anneal", "checkpoint_steps", "sb3", "rllib"}
 
 
@@ -83,4 +85,5 @@ class Run:
             if number == 0:
                 policy.save(self.folder / POLICY_FILE)
             if len(policies) > 1:
-                policy.save(self.folder / f"policy-{species}.safetensors")
+                stem = _NOT_IN_FILE_NAMES.sub(lambda found: f"%{ord(found[0]):02X}", species)
+                policy.save(self.folder / f"policy-{stem}.safetensors")

@@ -9,6 +9,8 @@ import pytest
 
 import ecogym
 from ecogym.runtime.files import read_arrays
+from ecogym.training.folder import Run
+from ecogym.training.recipe import Recipe
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="limits the size of files")
 
@@ -87,3 +89,12 @@ def test_what_a_kill_leaves_of_a_first_file_does_not_block_the_folder(tmp_path):
 
     (tmp_path / ".recipe.4711.partial.toml").write_text("form")
     assert train("RabbitPriority-v0", tmp_path, resume=True, steps=1, envs=32).exists()
+
+
+def test_a_species_name_stays_within_its_file_name(tmp_path):
+    names = ("a/b", "../up", "ræv: red")
+    run = Run(Recipe.load("rabbit-priority"), tmp_path)
+    run.publish({name: ecogym.load_policy("rabbit-priority") for name in names}, 1)
+    stems = {"policy", "policy-a%2Fb", "policy-..%2Fup", "policy-ræv%3A red"}
+    assert {path.stem for path in tmp_path.iterdir()} == stems
+    assert ecogym.load_policy(tmp_path / "policy-a%2Fb.safetensors").card["species"] == "a/b"

@@ -1,4 +1,4 @@
-"""Trains Stable-Baselines3's PPO at its defaults, and releases what it learned into the meadow.
+"""Trains Stable-Baselines3's PPO, and releases what it learned into the meadow.
 
 Each training seed gets a row, beside the scripted policy that has the same actions.
 """
@@ -12,9 +12,14 @@ import ecogym
 from ecogym.deciders.policy import Policy
 
 
-def trained(env_id: str, reward: str, arena: str, steps: int, seed: int) -> Policy:
-    env = ecogym.make(env_id, reward=reward, arena=arena)
-    return ecogym.as_policy(PPO("MlpPolicy", env, seed=seed).learn(steps), env)
+def trained(env_id: str, options: dict[str, str], steps: int, seed: int, batched: bool) -> Policy:
+    if batched:
+        env = ecogym.make_sb3(env_id, num_envs=64, **options)
+        model = PPO("MlpPolicy", env, n_steps=64, batch_size=1024, learning_rate=3e-3, seed=seed)
+    else:
+        env = ecogym.make(env_id, **options)
+        model = PPO("MlpPolicy", env, seed=seed)
+    return ecogym.as_policy(model.learn(steps), env)
 
 
 def main() -> None:
@@ -24,6 +29,7 @@ def main() -> None:
     parser.add_argument("--reward", default="thrive")
     parser.add_argument("--arena", default="classic")
     parser.add_argument("--steps", type=int, default=100_000)
+    parser.add_argument("--batched", action="store_true", help="train as the README does")
     parser.add_argument("--seeds", type=int, nargs="+", default=range(5), help="of training")
     parser.add_argument("--worlds", type=int, default=5, help="meadows of 30 minutes")
     arguments = parser.parse_args()
@@ -33,7 +39,8 @@ def main() -> None:
     print(f"| Training seed | Worlds in which they last | Population | Times `{script}` |")
     print("|---|---|---|---|", flush=True)
     for seed in arguments.seeds:
-        policy = trained(arguments.id, arguments.reward, arguments.arena, arguments.steps, seed)
+        options = {"reward": arguments.reward, "arena": arguments.arena}
+        policy = trained(arguments.id, options, arguments.steps, seed, arguments.batched)
         report = ecogym.evaluate(
             {"ppo": [policy]}, script, "meadow", arguments.worlds, species=species, duration="30min"
         )

@@ -7,6 +7,8 @@ from interrupts import interrupting
 
 # Tests run on several processes, which must not each start a thread for every core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Ray lowers its workers' priority, and they would starve beside the other processes of the tests.
+os.environ.setdefault("RAY_worker_niceness", "0")
 os.environ.setdefault("MPLBACKEND", "Agg")
 
 

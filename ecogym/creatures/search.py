@@ -2,7 +2,6 @@
 
 import functools
 import math
-import pickle
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -130,16 +129,8 @@ class CreatureSearch(Search[Genome]):
         size = min(LIVES_A_JOB, math.ceil(len(new) / 32)) or 1
         jobs = [new[start : start + size] for start in range(0, len(new), size)]
         work = functools.partial(score_lives, self.fitness, self.options.seconds)
-        try:
-            for job, scores in zip(jobs, mapper(work, jobs), strict=True):
-                self._known.update(zip(job, scores, strict=True))
-        except (pickle.PicklingError, AttributeError) as error:
-            if "pickle" not in str(error) and "local object" not in str(error):
-                raise
-            raise EcogymError(
-                f"The fitness {self.fitness_name} cannot be sent to workers. Define it at the "
-                "top level of a module."
-            ) from error
+        for job, scores in zip(jobs, mapper(work, jobs), strict=True):
+            self._known.update(zip(job, scores, strict=True))
         return np.array([self._known[trial] for trial in trials])
 
     def pack(self, genomes: Sequence[Genome]) -> Mapping[str, NDArray[Any]]:

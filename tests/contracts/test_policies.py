@@ -63,7 +63,7 @@ def test_an_export_refuses_the_wrong_env_and_wrappers_that_it_would_lose():
         ecogym.as_policy(model, ecogym.make(ANIMALS[1]))
     wrapped = gymnasium.wrappers.NormalizeObservation(ecogym.make(ANIMALS[0]))
     for env in (wrapped, wrapped.unwrapped, None):
-        with pytest.raises(ecogym.EcogymError, match="ObservationWrapper"):
+        with pytest.raises(ecogym.EcogymError, match="wrapper NormalizeObservation"):
             ecogym.as_policy(PPO("MlpPolicy", wrapped), env)
 
 

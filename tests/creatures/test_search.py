@@ -1,4 +1,5 @@
 import json
+import threading
 
 import pytest
 from typer.testing import CliRunner
@@ -96,8 +97,9 @@ def test_mistakes_are_named(options, message):
 
 
 def test_a_function_that_cannot_travel_to_workers_is_named():
+    lock = threading.Lock()
     with pytest.raises(EcogymError, match="top level of a module"):
-        evolve(CreatureSearch(fitness=lambda life: 0.0, **SMALL), 1, workers=2)
+        evolve(CreatureSearch(fitness=lambda life: float(lock.locked()), **SMALL), 1, workers=2)
 
 
 def test_the_comparison_covers_nine_pairs_of_methods_and_resumes(tmp_path):

@@ -176,8 +176,8 @@ class TestOnTwoNodes:
             first, deadline = learned(), time.monotonic() + 120
             while np.array_equal(learned(), first) and time.monotonic() < deadline:
                 algorithm.train()
-            for _ in range(3):  # in which the runner's statistics arrive
-                algorithm.train()
+            while not ecogym.as_policy(algorithm, env).centre[0] and time.monotonic() < deadline:
+                algorithm.train()  # until the runner's statistics have arrived
             while True:  # the learner's thread goes on until it has used all of its batches
                 before, policy = learned(), ecogym.as_policy(algorithm, env)
                 if np.array_equal(before, learned()):

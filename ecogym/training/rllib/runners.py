@@ -7,6 +7,7 @@ neighbouring seeds, would train on the same worlds.
 from collections import Counter
 from typing import Any
 
+from ray.rllib.core.rl_module.multi_rl_module import MultiRLModule
 from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
 from ray.rllib.utils import metrics as keys
@@ -37,8 +38,9 @@ class _Runner:
     def __init__(self, **arguments: Any) -> None:
         super().__init__(**arguments)
         # A module that is exported alone cannot otherwise tell whether it had a MeanStdFilter.
-        if self.module is not None:
-            for module in self.module.as_multi_rl_module().values():
+        modules = self.module.values() if isinstance(self.module, MultiRLModule) else [self.module]
+        for module in modules:
+            if module is not None:
                 module.has_added_connectors = bool(added_connectors(self))
 
     def _try_env_reset(self, *, seed: int | None = None, options: Any = None) -> Any:

@@ -51,22 +51,22 @@ def parallel() -> Turns:
 
 def _rate_of(simulation: Any, ticks: int) -> float:
     """Over whole intervals between sortings of the rows, so that those are paid for."""
-    births = simulation._statistics.totals["births"].sum()
+    births = simulation.engine.statistics.totals["births"].sum()
     decisions, before, start = 0, simulation.time, time.perf_counter()
     for _ in range(ticks // 16):
-        decisions += 16 * sum(simulation._statistics.animal_counts())
+        decisions += 16 * sum(simulation.engine.statistics.animal_counts())
         for _ in range(16):
             simulation.step()
     elapsed = time.perf_counter() - start
     assert simulation.time == before + ticks * simulation.scenario.tick
-    assert simulation._statistics.totals["births"].sum() > births
+    assert simulation.engine.statistics.totals["births"].sum() > births
     return decisions / elapsed
 
 
-def _running(scenario: str, deciders: Any = None) -> Turns:
+def _running(scenario: str, deciders: Any = None, **options: Any) -> Turns:
     import ecogym
 
-    simulation = ecogym.Simulation(scenario, deciders=deciders)
+    simulation = ecogym.Simulation(scenario, deciders=deciders, **options)
     simulation.run(600)
     while True:
         yield {"rate": _rate_of(simulation, 320)}
@@ -79,6 +79,25 @@ def meadow() -> Turns:
 def meadow_neural() -> Turns:
     """Every animal, wolves too, under the shipped network."""
     return _running("meadow", {"rabbit": "rabbit-priority", "wolf": "rabbit-priority"})
+
+
+def meadow_mechanism() -> Turns:
+    """A column, a gene, a draw and a cause of death, which ends the odd life."""
+    import numpy as np
+
+    import ecogym
+
+    class Frailty(ecogym.Mechanism):
+        columns = {"wear": np.float32}  # noqa: RUF012
+        genes = {"repair": {"mean": 0.5, "low": 0, "high": 1}}  # noqa: RUF012
+        causes = ("frailty",)
+
+        def after_tick(self, world: ecogym.WorldView) -> None:
+            animals = world.animals
+            animals["wear"] += world.random(animals) * (1 - animals["repair"])
+            world.kill(animals["wear"] > 300, cause="frailty")
+
+    return _running("meadow", mechanisms=[Frailty()])
 
 
 def valley() -> Turns:
@@ -134,7 +153,9 @@ def _scaled(animals: int, threads: int, repeats: int = 1) -> Turns:
         for simulation in simulations:
             simulation.step()  # brings a small world back into the processor's cache
             found.append(_rate_of(simulation, 64))
-            assert 1 < sum(simulation._statistics.animal_counts()) / animals < 2.2  # the first boom
+            assert (
+                1 < sum(simulation.engine.statistics.animal_counts()) / animals < 2.2
+            )  # the first boom
         yield {
             "rate": statistics.median(found),
             "gigabytes": _peak_gigabytes(),
@@ -273,7 +294,7 @@ if __name__ == "__main__":
     serve(
         [
             *(single, vector, vector_wild, vector_steering),
-            *(parallel, meadow, meadow_neural),
+            *(parallel, meadow, meadow_neural, meadow_mechanism),
             *(small_world, huge_world, huge_world_threaded, arenas, arenas_threaded),
             *(small_building, huge_building),
             *(valley, small_forest, huge_forest, ppo, ppo_free, start, compiled, day),

@@ -45,6 +45,7 @@ ROWS = [
     Row("PettingZoo, 1,000 agents / MPE2 simple_tag", "parallel", "mpe2"),
     Row("meadow / Mesa wolf-sheep", "meadow", "mesa", 30),
     Row("meadow under a network / under fsm", "meadow_neural", "meadow", 0.5),
+    Row("meadow with a NumPy mechanism / without", "meadow_mechanism", "meadow", 0.75),
     Row("valley / meadow", "valley", "meadow", 1 / 3),
     Row(
         "A step of plants, ms: 100,000 / 10,000",

@@ -4,6 +4,7 @@ Each training seed gets a row, beside the scripted policy that has the same acti
 """
 
 import argparse
+from typing import Any
 
 import torch
 from stable_baselines3 import PPO
@@ -13,6 +14,7 @@ from ecogym.deciders.policy import Policy
 
 
 def trained(env_id: str, options: dict[str, str], steps: int, seed: int, batched: bool) -> Policy:
+    env: Any
     if batched:
         env = ecogym.make_sb3(env_id, num_envs=64, **options)
         model = PPO("MlpPolicy", env, n_steps=64, batch_size=1024, learning_rate=3e-3, seed=seed)

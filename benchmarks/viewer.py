@@ -47,7 +47,7 @@ def press(page: Page, label: str, state: str) -> float:
 def turn_of_the_loop(viewer: Viewer) -> float:
     """The seconds for which a user's action waits in the server."""
     started, done = time.perf_counter(), Future[float]()
-    viewer.desk.leave(lambda: done.set_result(time.perf_counter() - started))
+    viewer.actions.put(lambda: done.set_result(time.perf_counter() - started))
     return done.result(PATIENCE)
 
 

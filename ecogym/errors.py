@@ -19,8 +19,24 @@ class PolicyError(EcogymError):
     """A policy raised, or returned something that is not an action."""
 
 
+class MechanismError(EcogymError):
+    """A user's mechanism or sensor raised, or gave values that a world cannot take."""
+
+
 class MissingExtraError(EcogymError, ImportError):
     """An optional dependency is needed and not installed."""
+
+
+def reason_of(error: Exception) -> str:
+    """An error in a user's code, in words for a message that names that code."""
+    if isinstance(error, EcogymError):
+        return str(error)
+    if isinstance(error, ValueError) and "read-only" in str(error):
+        return (
+            f"{error!r}. Only a mechanism's hooks can write, only to whole tables of animals, and "
+            "not to columns such as id or state."
+        )
+    return repr(error)
 
 
 def _comparable(name: str) -> str:

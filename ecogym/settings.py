@@ -173,6 +173,8 @@ def describe(error: ValidationError) -> str:
             message += f"{problem['ctx']['max_length']}."
         elif problem["type"] == "dict_type":
             message = f"must be a table, written {{ name = value }}, not {problem['input']!r}."
+        elif problem["type"] in ("tuple_type", "list_type") and isinstance(problem["input"], dict):
+            message = f"must be a list. In a file, head each of its tables [[{key}]], not [{key}]."
         else:
             message = f"{problem['msg'].replace('Input should', 'must')}, not {problem['input']!r}."
         lines.append(f"{key}: {message}" if key else message)
@@ -190,19 +192,26 @@ def read_toml(path: PathLike) -> dict[str, Any]:
 
 
 def read_extending(
-    path: Path, locate: Callable[[Any, Path], Path], extended_by: tuple[Path, ...] = ()
+    path: Path,
+    locate: Callable[[Any, Path], Path],
+    anchor: Callable[[dict[str, Any], Path], dict[str, Any]] | None = None,
+    extended_by: tuple[Path, ...] = (),
 ) -> dict[str, Any]:
-    """A file's table, over that of the file it `extends`, which `locate(name, folder)` finds."""
+    """A file's table, over that of the file it `extends`, which `locate(name, folder)` finds.
+
+    `anchor(table, folder)` makes the paths in a file's own table relative to its folder.
+    """
     if path.resolve() in extended_by:
         raise EcogymError(f"{path} extends itself.")
     if not (table := read_toml(path)):
         raise EcogymError(f"{path} holds no settings.")
     try:
         table = merge({}, table)
+        table = anchor(table, path.parent) if anchor else table
         if "extends" not in table:
             return table
         base = locate(table.pop("extends"), path.parent)
-        return merge(read_extending(base, locate, (*extended_by, path.resolve())), table)
+        return merge(read_extending(base, locate, anchor, (*extended_by, path.resolve())), table)
     except EcogymError as error:
         raise EcogymError(f"{path}: {error}") from None
 

@@ -1,8 +1,8 @@
-"""Values from any library, such as NumPy, PyTorch or OmegaConf, as Python's own."""
+"""Values from any library, such as NumPy or PyTorch, as Python's own; and nested tables."""
 
 import contextlib
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -47,3 +47,24 @@ def _number(value: Any) -> Any:
         is_large = 2**sys.float_info.mant_dig <= abs(number) <= sys.float_info.max
         return int(value) if is_large and value == int(value) else number
     return value
+
+
+def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Every value of a nested table, under its keys joined by dots."""
+    found: dict[str, Any] = {}
+    for key, value in table.items():
+        is_table = isinstance(value, Mapping)
+        found |= flattened(value, f"{prefix}{key}.") if is_table else {f"{prefix}{key}": value}
+    return found
+
+
+def differences(
+    old: Mapping[str, Any], new: Mapping[str, Any], keys: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], Any, Any]]:
+    """Where two nested tables differ: the keys, and both values. One that is missing is None."""
+    for key in {**old, **new}:
+        before, after = old.get(key), new.get(key)
+        if isinstance(before, Mapping) and isinstance(after, Mapping):
+            yield from differences(before, after, (*keys, key))
+        elif before != after:
+            yield (*keys, key), before, after

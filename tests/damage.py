@@ -1,5 +1,5 @@
-"""Seeded random scenarios and forged saves. `test_damaged_files.py` runs this as a script, with
-bounds checks on, so that a wrong index in compiled code raises."""
+"""Seeded random scenarios, meddling and forged saves. `test_damaged_files.py` runs this as a
+script, with bounds checks on, so that a wrong index in compiled code raises."""
 
 import contextlib
 import json
@@ -13,6 +13,7 @@ import ecogym
 from ecogym.runtime.files import read_arrays, write_arrays
 from ecogym.scenario.genes import GeneSettings
 from ecogym.settings import Settings
+from ecogym.simulation.migrations import FILE_VERSION
 
 # Their ranges reach far beyond what a test has the time for.
 _TAMED = {
@@ -88,15 +89,81 @@ def small(preset):
     )
 
 
-def random_world(seed):
+class Meddler(ecogym.Mechanism):
+    """Writes the ends of every range to every column that takes writes, and kills and uproots."""
+
+    columns = {"mark": np.int8}  # noqa: RUF012
+    genes = {"tint": {"mean": 0, "low": -1, "high": 1}}  # noqa: RUF012
+    plant_columns = maps = world_columns = columns
+    causes = ("meddling",)
+
+    def __init__(self, draw):
+        self.draw = draw
+
+    def meddle(self, world, animals):
+        draw = self.draw
+        name = draw.choice([it for it in animals if animals[it].flags.writeable])
+        ends = {"x": world.width[0], "y": world.depth[0], "mark": 127}.get(name, 1e30)
+        value = draw.choice([0, 1e-30, 1, -1, ends, np.nextafter(np.float32(ends), 0)])
+        animals[name][draw.random(len(animals)) < 0.2] = value
+
+    def on_arrival(self, world):
+        if world.time[0]:
+            self.meddle(world, world.arrived)
+
+    def on_birth(self, world):
+        self.meddle(world, world.newborn if self.draw.random() < 0.5 else world.mothers)
+
+    def before_tick(self, world):
+        self.meddle(world, world.animals)
+        world.neighbours(world.animals, self.draw.choice([0, 5, 1e30]), world.plants)
+        world.kill(world.random(world.animals) < 0.005, "meddling")
+        world.remove_plants(world.random(world.plants) < 0.005, regrow=self.draw.random() < 0.5)
+        world.cells["mark"][world.cell_of(world.animals)] = world.plants["mark"] = 1
+
+    after_tick = before_tick
+
+
+def change_at_random(draw, sim):
+    scenario = sim.scenario
+    if draw.random() < 0.3:
+        sim.change(terrain={"water_level": draw.uniform(0, 0.9)})
+    elif draw.random() < 0.4:
+        tables = _changes(draw, scenario, 0.03)
+        sim.change(**{it: tables[it] for it in ("plants", "species", "woodland") if it in tables})
+    elif draw.random() < 0.5 and scenario.species:
+        sim.spawn(str(draw.choice(list(scenario.species))), 10)
+    else:
+        sim.remove_plants(sim.sow(str(draw.choice(list(scenario.plants))), 40)[::3])
+
+
+def meddle_with_worlds(count, path):
+    """Gives how many steps and changes were taken, and how many refused."""
+    taken = refused = 0
+    for seed in range(count):
+        print("meddled world", seed, file=sys.stderr)
+        draw = np.random.default_rng(seed)
+        sim = random_world(seed, [Meddler(draw)])
+        for tick in range(150):
+            try:
+                sim.step() if tick % 10 else change_at_random(draw, sim)
+                taken += 1
+            except ecogym.EcogymError:
+                refused += 1
+        sim.save(path)
+        assert ecogym.Simulation.load(path, mechanisms=[Meddler(draw)]).digest() == sim.digest()
+        json.dumps(sim.statistics(), allow_nan=False)
+    return taken, refused
+
+
+def random_world(seed, mechanisms=()):
     draw = np.random.default_rng(seed)
     base = small(str(draw.choice(["wildwood", "valley", "valley", "evowild", "forest"])))
     while True:
         with contextlib.suppress(ecogym.EcogymError):
             scenario = base.changed(**_changes(draw, base, draw.choice([0.03, 0.1, 0.2])))
-            return ecogym.Simulation(
-                scenario, seed, {it: str(draw.choice(_DECIDERS)) for it in base.species}
-            )
+            deciders = {it: str(draw.choice(_DECIDERS)) for it in base.species}
+            return ecogym.Simulation(scenario, seed, deciders, mechanisms=mechanisms)
 
 
 def run_random_worlds(count, path):
@@ -137,9 +204,9 @@ def open_forged_saves(count, path):
         sim = ecogym.Simulation(small(preset), 0, {"rabbit": {"cases": 1, "rabbit-priority": 1}})
         sim.run(20)
         sim.save(path)
-        saved = read_arrays(path, "simulation", 1)
+        saved = read_arrays(path, "simulation", FILE_VERSION)
         for _ in range(count // 2):
-            write_arrays(path, "simulation", 1, *forge(draw, *saved))
+            write_arrays(path, "simulation", FILE_VERSION, *forge(draw, *saved))
             try:
                 ecogym.Simulation.load(path).run(14)  # past a sorting of the rows
             except ecogym.EcogymError as error:
@@ -153,3 +220,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         file, worlds, saves = Path(folder, "forged.safetensors"), *map(int, sys.argv[1:])
         print(run_random_worlds(worlds, file), open_forged_saves(saves, file))
+        print(*meddle_with_worlds(worlds, file))

@@ -27,6 +27,7 @@ PUBLIC = (
     ".creatures",
     ".evolution",
     ".recording",
+    ".sensors",
     ".training",
     ".viewer",
 )
@@ -146,6 +147,36 @@ def _write_save(path):
     path.with_suffix(".json").write_text(json.dumps([*expected, contents(sim)], indent=0) + "\n")
 
 
+def _write_preset(path):
+    """A small part of a preset, under the usual deciders, with what 200 more ticks make of it."""
+    scenario = ecogym.Scenario.load(path.stem.split("-")[-1])
+    sim = ecogym.Simulation(scenario.scaled(min(90**2 / scenario.terrain.width**2, 0.1)), 1)
+    sim.run(333 * scenario.tick)
+    sim.save(path)
+    expected = [contents(sim)]
+    sim.run(200 * scenario.tick)
+    path.with_suffix(".json").write_text(json.dumps([*expected, contents(sim)], indent=0) + "\n")
+
+
+def _write_open_world(path):
+    """With a mechanism, sensors, a heightmap and a change to come."""
+    from rules import Frailty, Trails, Wear
+
+    from ecogym.recording import Recorder
+
+    changes = [{"at": 25, "terrain": {"water_level": 0.5}}]
+    land = {"heightmap": [[0, 1, 2], [3, 2, 4]], "cell_size": 5, "lake_radius": 0, "rim": 0}
+    layout = ecogym.Layout.of("priority", ["classic", ecogym.sensors.Nearest("rabbit"), Wear()])
+    deciders = {"wolf": ecogym.load_policy("random", layout)}
+    scenario = small("valley").changed(terrain=land, changes=changes)
+    sim = ecogym.Simulation(scenario, 0, deciders, mechanisms=[Frailty(limit=12), Trails()])
+    with Recorder(sim, path, every=20, until=20):
+        sim.run(10), sim.sow("bush", 3), sim.change(species={"wolf": {"pace": 0.5}}), sim.run(10)
+    expected = [contents(sim)]
+    sim.run(10)
+    path.with_suffix(".json").write_text(json.dumps([*expected, contents(sim)], indent=0) + "\n")
+
+
 def _write_recording(path):
     from ecogym.recording import Recorder
 
@@ -209,7 +240,9 @@ def _keeping(write, *kept):
 WRITERS = {
     "scenario-1.toml": lambda path: ecogym.Scenario.load("valley").save(path),
     "save-1.safetensors": _write_save,
+    **{f"save-1-{it}.safetensors": _write_preset for it in ("meadow", "valley", "forest")},
     "recording-1": _write_recording,
+    "recording-2": _write_open_world,
     "policy-1.safetensors": lambda path: ecogym.load_policy("rabbit-priority").save(path),
     "creature-1.dna": _write_dna,
     "search-1": _keeping(_write_search, "checkpoint"),

@@ -6,13 +6,19 @@ import numpy as np
 
 import ecogym
 from ecogym.settings import merge
-from ecogym.world.building import Group
+from ecogym.world.building import Group, Start
 from ecogym.world.codes import GENE_NAMES, Ground, Intent
 from ecogym.world.mechanisms.society.state import Trait
 from ecogym.world.mechanisms.woodland.state import WoodyGene
+from ecogym.world.tick import refresh
 
 _ALIKE = {gene: {"deviation": 0} for gene in GENE_NAMES}
 SMALL_MEADOW = ecogym.Scenario.load("meadow").scaled(area=0.06)
+
+
+def small(preset):
+    scenario = ecogym.Scenario.load(preset)
+    return scenario.scaled(area=min(160**2 / scenario.terrain.width / scenario.terrain.depth, 0.2))
 
 
 def always(intent):
@@ -31,7 +37,7 @@ def steering(throttle, turn, observation="classic"):
 class Scene:
     """80 m square, with the kinds of `wildwood`. The genes of a species are all at their means."""
 
-    def __init__(self, seed=0, deciders=None, **changes):
+    def __init__(self, seed=0, deciders=None, mechanisms=None, **changes):
         wildwood = ecogym.Scenario.load("wildwood")
         flat = {"height_multiplier": 0, "water_level": 0, "tree_density": 0}
         scenario = wildwood.changed(
@@ -39,8 +45,8 @@ class Scene:
             plants={it: {"count": 0, "spread_rate": 0, "spring_rate": 0} for it in wildwood.plants},
             species={it: {"count": 0, "genes": _ALIKE} for it in wildwood.species},
         ).changed(**changes)
-        self.sim = ecogym.Simulation(scenario, seed, deciders)
-        self.worlds = self.sim._worlds
+        self.sim = ecogym.Simulation(scenario, seed, deciders, mechanisms=mechanisms)
+        self.worlds = self.sim.engine.worlds
 
     def shape(self, xs, ys, *, ground=None, height=None):
         """Set the cells of a rectangle, in metres. Do this before anything is placed."""
@@ -50,7 +56,7 @@ class Scene:
         if height is not None:
             cells["height"] = height
         self.worlds.tables.sites["landscape"]["smallest_region"] = 0
-        self.worlds.build(self.worlds.everyone, Group.table(1, 0), new_land=False)
+        self.worlds.build(self.worlds.everyone, Group.table(1, 0), Start.EMPTY)
 
     def put(self, species, x, y, facing=0, decider=None, **fields):
         """A young animal, half fed and watered, facing degrees from the east. Gives its id."""
@@ -66,15 +72,10 @@ class Scene:
         return self.put(species, x, y, **fields)
 
     def plant(self, kind, x, y, age=1e6):
-        self.worlds.reserve(self.worlds.capacity._replace(plants=self.worlds.capacity.plants + 1))
-        group = Group.table(1, 1)
-        group["kind"], group["count"] = list(self.sim.scenario.plants).index(kind), 1
-        group["is_plant"], group["x"], group["y"] = True, x, y
-        self.worlds.add(self.worlds.everyone, group)
-        newest = self.worlds.tables.sites["plant_count"][0] - 1
-        self.worlds.tables.plants["appears_at"][0, newest] = self.sim.time - age
-        self.worlds.refresh(self.worlds.everyone)
-        return self.worlds.tables.plants["id"][0, newest]
+        (plant,) = self.sim.sow(kind, at=(x, y))
+        plants = self.worlds.tables.plants[0]
+        plants["appears_at"][np.flatnonzero(plants["id"] == plant)[0]] = self.sim.time - age
+        return plant
 
     def set(self, animal, **fields):
         """Fields of the animal or of its habits, and the genes of its habits."""
@@ -85,10 +86,10 @@ class Scene:
                 self.habits(animal)["genes"][Trait[name.upper()]] = value
             else:
                 self.habits(animal)[name] = value
-        self.worlds.refresh(self.worlds.everyone)
+        refresh(self.worlds, self.worlds.everyone)
 
     def row(self, animal):
-        (row,) = np.flatnonzero(self.worlds.animals["id"][: self.sim._rows_used()] == animal)
+        (row,) = np.flatnonzero(self.worlds.animals["id"][: self.sim.engine.rows_used] == animal)
         return row
 
     def __getitem__(self, animal):
@@ -138,7 +139,7 @@ class Grove(Scene):
     def stem(self, plant):
         count = self.worlds.tables.sites["plant_count"][0]
         (row,) = np.flatnonzero(self.worlds.tables.plants["id"][0, :count] == plant)
-        return self.worlds.flora.stems[row]
+        return self.worlds.woodland.stems[row]
 
     def measured(self, plant):
         """What `Simulation.plants` says of it."""

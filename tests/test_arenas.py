@@ -1,5 +1,7 @@
 import collections
+import copy
 import itertools
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from ecogym import Arena, EcogymError
 from ecogym.tasks.arena import FIELDS
 from ecogym.tasks.staging import Setting
 from ecogym.world.codes import Ground, State
+from ecogym.world.tick import refresh
 
 FLEE = 4
 
@@ -97,7 +100,7 @@ def test_steering_sees_in_its_own_frame():
     for row, (x, y) in enumerate([(30, 61), (25, 61), (30, 55)]):  # the agent, a mate and a wolf
         worlds.animals[row]["x"], worlds.animals[row]["y"] = x, y
     worlds.animals[0]["heading_x"], worlds.animals[0]["heading_y"] = 0, 1
-    worlds.refresh(worlds.everyone)
+    refresh(worlds, worlds.everyone)
     seen = dict(zip(env.layout.observations, env.arenas.observe()[0][0].tolist(), strict=True))
     expected = {
         **{"mate_ahead": 0, "mate_left": 1, "mate_distance": 5 / 15, "crowding": 1 / 4},
@@ -295,3 +298,39 @@ def test_a_single_env_speaks_of_a_single_actions_shape():
     env.reset(seed=0)
     with pytest.raises(ecogym.EcogymError, match=r"shape \(2,\), got \(\)"):
         env.step(0.5)
+
+
+@pytest.mark.parametrize(
+    "preset", [it for it in ecogym.Scenario.presets() if ecogym.Scenario.load(it).species]
+)
+def test_every_species_of_every_preset_lives_in_an_arena(preset):
+    for species in ecogym.Scenario.load(preset).species:
+        options = {"scenario": preset, "species": species, "arena": "wild", "reward": "thrive"}
+        envs, fsm = ecogym.make_vec("RabbitPriority-v0", 8, **options), ecogym.load_policy("fsm")
+        observations, totals = envs.reset(seed=0)[0], Counter()
+        for _ in range(1200):
+            observations, *_, infos = envs.step(fsm.act(observations))
+            totals.update(
+                {it: infos["reward_terms"][it].sum() for it in ("eaten", "drunk", "mated")}
+            )
+        assert min(totals.values()) > 0, (species, totals)
+
+
+def test_an_arena_of_the_valley_has_its_habits_and_keeps_its_plants():
+    options = {"scenario": "valley", "arena": "wild", "observation": "extended", "until": "death"}
+    envs, fsm = (
+        ecogym.make_vec("RabbitPriority-v0", 8, **options),
+        ecogym.load_policy("fsm-extended"),
+    )
+    observations, infos = envs.reset(seed=0)
+    worlds, seen = envs.arenas.worlds, []
+    for _ in range(1500):
+        observations, *_, infos = envs.step(fsm.act(observations))
+        seen.append(observations)
+        assert (infos["action_mask"][:, 5:] == observations[:, 33:36]).all()
+    named = envs.layout.named(np.array(seen))
+    assert all(named[it].any() for it in ("asleep", "hidden", "can_rest"))
+    assert (worlds.tables.sites["plant_count"] == envs.arenas.settings[FIELDS.index("food")]).all()
+    twin, actions = copy.deepcopy(envs), np.ones(8, int)
+    for _ in range(30):
+        assert envs.step(actions)[0].tolist() == twin.step(actions)[0].tolist()

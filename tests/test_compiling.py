@@ -65,3 +65,16 @@ def test_a_failed_compile_leaves_the_garbage_collector_as_it_was(collecting):
         assert gc.isenabled() == collecting
     finally:
         gc.enable()
+
+
+@pytest.mark.slow
+def test_an_untested_numba_is_not_patched_and_gives_the_same_world(tmp_path):
+    program = (
+        "import sys, numba; numba.__version__ = '0.99.0'; import ecogym;"
+        "sim = ecogym.Simulation('meadow'); sim.run(20);"
+        "print(sim.digest(), 'ecogym.jit.patches' in sys.modules)"
+    )
+    environment = os.environ | {"ECOGYM_CACHE_DIR": str(tmp_path)}
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    (sim := ecogym.Simulation("meadow")).run(20)
+    assert printed.split() == [sim.digest(), "False"]

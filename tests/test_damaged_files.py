@@ -16,6 +16,7 @@ from scenes import SMALL_MEADOW
 import ecogym
 from ecogym import EcogymError, Scenario, Simulation
 from ecogym.runtime.files import MAX_ARRAY_FILE_BYTES, MAX_TEXT_BYTES, read_arrays, write_arrays
+from ecogym.simulation.migrations import FILE_VERSION
 
 READERS = {
     "simulation": (lambda path: Simulation(SMALL_MEADOW).save(path), Simulation.load),
@@ -54,8 +55,9 @@ def test_a_cut_or_a_flipped_bit_is_refused(stored):
 
 def test_a_newer_format_and_another_kind_are_refused(stored):
     kind, path, read = stored
-    header, arrays = read_arrays(path, kind, 1)
-    write_arrays(path, kind, 2, header | {"version": 2}, arrays)
+    header, arrays = read_arrays(path, kind, 99)
+    newer = header["version"] + 1
+    write_arrays(path, kind, newer, header | {"version": newer}, arrays)
     refused(read, path, "Upgrade ecogym")
     write_arrays(path, "teapot", 1, {}, arrays)
     refused(read, path, "it holds a teapot")
@@ -63,11 +65,11 @@ def test_a_newer_format_and_another_kind_are_refused(stored):
 
 def test_a_forged_header_is_refused_or_harmless(stored):
     kind, path, read = stored
-    header, arrays = read_arrays(path, kind, 1)
+    header, arrays = read_arrays(path, kind, 99)
     refusals = 0
     for key in header:
         for wrong in (None, -1, "x", [], [[]], [1e9], {"a": 1}):
-            write_arrays(path, kind, 1, header | {key: wrong}, arrays)
+            write_arrays(path, kind, header["version"], header | {key: wrong}, arrays)
             try:
                 opened = read(path)
                 opened.step() if kind == "simulation" else opened.act(np.zeros((1, 6)))
@@ -86,11 +88,13 @@ def test_a_small_file_that_declares_a_huge_array_allocates_nothing(stored):
 
 def test_a_small_save_that_declares_a_huge_world_allocates_nothing(tmp_path):
     Simulation(SMALL_MEADOW).save(path := tmp_path / "mön fil.safetensors")
-    header, arrays = read_arrays(path, "simulation", 1)
-    write_arrays(path, "simulation", 1, header, arrays | {"plants.id": np.zeros((0, 10**11))})
+    header, arrays = read_arrays(path, "simulation", FILE_VERSION)
+    write_arrays(
+        path, "simulation", FILE_VERSION, header, arrays | {"plants.id": np.zeros((0, 10**11))}
+    )
     refused(Simulation.load, path, "damaged")
     header["scenario"]["terrain"] |= {"width": 19_000, "depth": 19_000}
-    write_arrays(path, "simulation", 1, header, arrays)
+    write_arrays(path, "simulation", FILE_VERSION, header, arrays)
     refused(Simulation.load, path, "land cannot be right")
 
 
@@ -120,7 +124,8 @@ def test_a_damaged_scenario_is_refused_by_name_or_is_valid(tmp_path):
     assert all(path.name in refusal for refusal in refusals)
 
 
-def test_random_scenarios_and_forged_saves_stay_in_bounds():
+@pytest.mark.slow
+def test_random_scenarios_meddling_and_forged_saves_stay_in_bounds():
     done = subprocess.run(
         [sys.executable, Path(__file__).with_name("damage.py"), "60", "400"],
         env=os.environ | {"NUMBA_BOUNDSCHECK": "1"},
@@ -128,6 +133,7 @@ def test_random_scenarios_and_forged_saves_stay_in_bounds():
         text=True,
     )
     assert done.returncode == 0, done.stderr[-3000:]
-    births, refused_saves = map(int, done.stdout.split())
+    births, refused_saves, taken, refused = map(int, done.stdout.split())
     assert births > 1000
     assert 100 < refused_saves < 400
+    assert taken > 5 * refused > 0

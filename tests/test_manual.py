@@ -90,7 +90,7 @@ def test_python_examples_run(code, tmp_path, monkeypatch, capsys):
 
 def commands_in(script):
     """As the shell expands them."""
-    programs = ("ecogym", "make", "tensorboard")
+    programs = ("ecogym", "make", "python", "tensorboard")
     echoes = "".join(f'{it}() {{ printf "%q " {it} "$@"; echo; }}\n' for it in programs)
     done = subprocess.run(
         ["/bin/bash", "-e"],
@@ -138,6 +138,9 @@ def test_a_pages_commands_run_in_their_order(page, tmp_path, monkeypatch, capsys
         for words in commands_in(script):
             if words[0] == "make":
                 subprocess.run([*words, "--dry-run"], cwd=ROOT, check=True, capture_output=True)
+            elif words[0] == "python":  # a long measurement
+                usage = subprocess.check_output([sys.executable, words[1], "--help"], text=True)
+                assert all(word in usage for word in words if word.startswith("--"))
             elif words[0] == "tensorboard":
                 assert any(Path(words[2]).glob("*/tensorboard/events*"))
             else:

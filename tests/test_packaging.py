@@ -45,7 +45,7 @@ def test_every_imported_package_is_declared():
     assert not undeclared
 
 
-@pytest.mark.parametrize("name", ["numba", "ray", "viser"])
+@pytest.mark.parametrize("name", ["ray", "viser"])
 def test_a_package_whose_private_parts_are_patched_has_an_upper_bound(name):
     assert "<" in {it.operator for it in DECLARED[name]}
 

@@ -8,6 +8,7 @@ import tomllib
 import numpy as np
 import pytest
 from promised import SAMPLES, contents, public_names, rollouts
+from rules import Frailty, Trails, Wear
 from safetensors.numpy import load_file
 
 import ecogym
@@ -16,6 +17,7 @@ from ecogym.creatures.comparison import Size, compare_methods
 from ecogym.envs.registry import env_ids
 from ecogym.evolution import evolve
 from ecogym.recording import Recorder, Recording
+from ecogym.runtime.files import read_arrays, write_arrays
 from ecogym.training import train
 
 
@@ -45,10 +47,38 @@ def test_a_scenario_opens_whole():
 
 def test_a_save_opens_whole_and_goes_on():
     sim = ecogym.Simulation.load(SAMPLES / "save-1.safetensors")
-    for expected in json.loads((SAMPLES / "save-1.json").read_text()):
+    goes_on_as_it_did(sim, "save-1.json", 10)
+
+
+def goes_on_as_it_did(sim, expected, seconds):
+    for then in json.loads((SAMPLES / expected).read_text()):
         found = contents(sim)
-        assert {key: found[key] for key in expected} == pytest.approx(expected, rel=1e-5)
-        sim.run(10)
+        assert {key: found[key] for key in then} == pytest.approx(then, rel=1e-5)
+        sim.run(seconds)
+
+
+@pytest.mark.parametrize("preset", ["meadow", "valley", "forest"])
+def test_a_save_of_each_sort_of_world_goes_on(preset):
+    sim = ecogym.Simulation.load(SAMPLES / f"save-1-{preset}.safetensors")
+    goes_on_as_it_did(sim, f"save-1-{preset}.json", 200 * sim.scenario.tick)
+
+
+def test_a_recording_with_a_users_code_and_land_goes_on():
+    recording = Recording(
+        SAMPLES / "recording-2", mechanisms=[Frailty(12), Trails()], sensors=[Wear()]
+    )
+    recording.verify()
+    assert [it["action"] for it in recording.changes] == ["sow", "change"]
+    assert recording.scenario.terrain.heightmap.levels.shape == (2, 3)
+    goes_on_as_it_did(recording.snapshot(-1), "recording-2.json", 10)
+
+
+def test_a_save_that_lacks_a_column_takes_zero_for_it(tmp_path):
+    header, arrays = read_arrays(SAMPLES / "save-1-meadow.safetensors", "simulation", 1)
+    del arrays["animals.children"]
+    write_arrays(tmp_path / "old.safetensors", "simulation", 1, header, arrays)
+    sim = ecogym.Simulation.load(tmp_path / "old.safetensors")
+    assert set(sim.animals()["children"]) == {0}
 
 
 def test_a_recording_opens_whole_and_goes_on(tmp_path):

@@ -130,7 +130,7 @@ def test_durations():
 
 def test_the_manual_lists_every_setting():
     from ecogym.scenario import habits, woody
-    from ecogym.scenario.genes import Mechanism
+    from ecogym.scenario.genes import Feature
     from ecogym.scenario.plants import PlantKind
     from ecogym.scenario.species import Genes, GeneSettings, Species
     from ecogym.scenario.terrain import Terrain
@@ -138,7 +138,7 @@ def test_the_manual_lists_every_setting():
     from ecogym.training.recipe import Recipe
 
     def mechanisms(module):
-        return [it for it in Mechanism.__subclasses__() if it.__module__ == module.__name__]
+        return [it for it in Feature.__subclasses__() if it.__module__ == module.__name__]
 
     pages = {
         "woodland": (woody.Woodland, woody.NoiseMap, *mechanisms(woody)),

@@ -13,6 +13,7 @@ import ecogym
 from ecogym import EcogymError, Simulation
 from ecogym.deciders.scripted import StateMachine
 from ecogym.world.codes import TRAIT_NAMES
+from ecogym.world.tick import refresh
 
 SMALL_WOOD = ecogym.Scenario.load("wildwood").scaled(area=0.08)
 
@@ -130,7 +131,7 @@ def test_the_same_seed_gives_the_same_digest_in_another_process():
 def test_threads_do_not_change_the_result():
     scenario = ecogym.Scenario.load("meadow").scaled(area=10)
     sims = [Simulation(scenario, 0, {"wolf": "random"}, threads=count) for count in (1, 3)]
-    assert sims[1]._worlds.parts_for(6500) == 3
+    assert sims[1].engine.worlds.parts_for(6500) == 3
     for sim in sims:
         sim.run(70)
     assert sims[0].digest() == sims[1].digest()
@@ -139,9 +140,9 @@ def test_threads_do_not_change_the_result():
 
 def test_the_order_of_rows_changes_nothing():
     sim, shuffled = Simulation(SMALL_MEADOW), Simulation(SMALL_MEADOW)
-    worlds, count = shuffled._worlds, shuffled._rows_used()
+    worlds, count = shuffled.engine.worlds, shuffled.engine.rows_used
     worlds.animals[:count] = worlds.animals[np.random.default_rng(0).permutation(count)]
-    worlds.refresh(worlds.everyone)
+    refresh(worlds, worlds.everyone)
     sim.run(300), shuffled.run(300)
     for name, column in sim.animals().items():
         assert column.tolist() == shuffled.animals()[name].tolist()
@@ -152,13 +153,13 @@ def test_storage_grows_and_no_id_returns():
     boom |= dict.fromkeys(["resting_cost", "moving_cost", "sight_cost", "hearing_cost"], 0)
     genes = {"max_urge": {"mean": 8}, "age_limit": {"mean": 25}}
     sim = Simulation(SMALL_MEADOW.changed(species={"rabbit": boom | {"genes": genes}}))
-    capacity, born = sim._worlds.capacity.animals, []
+    capacity, born = sim.engine.worlds.capacity.animals, []
     while len(born) < 20 * capacity:
         sim.step()
         born += [event["subject"] for event in events_of(sim) if event["event"] == "birth"]
         assert sim.time < 600
     assert len(set(born)) == len(born)
-    assert sim._worlds.capacity.animals > capacity
+    assert sim.engine.worlds.capacity.animals > capacity
     assert len(born) % 6 == 0
 
 
@@ -254,16 +255,16 @@ def test_a_name_always_means_the_named_policy_even_beside_a_namesake():
         "rabbit": "fsm",
         "wolf": "fsm#2",
     }
-    assert [policy.hungry_below for policy in sim._roster.policies] == [0.1, 0.75]
+    assert [policy.hungry_below for policy in sim.engine.roster.policies] == [0.1, 0.75]
 
 
 def test_a_save_opens_after_a_mass_death_and_without_a_function_that_was_replaced(tmp_path):
     sim = Simulation(SMALL_MEADOW, deciders={"rabbit": always("wander")})
     sim.set_decider("rabbit", "fsm")
     sim.run(31.5)
-    sim._worlds.animals["age"] = 1e6
+    sim.engine.worlds.animals["age"] = 1e6
     sim.step()  # the 64th, which drops the rows of the dead
-    assert (sim._rows_used(), len(sim.events()["event"]) > 30) == (0, True)
+    assert (sim.engine.rows_used, len(sim.events()["event"]) > 30) == (0, True)
     assert saved_and_loaded(sim, tmp_path).digest() == sim.digest()
 
 
@@ -272,7 +273,7 @@ def test_a_save_opens_when_every_mother_has_just_died(tmp_path):
     sim = Simulation(SMALL_MEADOW.changed(species={"rabbit": rabbit, "wolf": {"count": 0}}))
     sim.run(31.5)
     assert sim.animals()["pregnant"].sum() > 50
-    sim._worlds.animals["age"] = 1e6
+    sim.engine.worlds.animals["age"] = 1e6
     sim.step()  # in which the rows are sorted
     sim.save(tmp_path / "save")
     assert Simulation.load(tmp_path / "save").populations()["rabbit"] == 0

@@ -15,6 +15,7 @@ from ecogym.errors import require_extra, whole_number
 from ecogym.recording.reader import Recording
 from ecogym.runtime.files import PathLike
 from ecogym.runtime.progress import progress as reporting
+from ecogym.scenario.genes import GeneSettings
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.views import Columns
 
@@ -62,7 +63,8 @@ def analyse(
     scenario, count = recording.scenario, len(recording.times)
     most = count if most_snapshots is None else whole_number("most_snapshots", most_snapshots, 2)
     chosen = np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
-    surveys = {kind: _Survey(scenario, kind) for kind in scenario.kinds}
+    genes = recording.snapshot(0).engine.worlds.genes()
+    surveys = {kind: _Survey(scenario, kind, genes) for kind in scenario.kinds}
     times = np.array(recording.times)[chosen]
     histories = {}
     with reporting(f"Analysing {recording.path}", len(chosen) + len(surveys), show=progress) as say:
@@ -93,11 +95,11 @@ class _Summary:
 class _Survey:
     """Keeps of each snapshot only what is needed, so that a large world fits in memory."""
 
-    def __init__(self, scenario: Scenario, kind: str) -> None:
+    def __init__(
+        self, scenario: Scenario, kind: str, genes: Mapping[tuple[str, ...], GeneSettings]
+    ) -> None:
         self.terrain = scenario.terrain
-        self.genes = {
-            keys[-1]: it.bounds for keys, it in scenario.genes().items() if keys[1] == kind
-        }
+        self.genes = {keys[-1]: it.bounds for keys, it in genes.items() if keys[1] == kind}
         self.left_out = {*_NOT_MEASURES, *_switched_off(scenario, kind)}
         self.summaries: list[_Summary] = []
         self.samples: list[Columns] = []
@@ -153,7 +155,7 @@ def _switched_off(scenario: Scenario, kind: str) -> list[str]:
     else:
         species = scenario.species[kind]
         needs = {"grown": species.childhood, "rested": species.sleep, "asleep": species.sleep}
-    return [column for column, mechanism in needs.items() if not mechanism]
+    return [column for column, feature in needs.items() if not feature]
 
 
 def _rows(table: Mapping[str, NDArray[Any]], rows: NDArray[Any]) -> Columns:

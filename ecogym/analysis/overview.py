@@ -11,7 +11,7 @@ from ecogym.analysis.folders import unfinished_notice
 from ecogym.analysis.markup import Content, Markup, grid, legend, note, table, tag
 from ecogym.analysis.runs import Comparison, Run
 from ecogym.recording.times import in_words
-from ecogym.world.codes import CAUSES
+from ecogym.values import flattened
 
 MOST_CHANGES = 12
 _CAUSE_COLOURS = ("#d9a21b", "#3d9bd1", "#8d96a3", "#c8434f", "#8a5fc0", "#2e9e6b", "#a0794a")
@@ -55,7 +55,12 @@ def _card(run: Run) -> Markup:
 def _in_a_sentence(change: Mapping[str, Any]) -> str:
     animals, deciders = f"{change['count']:,} × {change['species']}", change["deciders"]
     mix = ", ".join(it if share == 1 else f"{it} ({share:.0%})" for it, share in deciders.items())
-    if change["action"] == "remove":
+    if change["action"] == "change":
+        settings = flattened(change.get("settings", {}))
+        return "Set " + ", ".join(f"{name} to {value}" for name, value in settings.items())
+    if change["action"] == "sow":
+        return f"Sowed {animals}"
+    if change["action"] in ("remove", "remove_plants"):
         return f"Removed {animals}"
     if change["action"] == "spawn":
         return f"Added {animals}" + f" under {mix}" * bool(mix)
@@ -137,15 +142,16 @@ def births_and_deaths(comparison: Comparison) -> Iterator[Content]:
     ]
     if not counted:
         return
-    causes = [it for it in CAUSES if any(own["deaths"][it] for _, _, own in counted)]
-    colours = {it: _CAUSE_COLOURS[CAUSES.index(it) % len(_CAUSE_COLOURS)] for it in causes}
+    known = list(dict.fromkeys(it for _, _, own in counted for it in own["deaths"]))
+    causes = [it for it in known if any(own["deaths"].get(it) for _, _, own in counted)]
+    colours = {it: _CAUSE_COLOURS[known.index(it) % len(_CAUSE_COLOURS)] for it in causes}
     yield legend(colours)
     yield table(
         ["Kind", "Run", "Births", *(cause.capitalize() for cause in causes), "Share of deaths"],
         (
             [
                 *(kind, run.label, f"{own['births']:,}"),
-                *(f"{own['deaths'][cause]:,}" for cause in causes),
+                *(f"{own['deaths'].get(cause, 0):,}" for cause in causes),
                 _shares(own["deaths"], colours),
             ]
             for kind, run, own in counted
@@ -153,6 +159,27 @@ def births_and_deaths(comparison: Comparison) -> Iterator[Content]:
     )
     if any(run.recording.origin for run in comparison.runs):
         yield note("A fork's counts include those of its run, up to the fork.")
+
+
+def mechanisms_columns(comparison: Comparison) -> Iterator[Content]:
+    """Users' mechanisms, with each world column and each animal column's mean at every census."""
+    lines: dict[str, list[Line]] = {}
+    for run in comparison.runs:
+        if run.mechanisms:
+            yield tag("p", run.label, f": {', '.join(run.mechanisms)}")
+        history = run.statistics["history"]
+        series = history.get("world", {}) | {
+            f"{species}: mean {column}": means
+            for column, by_species in history.get("means", {}).items()
+            for species, means in by_species.items()
+            if any(means)
+        }
+        for title, values in series.items():
+            line = Line(run.name, run.colour, np.array(history["time"]), np.array(values, float))
+            lines.setdefault(title, []).append(line)
+    if lines:
+        yield comparison.legend()
+        yield grid((comparison.chart(title, own) for title, own in lines.items()), is_large=True)
 
 
 def soil_and_light(comparison: Comparison) -> Iterator[Content]:

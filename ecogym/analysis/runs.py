@@ -24,6 +24,7 @@ class Run:
         last = recording._latest()
         self.statistics = last.statistics()
         self.maps = last.maps()
+        self.mechanisms = [it.name for it in last.engine.worlds.mechanisms]
         self.is_water = self.maps["ground"] == "water"
         self.census_times, self.census = population_history(self.statistics)
         self.start = self._count_first_snapshot()

@@ -80,11 +80,10 @@ def _spawned(texts: list[str] | None) -> list[tuple[str, int, str | None]]:
 
 def _summary(statistics: dict[str, Any]) -> str:
     from ecogym.recording.times import in_words
-    from ecogym.world.codes import CAUSES
 
     rows = [[f"after {in_words(statistics['time'])}", "alive"]]
     if statistics["species"]:
-        rows[0] += ["births", *CAUSES, "generations"]
+        rows[0] += ["births", *next(iter(statistics["species"].values()))["deaths"], "generations"]
     for kind, alive in statistics["populations"].items():
         rows.append([kind, str(alive)])
         if of := statistics["species"].get(kind):

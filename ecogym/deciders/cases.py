@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecogym.deciders.layouts import NAVIGATING, PRIORITY
-from ecogym.deciders.navigating import GOAL, TRAVEL, read_way, write_way
-from ecogym.deciders.observing import HALF_DISTANCE
+from ecogym.deciders.navigating import GOAL, TRAVEL
 from ecogym.deciders.policy import Actions, Masks, Memory, Noise, Observations, Policy
 from ecogym.deciders.scripted import HUNGRY_BELOW, THIRSTY_BELOW
 from ecogym.jit.decorators import compiled, inlined, kernel
-from ecogym.world.codes import NOBODY, Intent
+from ecogym.sensors.compass import read_way, write_way
+from ecogym.world.codes import HALF_DISTANCE, NOBODY, Intent
 from ecogym.world.land.ground import length
 from ecogym.world.records import Float32, Record, Table
 

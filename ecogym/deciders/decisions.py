@@ -4,49 +4,74 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ecogym.deciders.layouts import CHOICES, NAVIGATING, is_extended, is_rich
-from ecogym.deciders.navigating import navigate, observe_navigating
-from ecogym.deciders.observing import observe_classic, observe_rich
+from ecogym.deciders.layouts import (
+    CHOICES,
+    CONTROLS,
+    HABITS,
+    NAVIGATING,
+    is_extended,
+    sensors_of,
+    steers_freely,
+)
+from ecogym.deciders.navigating import navigate
 from ecogym.deciders.policy import Actions, Layout, Masks, Memory, Observations, Policy
 from ecogym.jit.decorators import inlined, kernel
 from ecogym.jit.intrinsics import SWEEP_AHEAD, look_ahead, prefetch
 from ecogym.runtime.threads import in_parallel, share
+from ecogym.sensors.base import CompiledSensor
+from ecogym.sensors.classic import Classic
+from ecogym.sensors.extended import Extended
 from ecogym.world.chance import Purpose, key_for, uniform
-from ecogym.world.codes import Intent, State
+from ecogym.world.codes import NOBODY, Intent, State
 from ecogym.world.records import Table
 from ecogym.world.state import Animal
 from ecogym.world.store import Store
 
 OUTSIDE = -1  # the decider of animals whose actions an environment's caller gives
 NOT_STEERING = -1
+TAKES_OVER = 0.5  # the value above which a control of hiding, resting or following ends steering
 _STEER, _STEER_OR_FLEE = Intent.STEER.value, Intent.STEER_OR_FLEE.value
+_FOR_MASKS = Classic(steers=False)
 _NO_CHOICES, _NO_CONTROLS = np.empty(0, np.int64), np.empty((0, 2), np.float32)
 
 
 def observe(worlds: Store, rows: Table, layout: Layout) -> tuple[Observations, Masks]:
-    observations = np.empty((len(rows), len(layout.observations)), np.float32)
-    masks = np.empty((len(rows), len(layout.actions if layout.discrete else CHOICES)), np.bool_)
-    if (parts := worlds.parts_for(len(rows))) == 1:
-        _observe_into(worlds, rows, layout, observations, masks)
+    observations, masks = blank_observations(len(rows), layout)
+    sensors = sensors_of(layout)
+    parts = worlds.parts_for(len(rows))
+    if parts == 1 or not all(isinstance(it, CompiledSensor) for it in sensors):
+        observe_into(worlds, rows, layout, observations, masks)
     else:
         shares = [share(len(rows), part, parts) for part in range(parts)]
         work = [(worlds, rows[own], layout, observations[own], masks[own]) for own in shares]
-        in_parallel(lambda part: _observe_into(*work[part]), parts)
+        in_parallel(lambda part: observe_into(*work[part]), parts)
     return observations, masks
 
 
-def _observe_into(worlds: Store, rows: Table, layout: Layout, out: Table, masks: Table) -> None:
-    tables, navigates = worlds.tables, layout.name == NAVIGATING.name
-    steers = not (layout.discrete or navigates)
-    observe_classic(tables.species, worlds.animals, rows, steers, out, masks)
-    if navigates:
-        observe_navigating(tables.sites, tables.animals, rows, out)
-    elif is_rich(layout):
-        observe_rich(tables, rows, steers, out)
-        if is_extended(layout):
-            from ecogym.deciders.extended import observe_extended
+def blank_observations(count: int, layout: Layout) -> tuple[Observations, Masks]:
+    return (
+        np.empty((count, len(layout.observations)), np.float32),
+        np.empty((count, len(layout.actions if layout.discrete else CHOICES)), np.bool_),
+    )
 
-            observe_extended(worlds, rows, out, masks)
+
+def observe_into(
+    worlds: Store, rows: Table, layout: Layout, out: Table, masks: Table, has_classic: bool = False
+) -> None:
+    """With `has_classic`, the five masks and a leading classic sensor are already written."""
+    sensors, at = sensors_of(layout), 0
+    if isinstance(first := sensors[0], Classic):
+        if not has_classic:
+            first.write_first(worlds, rows, out, masks)
+        sensors, at = sensors[1:], len(first.names)
+    elif not has_classic:
+        unused = np.empty((len(rows), len(_FOR_MASKS.names)), np.float32)
+        _FOR_MASKS.write_first(worlds, rows, unused, masks)
+    for sensor in sensors if len(rows) else ():
+        sensor._write(worlds, rows, out, at)
+        if isinstance(sensor, Extended) and layout.discrete:
+            masks[:, len(CHOICES) :] = out[:, at : at + len(HABITS)]
+        at += len(sensor.names)
 
 
 def intend(worlds: Store, rows: Table, layout: Layout, actions: Actions) -> None:
@@ -56,16 +81,28 @@ def intend(worlds: Store, rows: Table, layout: Layout, actions: Actions) -> None
         return
     set_intents(worlds.animals, rows, *as_intents(layout, actions))
     if is_extended(layout):
-        from ecogym.deciders.extended import intend_habits
+        _intend_habits(worlds, rows, actions)
 
-        intend_habits(worlds, rows, actions)
+
+def _intend_habits(worlds: Store, rows: Table, actions: Actions) -> None:
+    """After the choices, or the throttle and turn, have been set."""
+    if worlds.society is not None:
+        worlds.animals["deliberate"][rows] = True
+    if actions.ndim == 2:
+        urges = actions[:, len(CONTROLS) :]
+        taken = urges.max(axis=1, initial=-1) > TAKES_OVER
+        worlds.animals["intent"][rows[taken]] = Intent.HIDE + urges[taken].argmax(axis=1)
+    hiding = rows[worlds.animals["intent"][rows] == Intent.HIDE]
+    if worlds.society is not None:
+        hiding = hiding[worlds.society.habits["refuge"]["row"][hiding] == NOBODY]
+    worlds.animals["intent"][hiding] = Intent.WANDER  # so that no reward takes it for an escape
 
 
 def as_intents(layout: Layout, actions: Actions) -> tuple[Table, Table, int]:
     """Choices, controls, and how to steer by the latter: one form for every layout."""
     if layout.discrete:
         return actions, _NO_CONTROLS, NOT_STEERING
-    return _NO_CHOICES, actions, _STEER if is_rich(layout) else _STEER_OR_FLEE
+    return _NO_CHOICES, actions, _STEER if steers_freely(layout) else _STEER_OR_FLEE
 
 
 def decide(worlds: Store, policies: Sequence[Policy], most_rows: int) -> None:

@@ -1,62 +1,54 @@
-"""The ways in which a policy can meet an animal: what it observes, and how it acts."""
+"""An animal's layouts: a kind of action, with presets of sensors or a list of the user's own."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 from ecogym.deciders.policy import Layout, Policy
 from ecogym.errors import EcogymError, choose
-from ecogym.world.codes import GENE_NAMES, Gene
+from ecogym.scenario.scenario import Scenario
+from ecogym.sensors.base import AbsentSensor, Sensor, lower_bounds_by_name
+from ecogym.sensors.classic import Classic
+from ecogym.sensors.compass import Compass
+from ecogym.sensors.extended import Extended
+from ecogym.sensors.nearest import Nearest
+from ecogym.sensors.rich import Rich
+from ecogym.world.mechanisms.base import listed
 
 CHOICES = ("wander", "food", "water", "mate", "flee")
 HABITS = ("hide", "rest", "follow")
 CONTROLS = ("throttle", "turn")
+PRESETS = ("classic", "rich", "extended")
+"""Each holds those before it."""
+
+_Part: TypeAlias = str | Sensor | Mapping[str, Any]
+ObservationLike: TypeAlias = _Part | Sequence[_Part] | Layout
+"""Presets and sensors. A mapping describes a built-in sensor, as recipes and specs must."""
 
 
-def _bearing(thing: str) -> tuple[str, str, str]:
-    return f"{thing}_ahead", f"{thing}_left", f"{thing}_distance"
+def _names(sensors: Iterable[Sensor]) -> tuple[str, ...]:
+    return tuple(name for sensor in sensors for name in sensor.names)
 
 
-_PRIORITY = ("energy", "hydration", "can_eat", "can_drink", "can_mate", "can_flee")
-_DISTANCES = ("food_distance", "water_distance", "mate_distance")
-_STEERING = (
-    *("energy", "hydration", "ready", "moving_ahead", "moving_left"),
-    *_bearing("food"),
-    *_bearing("water"),
-    *_bearing("mate"),
-)
-_TRAITS = tuple(f"trait_{name}" for name in GENE_NAMES[: Gene.NEUTRAL])
-_RICH = (
-    *_bearing("threat"),
-    *("threat_approach", "prey_moving_ahead", "prey_moving_left", "crowding"),
-    *("clear_left", "clear_ahead", "clear_right", "slope_ahead"),
-    *("age", "urge", "pregnant", "busy"),
-    *_TRAITS,
-)
+def _layout(name: str, steers: bool, sensors: Sequence[Sensor]) -> Layout:
+    habits = HABITS if any(isinstance(it, Extended) for it in sensors) else ()
+    actions = (CONTROLS if steers else CHOICES) + habits
+    return Layout(name, _names(sensors), actions, not steers, tuple(sensors))
 
-_EXTENDED = (
-    *("can_hide", "can_rest", "can_follow", "rested", "asleep", "hidden", "grown", "female"),
-    *("pack_size", "leader_asleep", "sees_corpse"),
-    *_bearing("burrow"),
-    *_bearing("guide"),
-    *_bearing("home"),
-)
-_NAVIGATING = (
-    *(f"{thing}_{way}" for thing in ("moved", "food", "water") for way in ("east", "north")),
-    *("threat_distance", "threat_approach", "food_is_prey", "eating", "drinking", "baffled"),
-)
 
-PRIORITY = Layout("priority-classic", _PRIORITY, CHOICES, discrete=True)
-PRIORITY_RICH = Layout("priority-rich", _PRIORITY + _DISTANCES + _RICH, CHOICES, discrete=True)
-PRIORITY_EXTENDED = Layout(
-    "priority-extended", PRIORITY_RICH.observations + _EXTENDED, CHOICES + HABITS, discrete=True
-)
-STEERING = Layout("steering-classic", _STEERING, CONTROLS, discrete=False)
-STEERING_RICH = Layout("steering-rich", _STEERING + _RICH, CONTROLS, discrete=False)
-STEERING_EXTENDED = Layout(
-    "steering-extended", STEERING_RICH.observations + _EXTENDED, CONTROLS + HABITS, discrete=False
-)
+def _presets(steers: bool) -> list[Layout]:
+    sensors, action = (Classic(steers), Rich(steers), Extended()), ("priority", "steering")[steers]
+    return [_layout(f"{action}-{it}", steers, sensors[:n]) for n, it in enumerate(PRESETS, 1)]
+
+
+PRIORITY, PRIORITY_RICH, PRIORITY_EXTENDED = _presets(steers=False)
+STEERING, STEERING_RICH, STEERING_EXTENDED = _presets(steers=True)
 NAVIGATING = Layout(
     "navigating",
-    _PRIORITY + _NAVIGATING,
+    PRIORITY.observations + Compass.names,
     (*CHOICES, "travel", "goal_east", "goal_north"),
     discrete=False,
+    sensors=(*PRIORITY.sensors, Compass()),
 )
 """For policies that remember places. The highest of the first six controls is the choice."""
 
@@ -67,37 +59,129 @@ LAYOUTS = {
         *(STEERING, STEERING_RICH, STEERING_EXTENDED, NAVIGATING),
     )
 }
-EXTENDED_COUNT = len(_EXTENDED)
 
 
-def animal_layout(action: str, observation: str) -> Layout:
+def animal_layout(action: str, observation: ObservationLike) -> Layout:
     action = choose("action", action, ("priority", "steering"))
-    observation = choose("observation", observation, ("classic", "rich", "extended"))
-    return LAYOUTS[f"{action}-{observation}"]
+    if isinstance(observation, Layout):
+        if not (is_for_animals(observation) and observation.name.startswith(action)):
+            raise EcogymError(f"The layout {observation} is not one of an animal under {action}.")
+        return observation if observation.sensors else LAYOUTS[observation.name]
+    is_list = isinstance(observation, Sequence) and not isinstance(observation, str)
+    given: Any = observation if is_list else [observation]
+    parts = [_part(action, it) for it in given]
+    if not parts:
+        raise EcogymError('observation is empty. List presets, such as "classic", and sensors.')
+    if len(parts) == 1 and isinstance(parts[0], Layout):
+        return parts[0]
+    sensors = [it for part in parts for it in getattr(part, "sensors", [part])]
+    if repeated := [name for name, count in Counter(_names(sensors)).items() if count > 1]:
+        raise EcogymError(
+            f"The observation {repeated[0]!r} is given twice. Each of {', '.join(PRESETS)} holds "
+            "those before it, and a sensor needs names of its own."
+        )
+    labels = [it.name.split("-")[1] if isinstance(it, Layout) else it.name for it in parts]
+    return _layout(f"{action}-[{', '.join(labels)}]", action == "steering", sensors)
 
 
-def is_rich(layout: Layout) -> bool:
-    """Whether it has the rich observations, as the extended layouts do too."""
-    return layout.name.endswith(("rich", "extended"))
+def _part(action: str, part: Any) -> Layout | Sensor:
+    if isinstance(part, Mapping):
+        if not (isinstance(part.get("type"), str) and part.keys() <= {"type", "kind", "count"}):
+            raise EcogymError(
+                f'A sensor is written {{ type = "nearest", kind = "wolf", count = 2 }}, not {part}.'
+            )
+        choose("type of sensor", part["type"], ["nearest"])
+        return Nearest(part.get("kind", ""), part.get("count", 1))
+    if not isinstance(part, Sensor | type):
+        return LAYOUTS[f"{action}-{choose('observation', part, PRESETS)}"]
+    sensor: Sensor = listed(part, Sensor, "observation")[0]
+    names = sensor.names
+    is_list = isinstance(names, Sequence) and not isinstance(names, str)
+    if not (is_list and names and all(isinstance(it, str) and it for it in names)):
+        raise EcogymError(
+            f'Sensor {sensor.name!r} must name its values, as in names = ("wear",), not {names!r}.'
+        )
+    return sensor
+
+
+def sensors_of(layout: Layout) -> tuple[Sensor, ...]:
+    """A layout that equals a preset has its sensors, however it was made."""
+    return layout.sensors or LAYOUTS[layout.name].sensors
+
+
+def is_for_animals(layout: Layout) -> bool:
+    return bool(layout.sensors) or LAYOUTS.get(layout.name) == layout
 
 
 def is_extended(layout: Layout) -> bool:
-    return layout.name.endswith("extended")
+    """Whether its actions include hiding, resting and following."""
+    return HABITS[0] in layout.actions
+
+
+def steers_freely(layout: Layout) -> bool:
+    """The classic observation shows no threat, so a script flees for it unless "rich" is added."""
+    kinds = set(map(type, sensors_of(layout)))
+    return Rich in kinds or Classic not in kinds
 
 
 def require_animal_layout(policy: Policy) -> None:
-    if policy.layout not in LAYOUTS.values():
+    if not is_for_animals(policy.layout):
         raise EcogymError(
             f"Policy {policy.name!r} has the layout {policy.layout}, but an animal needs one of "
-            f"{', '.join(map(str, LAYOUTS.values()))}."
+            f"{', '.join(map(str, LAYOUTS.values()))}, or one from Layout.of."
         )
+
+
+def require_fit(layout: Layout, scenario: Scenario) -> None:
+    for sensor in layout.sensors:
+        sensor._require_fit(scenario)
 
 
 def lower_bounds(layout: Layout) -> list[float]:
     """Of each observation. The upper bound is always 1."""
+    if not is_for_animals(layout):
+        return lower_bounds_by_name(layout.observations)
+    return [bound for sensor in sensors_of(layout) for bound in sensor._lower_bounds()]
 
-    def signed(name: str) -> bool:
-        directed = name.endswith(("_ahead", "_left", "_approach", "_east", "_north"))
-        return (directed and not name.startswith("clear")) or name in _TRAITS
 
-    return [-1.0 if signed(name) else 0.0 for name in layout.observations]
+class GivenSensors:
+    """A user's own sensors, given again for files that hold only their names."""
+
+    def __init__(self, sensors: Iterable[Sensor] | None, at_hand: Iterable[Sensor] = ()) -> None:
+        self._by_name = {it.name: it for it in (*at_hand, *listed(sensors, Sensor, "sensors"))}
+
+    def layout(self, header: Mapping[str, Any]) -> Layout:
+        """From a file's header. A sensor that was not given is an `AbsentSensor`."""
+        observations, actions = tuple(header["observations"]), tuple(header["actions"])
+        stored = Layout(header["name"], observations, actions, header["discrete"])
+        if "sensors" not in header:
+            return LAYOUTS[stored.name] if is_for_animals(stored) else stored
+        sensors = [self._sensor(it, not stored.discrete) for it in header["sensors"]]
+        if not sensors or (layout := _layout(stored.name, not stored.discrete, sensors)) != stored:
+            raise ValueError("its layout does not match its sensors")
+        return layout
+
+    def _sensor(self, header: Mapping[str, Any], steers: bool) -> Sensor:
+        if header["type"] == "preset":
+            fullest = STEERING_EXTENDED if steers else PRIORITY_EXTENDED
+            return fullest.sensors[PRESETS.index(header["name"])]
+        if header["type"] == "nearest":
+            return Nearest(header["kind"], header["count"])
+        if header["type"] != "code":
+            raise ValueError(f"unknown type of sensor {header['type']!r}")
+        name, names = header["name"], tuple(header["names"])
+        sensor = self._by_name.get(name) or AbsentSensor(name, names)
+        if tuple(sensor.names) != names:
+            raise EcogymError(
+                f"The sensor {name!r} was saved with the names {names}, not {sensor.names}."
+            )
+        return sensor
+
+    @staticmethod
+    def require_all(layout: Layout, source: object, loader: str) -> None:
+        for sensor in layout.sensors:
+            if isinstance(sensor, AbsentSensor):
+                raise EcogymError(
+                    f"In {source} the sensor {sensor.name!r} was Python code, which a file cannot "
+                    f"hold. Pass it again: {loader}(path, sensors=[...])."
+                )

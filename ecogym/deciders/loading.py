@@ -2,19 +2,20 @@
 
 import functools
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike, NDArray
 
-from ecogym.deciders.layouts import PRIORITY
+from ecogym.deciders.layouts import PRIORITY, GivenSensors
 from ecogym.deciders.network import NetworkPolicy
 from ecogym.deciders.policy import FILE_VERSION, FunctionPolicy, Layout, Observations, Policy
 from ecogym.deciders.scripted import ExtendedMachine, Random, StateMachine, SteeringMachine
 from ecogym.errors import EcogymError, choose
 from ecogym.runtime.files import PathLike, damage_reported, read_arrays
+from ecogym.sensors.base import Sensor
 
 PolicyLike: TypeAlias = Policy | PathLike | Callable[[Observations], ArrayLike]
 
@@ -48,12 +49,22 @@ def is_loadable(name: str) -> bool:
     return name.strip().lower() in policy_names() or Path(name).exists()
 
 
-def load_policy(source: PolicyLike, layout: Layout = PRIORITY) -> Policy:
-    """A scripted or shipped policy by its name, or a saved one by its path.
+def load_policy(
+    source: PolicyLike, layout: Layout = PRIORITY, *, sensors: Iterable[Sensor] | None = None
+) -> Policy:
+    """Find a policy.
 
-    A policy is given back as it is, and a function becomes one. `layout` is for those that have
-    none of their own: `random`, and functions.
+    Args:
+        source: A scripted or shipped policy's name, or a saved one's path. A policy is given back
+            as it is, and a function becomes one.
+        layout: For those that have none of their own: `random`, and functions.
+        sensors: Those of your own that a saved policy was trained with. A file holds only their
+            names. Any that `layout` has are used too.
+
+    Returns:
+        The policy.
     """
+    given = GivenSensors(sensors, layout.sensors)
     if isinstance(source, Policy):
         return source
     if callable(source):
@@ -73,17 +84,21 @@ def load_policy(source: PolicyLike, layout: Layout = PRIORITY) -> Policy:
     if path.is_dir():
         path /= "policy.safetensors"
     with damage_reported(path, "policy"):
-        return restore_policy(*read_arrays(path, "policy", FILE_VERSION))
+        policy = restore_policy(*read_arrays(path, "policy", FILE_VERSION), given)
+    given.require_all(policy.layout, path, "ecogym.load_policy")
+    return policy
 
 
-def restore_policy(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Policy:
+def restore_policy(
+    header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]], sensors: GivenSensors
+) -> Policy:
     """The policy whose `_stored` gave these."""
     policy: Policy
     match header["type"]:
         case "network":
-            return NetworkPolicy.restore(header, arrays)
+            return NetworkPolicy.restore(header, arrays, sensors.layout(header["layout"]))
         case "random":
-            policy = Random(Layout.from_header(header["layout"]), header["name"])
+            policy = Random(sensors.layout(header["layout"]), header["name"])
         case "fsm":
             policy = StateMachine(header["name"], **header["settings"])
         case "fsm-steering":

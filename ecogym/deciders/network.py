@@ -107,14 +107,16 @@ class NetworkPolicy(Policy):
         return {"type": "network", "activations": activations, "masked": self.masked}, arrays
 
     @classmethod
-    def restore(cls, header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Self:
+    def restore(
+        cls, header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]], layout: Layout
+    ) -> Self:
         layers = [
             Layer(arrays[f"weights.{number}"], arrays[f"biases.{number}"], activation)
             for number, activation in enumerate(header["activations"])
         ]
         return cls(
             header["name"],
-            Layout.from_header(header["layout"]),
+            layout,
             layers,
             masked=header["masked"],
             input_range=arrays.get("input_range"),

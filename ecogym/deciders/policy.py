@@ -2,13 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, ClassVar, Self, TypeAlias
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ecogym.deciders.layout import Actions as Actions
+from ecogym.deciders.layout import Layout as Layout
 from ecogym.errors import EcogymError, PolicyError
 from ecogym.runtime.files import PathLike, write_arrays
 
@@ -16,68 +17,15 @@ FILE_VERSION = 1
 
 Observations: TypeAlias = NDArray[np.float32]
 Masks: TypeAlias = NDArray[np.bool_]
-Actions: TypeAlias = NDArray[Any]
 Noise: TypeAlias = NDArray[np.float64]
 Memory: TypeAlias = NDArray[np.float32]
 
 
-@dataclass(frozen=True)
-class Layout:
-    """The meaning of each observed value and of each action.
-
-    A discrete action is the index of one of `actions`. A continuous one has a value from -1 to 1
-    for each of them.
-    """
-
-    name: str
-    observations: tuple[str, ...]
-    actions: tuple[str, ...]
-    discrete: bool
-
-    def __str__(self) -> str:
-        kind = "choices" if self.discrete else "controls"
-        return f"{self.name} ({len(self.observations)} observations, {len(self.actions)} {kind})"
-
-    @classmethod
-    def from_header(cls, header: Mapping[str, Any]) -> Self:
-        observations, actions = tuple(header["observations"]), tuple(header["actions"])
-        return cls(header["name"], observations, actions, header["discrete"])
-
-    def checked_action(self, action: Any) -> Actions:
-        """One valid action, as a batch of one."""
-        if self.discrete and type(action) in (int, np.int64) and 0 <= action < len(self.actions):
-            return np.array([action], np.int64)
-        shape = () if self.discrete else (len(self.actions),)
-        if (given := getattr(action, "shape", None)) is None:
-            given = (len(action),) if isinstance(action, Sequence) else ()
-        if given != shape:
-            raise EcogymError(f"Expected an action of shape {shape}, got {tuple(given)}.")
-        return self.checked_actions([action], 1)
-
-    def checked_actions(self, actions: ArrayLike, count: int) -> Actions:
-        """`count` valid actions as int64, or as float32 clipped to [-1, 1]; or an error."""
-        try:
-            array = np.asarray(actions)
-        except ValueError as error:
-            raise EcogymError("The actions differ in shape.") from error
-        is_usual = self.discrete and array.dtype == np.int64 and array.shape == (count,) and count
-        if is_usual and array.view(np.uint64).max() < len(self.actions):  # negatives become huge
-            return array.copy()
-        shape = (count,) if self.discrete else (count, len(self.actions))
-        if array.shape != shape and (count or array.size):
-            raise EcogymError(f"Expected actions of shape {shape}, got {array.shape}.")
-        if array.dtype.kind not in "iuf":
-            raise EcogymError(f"Actions must be numbers, got {array.dtype}.")
-        if array.dtype.kind == "f" and not np.isfinite(array).all():
-            raise EcogymError("Actions must be finite, got NaN or infinity.")
-        if not self.discrete:
-            return np.ascontiguousarray(array.clip(-1, 1).reshape(shape), np.float32)
-        if count and not 0 <= array.min() <= array.max() < len(self.actions):
-            wrong = array[(array < 0) | (array >= len(self.actions))][0]
-            raise EcogymError(f"An action must be from 0 to {len(self.actions) - 1}, got {wrong}.")
-        if array.dtype.kind == "f" and (array % 1).any():
-            raise EcogymError("A discrete action must be a whole number.")
-        return array.astype(np.int64)
+def layout_header(layout: Layout) -> dict[str, Any]:
+    """How a file holds a layout. The name of a preset stands for its sensors."""
+    header = {it: getattr(layout, it) for it in ("name", "observations", "actions", "discrete")}
+    sensors = [sensor._header() for sensor in layout.sensors]
+    return header | ({"sensors": sensors} if layout.name.endswith("]") else {})
 
 
 class Policy:
@@ -179,7 +127,7 @@ class Policy:
         """`_contents`, with the name, layout and card added to the settings."""
         if (contents := self._contents()) is None:
             return None
-        common = {"name": self.name, "layout": asdict(self.layout), "card": self.card}
+        common = {"name": self.name, "layout": layout_header(self.layout), "card": self.card}
         return common | contents[0], contents[1]
 
     def _fingerprint(self) -> str | None:

@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecogym.deciders.layouts import PRIORITY, PRIORITY_EXTENDED, PRIORITY_RICH, STEERING
-from ecogym.deciders.observing import HALF_DISTANCE
 from ecogym.deciders.policy import Actions, Layout, Masks, Noise, Observations, Policy
 from ecogym.jit.decorators import compiled, kernel
 from ecogym.jit.intrinsics import wide
 from ecogym.world.animals.movement import MAX_TURN
 from ecogym.world.animals.needs import DESPERATE
-from ecogym.world.codes import Intent
+from ecogym.world.codes import HALF_DISTANCE, Intent
 from ecogym.world.records import Table
 
 HUNGRY_BELOW = 0.75  # shares of a full store

@@ -13,6 +13,7 @@ from ecogym.envs.options import HasJsonSpec, env_options
 from ecogym.envs.resets import NEEDS_RESET
 from ecogym.errors import (
     EcogymError,
+    MechanismError,
     PolicyError,
     require_known_options,
     require_no_reset_options,
@@ -22,7 +23,6 @@ from ecogym.runtime.interrupts import uninterrupted
 from ecogym.seeds import MAX_SEED
 from ecogym.tasks.arena import COUNTS, FIELDS, ArenaLike
 from ecogym.tasks.arenas import Arenas
-from ecogym.world.codes import CAUSES
 
 
 class AnimalEnv(HasJsonSpec, gymnasium.Env[NDArray[np.float32], Any]):
@@ -47,7 +47,8 @@ class AnimalEnv(HasJsonSpec, gymnasium.Env[NDArray[np.float32], Any]):
     mated), `children` and `cause` (of death, or ""), so they are there wherever a time limit falls.
 
     ## Arguments
-    - `observation`: "classic" or "rich".
+    - `observation`: "classic", "rich" or "extended", or a list of such presets and of sensors.
+    - `mechanisms`: rules of your own; see `ecogym.Mechanism`.
     - `reward`: "classic", "thrive", "offspring", a dict of weights, or a function of outcomes.
     - `until`: "mating" (the default under the classic reward) or "death".
     - `arena`: "classic", "wild", an `ecogym.Arena` or a dict of its fields.
@@ -105,7 +106,7 @@ class AnimalEnv(HasJsonSpec, gymnasium.Env[NDArray[np.float32], Any]):
             observations, masks, rewards, terms, ended = arenas.step(
                 arenas.worlds.everyone, actions
             )
-        except PolicyError:  # the other animals decide before anything moves
+        except (PolicyError, MechanismError):  # the other animals decide before anything moves
             self._running = arenas.episodes["steps"].item() == self._steps
             raise
         terminated = ended.item()
@@ -116,7 +117,7 @@ class AnimalEnv(HasJsonSpec, gymnasium.Env[NDArray[np.float32], Any]):
             "reward_terms": dict(zip(arenas.reward.terms, terms[0].tolist(), strict=True)),
             "is_success": bool(arenas.episodes["mated"].item()),
             "children": arenas.episodes["children"].item(),
-            "cause": CAUSES[cause] if cause >= 0 else "",
+            "cause": arenas.worlds.causes[cause] if cause >= 0 else "",
         }
         return self._hand_over(observations, masks, info), rewards.item(), terminated, False, info
 

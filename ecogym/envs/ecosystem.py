@@ -19,7 +19,6 @@ from ecogym.seeds import MAX_SEED
 from ecogym.simulation.simulation import Simulation
 from ecogym.tasks.herd import Batch, Herd
 from ecogym.tasks.overview import overview, overview_shape
-from ecogym.world.codes import CAUSES
 
 Observation = NDArray[np.float32]
 Infos = dict[str, dict[str, Any]]
@@ -45,7 +44,8 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
     - `scenario`: a preset, a TOML file or a `Scenario`.
     - `species`: which are agents; by default the scenario's first.
     - `deciders`: policies for the other species.
-    - `observation`: "classic", "rich" or "extended".
+    - `observation`: "classic", "rich" or "extended", or a list of such presets and of sensors.
+    - `mechanisms`: rules of your own; see `ecogym.Mechanism`.
     - `reward`: "classic", "thrive", "offspring", a dict of weights, or a function of outcomes.
       Start with "thrive": rabbits that learn priorities under the paper's "classic" die out.
     - `duration`: seconds, or text such as "30min". `max_cycles` gives it in steps instead.
@@ -123,7 +123,7 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
         infos.update(zip(names, self._infos(batch), strict=True))
         for slot in batch.terminated.nonzero()[0].tolist():
             terminated[names[slot]] = True
-            infos[names[slot]]["cause"] = CAUSES[batch.causes[slot]]
+            infos[names[slot]]["cause"] = self.herd.causes[batch.causes[slot]]
             del self._acting[names[slot]]
         for slot in batch.truncated.nonzero()[0].tolist():
             truncated[names[slot]] = True
@@ -163,10 +163,10 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
 
     def state(self) -> NDArray[np.float32]:
         """A coarse map: how crowded each square is with each kind, and its share of water."""
-        return overview(self.simulation._worlds)
+        return overview(self.simulation.engine.worlds)
 
     def render(self) -> Any:
-        return self._display.show(self.simulation._worlds, 0)
+        return self._display.show(self.simulation.engine.worlds, 0)
 
     def close(self) -> None:
         self._display.close()

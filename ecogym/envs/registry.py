@@ -112,14 +112,15 @@ def make(env_id: str, **options: Any) -> gymnasium.Env[Any, Any]:
             grid, such as `size`, `food` and `steps`. An animal takes these, the default first:
 
             - `reward`: "classic", "thrive", "offspring", a dict of weights, or a function.
-            - `observation`: "classic" or "rich".
+            - `observation`: "classic" or "rich", or a list of those and of `Sensor`s.
+            - `mechanisms`: rules of your own, as a list of `Mechanism`s.
             - `arena`: "classic" (flat, and the others stand still), "wild", or an `Arena`.
             - `until`: "mating" or "death". It is "death" unless the reward is "classic".
             - `deciders`: policies for the other animals, such as `{"wolf": "wolf-rich"}`.
             - `scenario` and `species`: where the animal is defined, and its name there.
 
     Returns:
-        The environment. `env.unwrapped.layout` names its observations and actions, and
+        The environment. `env.layout` names its observations and actions, and
         `help(env.unwrapped)` describes its task.
 
     Raises:
@@ -186,7 +187,8 @@ def make_parallel(env_id: str, **options: Any) -> "EcosystemEnv":
         **options: These, the default first:
 
             - `reward`: "classic", "thrive", "offspring", a dict of weights, or a function.
-            - `observation`: "classic", "rich" or "extended".
+            - `observation`: "classic", "rich" or "extended", or a list of those and of `Sensor`s.
+            - `mechanisms`: rules of your own, as a list of `Mechanism`s.
             - `scenario`: "meadow", another preset, a TOML file or a `Scenario`.
             - `species`: which are agents; by default the scenario's first.
             - `deciders`: policies for the other species, such as `{"wolf": "wolf-rich"}`.

@@ -10,6 +10,11 @@ from ecogym.runtime.interrupts import uninterrupted
 class TimeLimit(gymnasium.wrappers.TimeLimit[Any, Any]):
     """Truncates after `max_episode_steps`. It changes no observation, action or reward."""
 
+    @property
+    def layout(self) -> Any:
+        """That of the env within."""
+        return self.env.get_wrapper_attr("layout")
+
     @uninterrupted
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -1,8 +1,10 @@
 """`ecogym.evaluate`: the same unseen worlds for every policy."""
 
+from __future__ import annotations  # or help() spells out every alias
+
 import functools
 import itertools
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -21,6 +23,7 @@ from ecogym.runtime.jobs import job_pool
 from ecogym.runtime.progress import progress as reporting
 from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.seeds import evaluation_seed
+from ecogym.world.mechanisms.base import Mechanism, declarations
 
 Policies: TypeAlias = (
     PolicyLike | Sequence[PolicyLike] | Mapping[str, PolicyLike | Sequence[PolicyLike]]
@@ -39,6 +42,7 @@ def evaluate(
     invasion: bool = False,
     deciders: Mapping[str, PolicyLike | Sequence[PolicyLike]] | None = None,
     options: Mapping[str, Any] | None = None,
+    mechanisms: Iterable[Mechanism] | None = None,
     first_seed: int = 0,
     workers: int = 1,
     ray: str | None = None,
@@ -56,6 +60,7 @@ def evaluate(
     - `invasion`: each policy shares its species with the baseline, which also meets itself.
     - `deciders`: policies for other species. Several for one species give a comparison each.
     - `options`: for an id, its arguments.
+    - `mechanisms`: rules of your own, which hold in every world.
     - `first_seed`: where among the unseen worlds to start.
     - `workers`, `ray`: local processes or a Ray address. They change only the speed.
     - `progress`: whether to show it on stderr.
@@ -64,6 +69,7 @@ def evaluate(
     interval, or `save` it as JSON and plots.
     """
     places = [on] if not isinstance(on, Sequence) or isinstance(on, str) else list(on)
+    rules = [it.mechanism for it in declarations(mechanisms)]
     usual = functools.cache(lambda: _trained_as(policies))
     scenarios = {n: Scenario.load(it) for n, it in enumerate(places, 1) if _id_among(it) is None}
     conditions = []
@@ -78,13 +84,19 @@ def evaluate(
             }.items():
                 if value:
                     raise EcogymError(f"{name} is for scenarios, and {env_id} is an environment.")
-            conditions.append(in_env(env_id, options or {}, others))
+            conditions.append(
+                in_env(
+                    env_id, {**(options or {}), **({"mechanisms": rules} if rules else {})}, others
+                )
+            )
         elif options:
             raise EcogymError("options are for environments, and not for scenarios.")
         else:
             where = custom_label(number, scenarios) if isinstance(place, Scenario) else str(place)
             conditions.append(
-                in_ecosystem(scenarios[number], where, species, duration, others, invasion, usual())
+                in_ecosystem(
+                    scenarios[number], where, species, duration, others, invasion, usual(), rules
+                )
             )
     if not conditions:
         raise EcogymError("There is nothing to evaluate on.")

@@ -1,16 +1,15 @@
 """Where policies are compared: in an environment, or in an ecosystem."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ecogym.ant.scripted import ScriptedAnt
 from ecogym.deciders.layouts import (
-    LAYOUTS,
     PRIORITY,
-    PRIORITY_RICH,
-    STEERING,
-    STEERING_RICH,
+    is_extended,
+    is_for_animals,
     require_animal_layout,
+    require_fit,
 )
 from ecogym.deciders.policy import Layout, Policy
 from ecogym.deciders.roster import by_species
@@ -28,8 +27,7 @@ from ecogym.evaluation.trials import (
 from ecogym.scenario.scenario import Scenario
 from ecogym.settings import parse_duration
 from ecogym.tasks.herd import DURATION
-
-_IN_ARENAS = (PRIORITY, PRIORITY_RICH, STEERING, STEERING_RICH)
+from ecogym.world.mechanisms.base import Mechanism
 
 
 class Condition(NamedTuple):
@@ -57,9 +55,10 @@ def in_env(env_id: str, options: Mapping[str, Any], others: Mapping[str, Policy]
 
     def arenas(policy: Policy, seeds: tuple[int, ...], baseline: Policy) -> Trial:
         # Each policy observes in its own way. Its kind of action is the environment's.
-        if policy.layout not in _IN_ARENAS or policy.layout.discrete != layout.discrete:
+        acts_alike = policy.layout.name.partition("-")[0] == layout.name.partition("-")[0]
+        if not acts_alike or is_extended(policy.layout) > is_extended(layout):
             policy._require_layout(layout, env_id)
-        own = {"observation": policy.layout.name.split("-")[1]}
+        own = {"observation": policy.layout}
         return ArenaTrial(policy, seeds, SINGLE_AGENT[env_id].options | given | own)
 
     def lives(policy: Policy, seeds: tuple[int, ...], baseline: Policy) -> Trial:
@@ -68,7 +67,7 @@ def in_env(env_id: str, options: Mapping[str, Any], others: Mapping[str, Policy]
 
     if env_id == ANT_ID:
         return Condition(title, layout, ScriptedAnt(), 1000, 250, lives)
-    if layout not in LAYOUTS.values():
+    if not is_for_animals(layout):
         return Condition(title, layout, "random", 20, 5, episodes)
     return Condition(title, layout, "fsm" if layout.discrete else "fsm-steering", 1000, 500, arenas)
 
@@ -81,6 +80,7 @@ def in_ecosystem(
     others: Mapping[str, Policy],
     invasion: bool,
     trained_as: str | None,
+    mechanisms: Sequence[Mechanism],
 ) -> Condition:
     if not scenario.species:
         raise EcogymError(f"There is no animal in {where} for a policy to drive.")
@@ -97,10 +97,14 @@ def in_ecosystem(
 
     def trial(policy: Policy, seeds: tuple[int, ...], baseline: Policy) -> Trial:
         require_animal_layout(policy)
+        require_fit(policy.layout, scenario)
         if invasion:
-            return InvasionTrial(policy, seeds, scenario, name, seconds, others, baseline)
-        return EcosystemTrial(policy, seeds, scenario, name, seconds, others)
+            return InvasionTrial(
+                policy, seeds, scenario, name, seconds, others, baseline, mechanisms=mechanisms
+            )
+        return EcosystemTrial(policy, seeds, scenario, name, seconds, others, mechanisms=mechanisms)
 
+    where += f" with {', '.join(it.name for it in mechanisms)}" * bool(mechanisms)
     role = f"Half of {name} against {{baseline}}" if invasion else f"Driving {name}"
     return Condition(
         f"{role} in {where}{_cast(others)}, {seconds / 60:g} min", PRIORITY, "fsm", 20, 1, trial

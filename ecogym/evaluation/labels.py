@@ -1,10 +1,10 @@
 """Names that tell the places, policies and comparisons of a report apart."""
 
 import itertools
-from collections.abc import Container, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Container, Mapping
 
 from ecogym.scenario.scenario import Scenario
+from ecogym.values import flattened
 
 MOST_DIFFERENCES = 2
 
@@ -22,24 +22,24 @@ def custom_label(place: int, scenarios: Mapping[int, Scenario]) -> str:
     """
     if len(scenarios) == 1:
         return "a custom scenario"
-    tables = {it: dict(_flat(scenarios[it].model_dump(mode="json"))) for it in scenarios}
+    tables = {it: flattened(scenarios[it].model_dump()) for it in scenarios}
     own = tables[place]
     differences = [
         f"{key} {_brief(value)}"
         for key, value in own.items()
-        if key != "description" and any(it.get(key, value) != value for it in tables.values())
+        if key != "description"
+        and any(it.get(key, _absent(key, value)) != value for it in tables.values())
     ]
     shown = differences[:MOST_DIFFERENCES] + ["..."] * (len(differences) > MOST_DIFFERENCES)
     return f"custom scenario {place}" + (f" ({', '.join(shown)})" if shown else "")
 
 
-def _flat(table: Mapping[str, Any], keys: Sequence[str] = ()) -> Iterator[tuple[str, Any]]:
-    for key, value in table.items():
-        if isinstance(value, Mapping):
-            yield from _flat(value, (*keys, key))
-        else:
-            yield ".".join((*keys, key)), value
+def _absent(key: str, value: object) -> object:
+    """What a scenario that lacks `key` counts as having. Only these two are left out when unset."""
+    return None if key in ("changes", "terrain.heightmap") else value
 
 
 def _brief(value: object) -> str:
+    if isinstance(value, tuple):  # a schedule of changes
+        return f"at {', '.join(format(it['at'], 'g') for it in value)} s"
     return f"{value:g}" if isinstance(value, float) else str(value)

@@ -12,16 +12,16 @@ from ecogym.ant.playing import play
 from ecogym.ant.settings import Habitat
 from ecogym.deciders.decisions import consult
 from ecogym.deciders.policy import Policy
+from ecogym.deciders.roster import Deciders
 from ecogym.envs.registry import make
 from ecogym.evaluation.lifetimes import lifetime_means
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.simulation import Simulation
 from ecogym.tasks.arenas import Arenas
-from ecogym.world.codes import CAUSES, Cause, Happening
+from ecogym.world.codes import Cause, Happening
+from ecogym.world.mechanisms.base import Mechanism
 from ecogym.world.records import Table
-
-_IN_ARENAS = CAUSES[: Cause.REMOVAL]
-_IN_ECOSYSTEMS = {code: name for code, name in enumerate(CAUSES) if code != Cause.REMOVAL}
+from ecogym.world.store import Store
 
 
 class Result(NamedTuple):
@@ -49,6 +49,7 @@ class ArenaTrial(Trial):
 
     def run(self) -> list[Result]:
         options = dict(self.options)
+        options["mechanisms"] = copy.deepcopy(options.get("mechanisms"))
         steps_left = options.pop("max_episode_steps", None) or math.inf
         options.pop("render_mode", None)
         arenas = Arenas(len(self.seeds), **options)
@@ -67,7 +68,9 @@ class ArenaTrial(Trial):
                 actions[running] = consult(
                     arenas.worlds, arenas.agents[running], self.policy, memory
                 )
-        results = []
+        results, causes = [], _natural_causes(arenas.worlds)
+        if not arenas.worlds.society:
+            del causes[Cause.FIGHT]
         for episode, outcome, total in zip(arenas.episodes, arenas.outcomes, returns, strict=True):
             seconds = float(episode["steps"] * arenas.worlds.scenario.tick)
             scores = {"success": float(episode["mated"])}
@@ -75,7 +78,7 @@ class ArenaTrial(Trial):
                 scores["episode_length"] = seconds
             else:
                 scores |= {"life_span": seconds, "lifetime_offspring": float(episode["children"])}
-            for code, cause in enumerate(_IN_ARENAS):
+            for code, cause in causes.items():
                 scores[f"died_of_{cause}"] = float(outcome["cause"] == code)
             results.append(Result(scores | {"return": float(total)}, {}))
         return results
@@ -128,9 +131,15 @@ class EcosystemTrial(Trial):
     species: str
     duration: float
     others: Mapping[str, Policy] = field(default_factory=dict)
+    mechanisms: Sequence[Mechanism] = field(default=(), kw_only=True)
 
     def run(self) -> list[Result]:
         return [self._in_world(seed) for seed in self.seeds]
+
+    def _world(self, seed: int, own: Deciders) -> Simulation:
+        deciders = {**self.others, self.species: own}
+        # What one keeps in an attribute must not pass on to whichever world its worker runs next.
+        return Simulation(self.scenario, seed, deciders, mechanisms=copy.deepcopy(self.mechanisms))
 
     def _stretches(self) -> list[float]:
         """The seconds from each census to the next, and from the last to the end."""
@@ -141,11 +150,11 @@ class EcosystemTrial(Trial):
         ]
 
     def _in_world(self, seed: int) -> Result:
-        simulation = Simulation(self.scenario, seed, {**self.others, self.species: self.policy})
+        simulation = self._world(seed, self.policy)
         deaths: list[Table] = []
 
         def note_deaths(simulation: Simulation) -> None:
-            events = simulation._worlds.latest_events(0)
+            events = simulation.engine.worlds.latest_events(0)
             if (dead := events["happening"] == Happening.DEATH.value).any():
                 deaths.append(events.compress(dead).view(np.uint8))
 
@@ -155,11 +164,11 @@ class EcosystemTrial(Trial):
             simulation.run(seconds, observer=note_deaths)
             if not simulation.populations()[self.species]:
                 extinct_at = min(extinct_at, simulation.time)
-        dtype = simulation._worlds.tables.events.dtype
+        dtype = simulation.engine.worlds.tables.events.dtype
         dead = np.concatenate([np.empty(0, np.uint8), *deaths]).view(dtype)
-        dead, living = dead[dead["species"] == kind], simulation._worlds.living_animals(0)
-        if simulation._statistics.census[-1][0] < simulation.time:
-            simulation._statistics.take_census(simulation.time)
+        dead, living = dead[dead["species"] == kind], simulation.engine.worlds.living_animals(0)
+        if simulation.engine.statistics.census[-1][0] < simulation.time:
+            simulation.engine.statistics.take_census(simulation.time)
         statistics = simulation.statistics()
         history = statistics["history"]
         counts = history["populations"]
@@ -167,7 +176,9 @@ class EcosystemTrial(Trial):
             "population": float(np.mean(counts[self.species])),
             "survived": float(extinct_at == math.inf),
             "time_to_extinction": min(extinct_at, simulation.time),
-            **_life_scores(dead, living[living["species"] == kind]),
+            **_life_scores(
+                dead, living[living["species"] == kind], _natural_causes(simulation.engine.worlds)
+            ),
         }
         for name, species in self.scenario.species.items():
             if name != self.species and species.count:
@@ -178,11 +189,15 @@ class EcosystemTrial(Trial):
         return Result(scores, series, statistics["species"][self.species]["generations"])
 
 
-def _life_scores(deaths: Table, living: Table) -> dict[str, float]:
+def _natural_causes(worlds: Store) -> dict[int, str]:
+    return {code: name for code, name in enumerate(worlds.causes) if code != Cause.REMOVAL}
+
+
+def _life_scores(deaths: Table, living: Table, causes: Mapping[int, str]) -> dict[str, float]:
     """Founders arrive part-way through their lives, and so count only among the causes of death."""
     shares = {
         f"deaths_by_{cause}": float(np.mean(deaths["cause"] == code)) if len(deaths) else math.nan
-        for code, cause in _IN_ECOSYSTEMS.items()
+        for code, cause in causes.items()
     }
     deaths, living = (lives[lives["generation"] > 0] for lives in (deaths, living))
     ages, children = (np.concatenate([deaths[name], living[name]]) for name in ("age", "children"))
@@ -200,7 +215,7 @@ class InvasionTrial(EcosystemTrial):
         invader = copy.copy(self.policy)  # a decider of its own, even if it is the resident
         invader.name = "invader"
         mix = {invader: 0.5, self.resident: 0.5}
-        simulation = Simulation(self.scenario, seed, {**self.others, self.species: mix})
+        simulation = self._world(seed, mix)
         times, shares = [0.0], [self._share(simulation)]
         for seconds in self._stretches():
             times.append(times[-1] + seconds)

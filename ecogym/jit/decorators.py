@@ -9,30 +9,36 @@ import functools
 import hashlib
 import os
 import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 from ecogym.errors import EcogymError
-from ecogym.jit.patches import HelperCompiler, is_ours, keep_on_disk
+from ecogym.jit.listeners import CompileListener
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+TESTED_NUMBA = ("0.68",)
+
 _ROOT = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from ecogym\.([\w.]+) import", re.MULTILINE)
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_AS_HELPER = _OPTIONS | {"pipeline_class": HelperCompiler}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_AS_HELPER = dict(_OPTIONS)
+_IS_PATCHED = ".".join(numba.__version__.split(".")[:2]) in TESTED_NUMBA
 
 if numba.config.DISABLE_JIT:
     raise EcogymError(
         "ecogym cannot run with NUMBA_DISABLE_JIT set: its rules use vector instructions that "
-        "exist only in compiled code. To debug them, set NUMBA_BOUNDSCHECK=1 and use print()."
+        "exist only in compiled code. To debug them, set NUMBA_BOUNDSCHECK=1 and use print(). "
+        "A rule that is written as an ecogym.Mechanism is plain Python."
     )
+if _IS_PATCHED:
+    from ecogym.jit import patches
+
+    _AS_HELPER["pipeline_class"] = patches.HelperCompiler
 
 
 def kernel(function: Function) -> Function:
@@ -58,6 +64,29 @@ def allocating(function: Function) -> Function:
     return cast(Function, register_jitable(_nrt=True, **_AS_HELPER)(function))
 
 
+def replaceable(function: Function) -> Function:
+    """As `inlined`, for a step of a rule that a mechanism may do differently.
+
+    The first argument selects the version at compile time. `None` gives this one, and a mechanism's
+    NamedTuple gives the one that `replaces` it.
+    """
+    return replaces(function, None)(function)
+
+
+def replaces(step: Callable[..., Any], variant: type | None) -> Callable[[Function], Function]:
+    """Decorate the version of a `replaceable` step whose first argument is a `variant`."""
+
+    def register(function: Function) -> Function:
+        def choose(*arguments: Any) -> Function | None:
+            return function if getattr(arguments[0], "instance_class", None) is variant else None
+
+        options = _AS_HELPER | {"_nrt": False, "forceinline": True}
+        overload(step, jit_options=options, strict=False)(choose)
+        return function
+
+    return register
+
+
 def pasted(function: Function) -> Function:
     """Paste a function's body into its callers: Numba cannot return a tuple that holds a record."""
     return cast(Function, numba.njit(inline="always")(function))
@@ -70,7 +99,10 @@ def _cached(function: Function, **options: bool) -> Function:
     numba.config.CACHE_DIR = str(_cache_root() / _fingerprint(Path(function.__code__.co_filename)))
     try:
         dispatcher = numba.njit(nogil=True, **_OPTIONS, **options)(function)
-        keep_on_disk(dispatcher)
+        if _IS_PATCHED:
+            patches.keep_on_disk(dispatcher)
+        else:
+            dispatcher.enable_caching()
         return cast(Function, dispatcher)
     finally:
         numba.config.CACHE_DIR = usual_folder
@@ -95,27 +127,9 @@ def _fingerprint(source: Path) -> str:
     reached = [source]
     for path in reached:
         reached.extend(found for found in _read(path)[1] if found not in reached)
-    texts = [_read(path)[0] for path in reached] + [str(numba.config.BOUNDSCHECK)]
+    texts = [_read(path)[0] for path in reached] + [_read(_ROOT / "jit" / "patches.py")[0]]
+    texts += [str(numba.config.BOUNDSCHECK), numba.__version__]
     return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:16]
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Explains the pause, the first time that something of ecogym's has to be compiled."""
-
-    announced = False
-
-    def on_start(self, started: Any) -> None:
-        if not self.announced and is_ours(started):
-            self.announced = True
-            print(
-                "ecogym: compiling for this machine, which can take a minute. Later runs load the "
-                f"result from {_cache_root()}.",
-                file=sys.stderr,
-                flush=True,
-            )
-
-    def on_end(self, ended: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _Announcer())
+CompileListener(_cache_root())

@@ -1,4 +1,4 @@
-"""Hints that make compiled code faster without changing what it does."""
+"""Intrinsics, such as prefetches, that speed up compiled code and change no result."""
 
 from collections.abc import Callable
 from typing import Any, SupportsFloat

@@ -1,12 +1,13 @@
-"""Work that Numba is spared, for a quicker start. Only this module touches its private parts,
-which is why pyproject.toml bounds its version."""
+"""Patches to Numba's private parts, for a quicker start.
 
-import gc
+They are imported only under the versions in `ecogym.jit.decorators.TESTED_NUMBA`. Any other version
+gives the same results through Numba's public API, and takes longer to compile and to load.
+"""
+
 import pickle
 from typing import Any
 
 import llvmlite.binding as llvm
-from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -14,8 +15,8 @@ from numba.core.runtime import rtsys
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """Numba's, which before it loads anything imports its whole compiler and SciPy's BLAS. That is
-    half of a start, and finished code needs only the runtime."""
+    """Loads compiled code with Numba's runtime alone. The usual cache first imports the whole
+    compiler and SciPy's BLAS, which takes half of a start."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh = lambda: rtsys.initialize(context)
@@ -61,28 +62,3 @@ class HelperCompiler(Compiler):  # type: ignore[misc]
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.state.library = _LinkOnly(self.state.targetctx.codegen(), "helper")
-
-
-def is_ours(compiling: Any) -> bool:
-    """Whether an event of Numba's compiler is about a function of ecogym's."""
-    module = compiling.data["dispatcher"].__module__ or ""  # generated code may have none
-    return module.startswith("ecogym.")
-
-
-class _Uncollected(event.Listener):  # type: ignore[misc]
-    """Pauses the garbage collector while a kernel compiles, which saves an eighth of the time."""
-
-    kernel: Any = None
-
-    def on_start(self, started: Any) -> None:
-        if gc.isenabled() and is_ours(started):
-            self.kernel = started.data["dispatcher"]
-            gc.disable()
-
-    def on_end(self, ended: Any) -> None:
-        if ended.data["dispatcher"] is self.kernel:
-            self.kernel = None
-            gc.enable()
-
-
-event.register("numba:compile", _Uncollected())

@@ -26,6 +26,7 @@ from ecogym.runtime.files import (
     torn_files,
     write_text,
 )
+from ecogym.scenario.scenario import heights_beside
 from ecogym.settings import describe
 
 TABLES = ("events", "pedigree", "plant-pedigree")
@@ -36,6 +37,7 @@ class RunFolder:
         self.path = Path(path)
         self.manifest = self.path / "run.json"
         self.scenario = self.path / "scenario.toml"
+        self.heights = heights_beside(self.scenario)
         self._lock: FolderLock | None = None
 
     def snapshot(self, index: int) -> Path:
@@ -111,7 +113,7 @@ class RunFolder:
             for inner in ("snapshots", *TABLES):
                 with suppress(OSError):
                     (self.path / inner).rmdir()
-            self._delete([self.scenario, self.manifest])
+            self._delete([self.scenario, self.heights, self.manifest])
 
     @staticmethod
     def _delete(paths: list[Path]) -> None:

@@ -128,12 +128,12 @@ class Launch:
     def _require_same_run(self, kept: Recording) -> None:
         """What is left out of the command is taken from the folder. What is given must agree."""
         origin, first = self._origin(), kept.snapshot(0)
-        if origin is None and Scenario.load(self.source) != kept.scenario:
+        if origin is None and Scenario.load(self.source).at(0) != kept.scenario:
             raise EcogymError(f"That folder holds a run of another scenario than {self.source}.")
         if self.seed not in (None, kept.seed):
             raise EcogymError(f"That folder holds a run with seed {kept.seed}, not {self.seed}.")
         for species, mix in self.deciders.items():
-            if not first._has_deciders(species, mix):
+            if not first.engine.has_deciders(species, mix):
                 raise EcogymError(f"That folder holds a run in which {species} has other deciders.")
         if kept._manifest.has_events and not self.events:
             raise EcogymError("That folder holds a run with events, so leave out --no-events.")

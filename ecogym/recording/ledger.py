@@ -1,20 +1,17 @@
 """Events and the pedigree: gathered as raw rows on each tick, and written in bulk."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ecogym.errors import require_extra
 from ecogym.recording.folder import RunFolder
-from ecogym.recording.parquet import Named, write_part
+from ecogym.recording.parquet import Gathered, Named, write_part
+from ecogym.recording.seedlings import Seedlings
 from ecogym.simulation.simulation import Simulation
-from ecogym.world.codes import GENE_NAMES, Cause, Happening, names
+from ecogym.world.codes import GENE_NAMES, Happening, names
 from ecogym.world.records import Table
 from ecogym.world.state import Animal, Event
-
-if TYPE_CHECKING:  # a world without habits or woody plants need not load their rules
-    from ecogym.recording.pedigrees import Seedlings
 
 
 class Ledger:
@@ -26,25 +23,24 @@ class Ledger:
 
     def __init__(self, simulation: Simulation) -> None:
         require_extra("analysis", "pyarrow")
-        self._simulation = simulation
+        self._worlds, self._deciders = simulation.engine.worlds, simulation.engine.roster.names
+        plugins = self._worlds.plugins_as_shown
+        self._added_names = [name for plugin in plugins for name in plugin.pedigree_columns]
         self._look_at_tables()
         self._ids_taken = self._ids_given.item()
-        self._seedlings: Seedlings | None = None
-        if simulation.scenario.woodland:
-            from ecogym.recording import pedigrees
-
-            self._seedlings = pedigrees.Seedlings(simulation._worlds)
+        self._seedlings = Seedlings(self._worlds) if simulation.scenario.woodland else None
         self.clear()
 
     def _look_at_tables(self) -> None:
-        self._tables = tables = self._simulation._worlds.tables
+        self._tables = tables = self._worlds.tables
         self._event_bytes = tables.events[0].view(np.uint8).data
         self._animal_bytes = tables.animals[0].view(np.uint8).data
         self._time, self._ids_given = tables.sites["time"], tables.sites["next_animal_id"]
         self._event_count, self._rows = tables.sites["event_count"], tables.sites["animal_count"]
 
     def clear(self) -> None:
-        self._events, self._animals, self._habits = bytearray(), bytearray(), bytearray()
+        self._events, self._animals = bytearray(), bytearray()
+        self._added = Gathered(self._added_names, self._worlds.animal_columns)
         self._times: list[float] = []
         self._counts: list[int] = []
         if self._seedlings:
@@ -53,16 +49,15 @@ class Ledger:
     @property
     def size(self) -> int:
         plants = self._seedlings.size if self._seedlings else 0
-        return len(self._events) + len(self._animals) + len(self._habits) + plants
+        return len(self._events) + len(self._animals) + self._added.size + plants
 
     def take_founders(self) -> None:
         """Enter everyone alive, and their arrival if that is all that has happened so far."""
-        worlds = self._simulation._worlds
+        worlds = self._worlds
         rows = worlds.living_rows(0)
         rows = rows[np.argsort(worlds.animals["id"][rows])]
         self._animals += worlds.animals.take(rows).tobytes()
-        if worlds.society:
-            self._habits += worlds.society.habits.take(rows).tobytes()
+        self._added.take(worlds.animal_columns, rows)
         if self._seedlings:
             self._seedlings.take(since=0)
         arrivals = np.count_nonzero(worlds.latest_events(0)["happening"] == Happening.ARRIVAL)
@@ -71,7 +66,7 @@ class Ledger:
 
     def take_latest(self) -> None:
         """Enter the last tick or change. Until rows are sorted, its newcomers are the last."""
-        if self._simulation._worlds.tables is not self._tables:  # storage has grown
+        if self._worlds.tables is not self._tables:  # storage has grown
             self._look_at_tables()
         count = self._event_count.item()
         self._events += self._event_bytes[: count * Event.dtype.itemsize]
@@ -81,8 +76,8 @@ class Ledger:
             self._ids_taken += newcomers
             end, size = self._rows.item(), Animal.dtype.itemsize
             self._animals += self._animal_bytes[(end - newcomers) * size : end * size]
-            if society := self._simulation._worlds.society:
-                self._habits += society.habits[end - newcomers : end].tobytes()
+            if self._added_names:
+                self._added.take(self._worlds.animal_columns, np.arange(end - newcomers, end))
         if self._seedlings:
             self._seedlings.take_latest()
 
@@ -103,7 +98,7 @@ class Ledger:
         events = np.frombuffer(bytes(self._events), Event.dtype)
         named = {
             "event": Named(events["happening"], names(Happening)),
-            "cause": Named(events["cause"], names(Cause)),
+            "cause": Named(events["cause"], self._worlds.causes),
             **self._identity(events),
         }
         fields = [it for it in Event.dtype.names or () if it not in ("happening", *named)]
@@ -121,14 +116,10 @@ class Ledger:
             **{name: animals[name] for name in ("mother", "father", "born_at", "generation")},
             **dict(zip(GENE_NAMES, animals["genes"].T, strict=True)),
         }
-        if (worlds := self._simulation._worlds).society:
-            from ecogym.recording.pedigrees import habit_columns
-
-            columns |= habit_columns(worlds, animals["species"], bytes(self._habits))
-        return columns
+        return columns | self._added.columns()
 
     def _identity(self, rows: Table) -> dict[str, Named]:
         return {
-            "species": Named(rows["species"], list(self._simulation.scenario.species)),
-            "decider": Named(rows["decider"], self._simulation._roster.names, negative="agent"),
+            "species": Named(rows["species"], list(self._worlds.scenario.species)),
+            "decider": Named(rows["decider"], self._deciders, negative="agent"),
         }

@@ -3,7 +3,7 @@
 import math
 import platform
 from importlib import import_module
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -11,10 +11,12 @@ from ecogym.errors import EcogymError, whole_number
 from ecogym.scenario.scenario import Scenario
 from ecogym.settings import parse_duration
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # it added changes to plants and settings, so a run of version 1 is one of 2
 DEFAULT_SNAPSHOTS = 21
 
-_FileName = Annotated[str, Field(pattern=r"^([a-z-]+/)?[a-z0-9-]+\.[a-z]+$")]  # within the folder
+_FileName = Annotated[
+    str, Field(pattern=r"^([a-z-]+/)?[a-z0-9-]+(\.[a-z]+)+$")
+]  # within the folder
 
 
 class _Entry(BaseModel):
@@ -25,11 +27,12 @@ class Change(_Entry):
     """Something done to the world from outside."""
 
     time: float
-    action: Literal["spawn", "remove", "set_decider"]
-    species: str
+    action: Literal["spawn", "remove", "set_decider", "sow", "remove_plants", "change"]
+    species: str  # or the kind of plant
     count: int
     deciders: dict[str, float] = {}
     at: tuple[float, float] | None = None
+    settings: dict[str, Any] = Field(default={}, exclude_if=lambda it: not it)
 
 
 class Origin(_Entry):

@@ -9,6 +9,7 @@ import numpy as np
 from ecogym.errors import require_extra
 from ecogym.runtime.files import damage_reported, replacing
 from ecogym.simulation.views import Columns
+from ecogym.world.columns import Column
 from ecogym.world.records import Table
 
 
@@ -18,6 +19,28 @@ class Named(NamedTuple):
     codes: Table
     choices: Sequence[str]
     negative: str = ""  # the text for a code of -1
+
+
+class Gathered:
+    """Some of a world's named columns, for the rows that were taken since the last part."""
+
+    def __init__(self, names: Sequence[str], columns: Mapping[str, Column]) -> None:
+        self._pieces = {name: [columns[name].read(np.empty(0, np.int64))] for name in names}
+        self.size = 0
+
+    def take(self, columns: Mapping[str, Column], rows: Table) -> None:
+        for name, pieces in self._pieces.items():
+            pieces.append(columns[name].read(rows))
+            self.size += pieces[-1].nbytes
+
+    def columns(self) -> dict[str, Table | Named]:
+        found: dict[str, Table | Named] = {}
+        for name, pieces in self._pieces.items():
+            found[name] = values = np.concatenate(pieces)
+            if values.dtype.kind == "U":
+                choices, codes = np.unique(values, return_inverse=True)
+                found[name] = Named(codes, choices.tolist())
+        return found
 
 
 def write_part(path: Path, columns: Mapping[str, Table | Named]) -> None:

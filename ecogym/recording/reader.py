@@ -1,35 +1,39 @@
 """Opening a recorded run."""
 
 import bisect
-import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from numpy.typing import ArrayLike
-from safetensors import safe_open
-
 from ecogym.deciders.loading import PolicyLike
-from ecogym.deciders.policy import Layout, Masks, Noise, Observations, Policy
 from ecogym.errors import EcogymError, whole_number
 from ecogym.recording.folder import RunFolder
 from ecogym.recording.parquet import read_parts
-from ecogym.runtime.files import PathLike, damage_reported
+from ecogym.runtime.files import PathLike
 from ecogym.scenario.scenario import Scenario
+from ecogym.sensors.base import Sensor
 from ecogym.settings import parse_duration
 from ecogym.simulation import saves
 from ecogym.simulation.simulation import Simulation
 from ecogym.simulation.views import Columns
+from ecogym.world.mechanisms.base import Mechanism, listed
 
 
 class Recording:
     """A run's folder, as far as it had been written when it was opened.
 
-    Deciders that were Python code are needed only to run a snapshot on. Give them in `policies`,
-    by name.
+    Python code is needed only to run a snapshot on. Give it as to `Simulation.load`: deciders in
+    `policies`, by name, and your own `mechanisms` and `sensors`.
     """
 
-    def __init__(self, path: PathLike, policies: Mapping[str, PolicyLike] | None = None) -> None:
+    def __init__(
+        self,
+        path: PathLike,
+        policies: Mapping[str, PolicyLike] | None = None,
+        *,
+        mechanisms: Iterable[Mechanism] | None = None,
+        sensors: Iterable[Sensor] | None = None,
+    ) -> None:
         self._folder = RunFolder(path)
         self._manifest = manifest = self._folder.read_manifest()
         if not manifest.snapshots:
@@ -37,15 +41,23 @@ class Recording:
                 f"The run in {path} has yet to write its first snapshot. If it was cut short, "
                 "repeat the command that began it, with --resume."
             )
-        self._policies = dict(policies or {})
+        self._code = saves.Code(
+            dict(policies or {}),
+            listed(mechanisms, Mechanism, "mechanisms"),
+            listed(sensors, Sensor, "sensors"),
+            is_optional=True,
+        )
         self.path = self._folder.path
+        if self._folder.name_of(self._folder.heights) in manifest.files:
+            self._intact(self._folder.heights)
         self.scenario = Scenario.load(self._intact(self._folder.scenario))
+        """As it was at the first snapshot."""
         self.seed = manifest.seed
         self.versions = dict(manifest.versions)
         self.times = [snapshot.time for snapshot in manifest.snapshots]
         """The simulated seconds of each snapshot."""
         self.changes = [change.model_dump() for change in manifest.changes]
-        """Each `spawn`, `remove` and `set_decider`, in order."""
+        """Each change that was made to the world, in order."""
         self.origin = manifest.origin.model_dump() if manifest.origin else None
         """Of a fork: the `path` of its run, and the snapshot's `time`, `digest` and `changes`."""
 
@@ -105,32 +117,4 @@ class Recording:
         return self._open(folder.intact(folder.latest_state(manifest), manifest), threads)
 
     def _open(self, path: Path, threads: int) -> Simulation:
-        policies = {
-            name: self._policies.get(name, _AbsentCode(name, layout))
-            for name, layout in _code_deciders(path).items()
-        }
-        return Simulation.load(path, policies, threads=threads)
-
-
-def _code_deciders(path: Path) -> dict[str, Layout]:
-    with damage_reported(path, "simulation"), safe_open(path, framework="numpy") as file:
-        header = json.loads(file.metadata()["ecogym"])
-        if header["version"] > saves.FILE_VERSION:
-            return {}  # and `Simulation.load` says so
-        return {
-            name: Layout.from_header(decider["layout"])
-            for name, decider in zip(header["decider_names"], header["deciders"], strict=True)
-            if decider["type"] == "code"
-        }
-
-
-class _AbsentCode(Policy):
-    """Keeps the place of a decider that was Python code, so that its world can be looked at."""
-
-    def decide(
-        self, observations: Observations, masks: Masks | None, noise: Noise | None
-    ) -> ArrayLike:
-        raise EcogymError(
-            "it was Python code, which a recording cannot hold. "
-            f"Give it again as policies={{{self.name!r}: ...}}, or swap it for another."
-        )
+        return Simulation._around(saves.read(path, self._code, threads))

@@ -1,7 +1,7 @@
 """Writing a run down as it goes."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, Self
@@ -10,12 +10,22 @@ from ecogym.deciders.loading import PolicyLike
 from ecogym.errors import EcogymError
 from ecogym.recording.folder import RunFolder
 from ecogym.recording.ledger import Ledger
-from ecogym.recording.manifest import Change, Manifest, Origin, Schedule, Snapshot, versions
+from ecogym.recording.manifest import (
+    FORMAT_VERSION,
+    Change,
+    Manifest,
+    Origin,
+    Schedule,
+    Snapshot,
+    versions,
+)
 from ecogym.recording.reader import Recording
-from ecogym.recording.watching import release, require_plain, watch
 from ecogym.runtime.files import PathLike, claim_folder, write_json
+from ecogym.sensors.base import Sensor
 from ecogym.settings import parse_duration
+from ecogym.simulation.engine import Listener
 from ecogym.simulation.simulation import Simulation
+from ecogym.world.mechanisms.base import Mechanism
 
 SECONDS_BETWEEN_CHECKPOINTS = 30.0  # of the wall clock
 MOST_BYTES_HELD = 64 * 2**20
@@ -40,7 +50,12 @@ class Recorder:
         until: float | str | None = None,
         events: bool = True,
     ) -> None:
-        require_plain(simulation)
+        if not isinstance(simulation, Simulation):
+            raise EcogymError(
+                f"Only a Simulation can be recorded, not {type(simulation).__name__}."
+            )
+        if simulation.engine.listeners:
+            raise EcogymError("This simulation is already being recorded.")
         scenario, start = simulation.scenario, simulation.time
         end = start + scenario.duration if until is None else parse_duration(until)
         schedule = Schedule.plan(scenario, start, end, snapshots, every)
@@ -89,14 +104,23 @@ class Recorder:
         every: float | str | None = None,
         until: float | str | None = None,
         threads: int = 1,
+        mechanisms: Iterable[Mechanism] | None = None,
+        sensors: Iterable[Sensor] | None = None,
     ) -> Self:
-        """Go on with a run from the latest state that it wrote, whether or not it was closed."""
+        """Go on with a run from the latest state that it wrote, whether or not it was closed.
+
+        Its Python code is given again as to `Simulation.load`, and must declare the same columns.
+        """
         self, folder = cls.__new__(cls), RunFolder(path)
         folder.lock()
         try:
-            recording = Recording(path, policies)
+            recording = Recording(path, policies, mechanisms=mechanisms, sensors=sensors)
             recording.verify()
             simulation, manifest = recording._latest(threads), recording._manifest
+            if mechanisms and _added_by(simulation) != _added_by(Recording(path)._latest()):
+                raise EcogymError(
+                    "A run keeps its mechanisms and their columns. Fork it to add any."
+                )
             end = manifest.schedule.until if until is None else parse_duration(until)
             schedule = manifest.schedule.revised(
                 simulation.scenario, recording.times[0], end, snapshots, every
@@ -106,7 +130,8 @@ class Recorder:
         except EcogymError:
             folder.unlock()
             raise
-        self._attach(simulation, folder, manifest.model_copy(update={"schedule": schedule}), ledger)
+        current = {"schedule": schedule, "format": FORMAT_VERSION}
+        self._attach(simulation, folder, manifest.model_copy(update=current), ledger)
         return self
 
     def _begin(
@@ -140,7 +165,8 @@ class Recorder:
         self._changes = list(manifest.changes)
         self._is_open = True
         self._take_as_written(manifest)
-        watch(simulation, self)
+        self._listener = Listener(self._before_tick, self._take_events, self._take_change)
+        simulation.engine.listeners.append(self._listener)
 
     def __enter__(self) -> Simulation:
         return self.simulation
@@ -159,9 +185,10 @@ class Recorder:
 
     def _stop(self, *, is_finished: bool) -> None:
         self._is_open = False
+        self.simulation.engine.listeners.remove(self._listener)
         try:
             # Half a tick is worth nothing, and a run that failed at once leaves its folder free.
-            if release(self.simulation) and (is_finished or self._manifest.snapshots):
+            if not self.simulation.engine.unfinished and (is_finished or self._manifest.snapshots):
                 self._write(as_snapshot=is_finished)
                 write_json(self._folder.path / "statistics.json", self.simulation.statistics())
         finally:
@@ -180,8 +207,8 @@ class Recorder:
         if self._ledger:
             self._ledger.take_latest()
 
-    def _take_change(self, change: Change) -> None:
-        self._changes.append(change)
+    def _take_change(self, change: dict[str, Any]) -> None:
+        self._changes.append(Change(**change))
 
     def _write(self, *, as_snapshot: bool) -> None:
         old, folder, now = self._manifest, self._folder, self.simulation.time
@@ -195,6 +222,8 @@ class Recorder:
             folder.write_manifest(old)  # marks what follows as this run's own
             self.simulation.scenario.save(folder.scenario)
             written.append(folder.scenario)
+            if self.simulation.scenario.terrain.heightmap:
+                written.append(folder.heights)
         self.simulation.save(folder.latest_state(new))
         if self._ledger:
             written += self._ledger.write(folder, old.parts)
@@ -230,3 +259,8 @@ class Recorder:
             scenario = self.simulation.scenario
             tick = manifest.schedule.next_after(round(manifest.snapshots[-1].time / scenario.tick))
             self._snapshot_due = (tick - 0.5) * scenario.tick  # clear of any rounding
+
+
+def _added_by(simulation: Simulation) -> tuple[list[str], list[str]]:
+    worlds = simulation.engine.worlds
+    return [it.name for it in worlds.mechanisms], list(worlds.added)

@@ -13,7 +13,6 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 from ecogym.rendering.ground import draw_ground
 from ecogym.rendering.palette import HABIT_COLOURS, STATE_COLOURS, kind_colours
 from ecogym.world.codes import NOBODY, Gene, State
-from ecogym.world.mechanisms.society.state import lying_corpses, standing_burrows
 from ecogym.world.store import Store
 
 _FINE = 2  # drawn this many times larger and then reduced, for smooth edges
@@ -39,7 +38,7 @@ def draw_world(
     picture.draw_plants(plants, worlds.crowns(number))
     if society := worlds.society:
         picture.draw_remains(
-            standing_burrows(society, picture.site["time"]), lying_corpses(society)
+            society.standing_burrows(number, picture.site["time"]), society.lying_corpses(number)
         )
     for animal in animals:
         picture.draw_animal(animal, labelled=len(animals) <= _MOST_LABELS)

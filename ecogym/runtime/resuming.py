@@ -1,11 +1,12 @@
 """Whether a training run or a search may begin in a folder, or go on from what it holds."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ecogym.errors import EcogymError
 from ecogym.runtime.files import claim_folder
+from ecogym.values import differences
 
 
 def require_unused(folder: Path, what: str, *, resume: bool) -> None:
@@ -23,15 +24,10 @@ def require_same_settings(
     folder: Path, stored: Mapping[str, Any], asked: Mapping[str, Any]
 ) -> None:
     """Refuse to go on in `folder` with other settings than it began with, and name them."""
-    if changes := list(_differences(stored, asked)):
+    if changes := [_in_words(*it) for it in differences(stored, asked)]:
         raise EcogymError(f"Cannot resume {folder} with other settings: {'; '.join(changes)}.")
 
 
-def _differences(old: Mapping[str, Any], new: Mapping[str, Any], table: str = "") -> Iterator[str]:
-    for key in {**old, **new}:
-        before, now = old.get(key), new.get(key)
-        if isinstance(before, Mapping) and isinstance(now, Mapping):
-            yield from _differences(before, now, f"{table}{key}.")
-        elif before != now:
-            brief = len(f"{before!r}{now!r}") < 80
-            yield f"{table}{key} " + (f"was {before!r} and is {now!r}" if brief else "differs")
+def _in_words(keys: tuple[str, ...], before: object, now: object) -> str:
+    is_brief = len(f"{before!r}{now!r}") < 80
+    return ".".join(keys) + (f" was {before!r} and is {now!r}" if is_brief else " differs")

@@ -1,4 +1,4 @@
-"""The settings of a gene, and of a mechanism that a scenario can switch on."""
+"""The settings of a gene, and of a feature that a scenario can switch on."""
 
 from numbers import Real
 from typing import Annotated, Any, Self, TypeAlias, TypeVar
@@ -67,15 +67,23 @@ class RangedGene(GeneSettings):
     mutation: float = Field(default=0.05, ge=0, le=1, description="share of the range")
 
 
-def ranged(
+class AddedGene(RangedGene):
+    """A gene of a user's mechanism, which may be negative."""
+
+    mean: float = Field(ge=-LARGEST_GENE, le=LARGEST_GENE, description="among the founders")
+    low: float | None = Field(default=None, ge=-LARGEST_GENE, description="lower bound")
+    high: float | None = Field(default=None, le=LARGEST_GENE, description="upper bound")
+
+
+def gene_field(
     mean: float, low: float, high: float, description: str, limits: tuple[float, float]
 ) -> Any:
-    """The field of a `Mechanism`'s gene. Its bounds can be moved within `limits`."""
+    """The field of a `Feature`'s gene. Its bounds can be moved within `limits`."""
     default = RangedGene(mean=mean, low=low, high=high)
     return Field(default=default, description=description, json_schema_extra={"limits": [*limits]})
 
 
-class Mechanism(Settings):
+class Feature(Settings):
     """A table that switches something on by being there."""
 
     @model_validator(mode="before")

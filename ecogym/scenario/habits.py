@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from ecogym.scenario.genes import Mechanism, RangedGene, ranged
+from ecogym.scenario.genes import Feature, RangedGene, gene_field
 from ecogym.settings import Duration, fold
 
 MAX_LITTER = 20
@@ -12,7 +12,7 @@ MAX_LITTER = 20
 _Crossover = Literal["uniform", "one-point", "average", "weighted-average"]
 
 
-class Breeding(Mechanism):
+class Breeding(Feature):
     sexes: bool = Field(default=False, description="only a female and a male mate, and she carries")
     litter_deviation: float = Field(
         default=0.0, ge=0, le=MAX_LITTER, description="of a litter's size, round `litter`"
@@ -30,14 +30,14 @@ class Breeding(Mechanism):
     )
 
 
-class Childhood(Mechanism):
+class Childhood(Feature):
     duration: Duration = Field(default=120.0, gt=0, description="s from birth to adulthood")
     birth_share: float = Field(
         default=0.6, gt=0, le=1, description="of an adult's speed, sight, upkeep and meat"
     )
 
 
-class Sleep(Mechanism):
+class Sleep(Feature):
     waking_time: Duration = Field(default=400.0, gt=0, description="s from rested to exhausted")
     sleeping_time: Duration = Field(default=40.0, gt=0, description="s from exhausted to rested")
     tired_below: float = Field(
@@ -48,14 +48,14 @@ class Sleep(Mechanism):
     )
 
 
-class Corpse(Mechanism):
+class Corpse(Feature):
     lasts: Duration = Field(default=120.0, gt=0, description="s")
     carrion_share: float = Field(
         default=0.3, ge=0, le=1, description="of its meat, on an animal that no hunter killed"
     )
 
 
-class Dung(Mechanism):
+class Dung(Feature):
     after_burning: float = Field(
         default=0.3, gt=0, le=100, description="share of a full store, between droppings"
     )
@@ -64,7 +64,7 @@ class Dung(Mechanism):
     )
 
 
-class Defence(Mechanism):
+class Defence(Feature):
     fierceness: float = Field(
         default=1.0, ge=0, le=100, description="multiplies its strength when it is caught"
     )
@@ -73,16 +73,16 @@ class Defence(Mechanism):
     )
 
 
-class Burrows(Mechanism):
+class Burrows(Feature):
     refuge_range: float = Field(default=15.0, gt=0, le=100, description="m that it will bolt")
     digging_time: Duration = Field(default=8.0, description="s")
     lasts: Duration = Field(default=600.0, gt=0, description="s until an unused one falls in")
     leaving_time: Duration = Field(default=40.0, description="s of walking from a crowded home")
-    family_size: RangedGene = ranged(8, 1, 20, "neighbours that it bears at home", (0, 1e4))
-    courage: RangedGene = ranged(40, 10, 100, "m that it wanders from home", (0, 1e5))
+    family_size: RangedGene = gene_field(8, 1, 20, "neighbours that it bears at home", (0, 1e4))
+    courage: RangedGene = gene_field(40, 10, 100, "m that it wanders from home", (0, 1e5))
 
 
-class Packs(Mechanism):
+class Packs(Feature):
     spread: float = Field(default=6.0, gt=0, le=1000, description="m that it strays from a leader")
     assist_range: float = Field(
         default=15.0, ge=0, le=1000, description="m from the prey within which it helps"
@@ -96,11 +96,11 @@ class Packs(Mechanism):
     wound: float = Field(
         default=0.15, ge=0, le=1, description="share of a full store that a feud's loser loses"
     )
-    pack_size: RangedGene = ranged(5, 1, 12, "the largest pack that it bears", (1, 1e4))
-    leadership: RangedGene = ranged(0.5, 0, 1, "the highest in a pack leads it", (0, 1))
+    pack_size: RangedGene = gene_field(5, 1, 12, "the largest pack that it bears", (1, 1e4))
+    leadership: RangedGene = gene_field(0.5, 0, 1, "the highest in a pack leads it", (0, 1))
 
 
-class Herds(Mechanism):
+class Herds(Feature):
     home_range: float = Field(default=80.0, gt=0, le=1e5, description="m that it wanders from home")
     straying: float = Field(
         default=80.0, gt=0, le=1e5, description="m from its herd, once divided by sociability"
@@ -109,4 +109,4 @@ class Herds(Mechanism):
         default=12.0, ge=0, le=1000, description="m within which males defend one of them"
     )
     leaving_time: Duration = Field(default=60.0, description="s of walking from a crowded home")
-    sociability: RangedGene = ranged(8, 1, 20, "neighbours that it bears", (1, 1e4))
+    sociability: RangedGene = gene_field(8, 1, 20, "neighbours that it bears", (1, 1e4))

@@ -6,17 +6,21 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeAlias
 
+import numpy as np
+import tomli_w
 from pydantic import BeforeValidator, Field, model_validator
 
 from ecogym.errors import EcogymError, choose, unknown
-from ecogym.runtime.files import PathLike
+from ecogym.runtime.files import PathLike, replacing, write_text
 from ecogym.scenario.basics import MAX_KINDS, PLOT_SIZE
+from ecogym.scenario.changes import ScheduledChange, require_changeable
 from ecogym.scenario.genes import GeneSettings, Switch
+from ecogym.scenario.heightmap import as_heightmap
 from ecogym.scenario.plants import MAX_PLANTS, PlantKind
 from ecogym.scenario.species import MAX_ANIMALS, Species
 from ecogym.scenario.terrain import Terrain
 from ecogym.scenario.woody import Woodland
-from ecogym.settings import Duration, Settings, fold_keys, read_extending
+from ecogym.settings import Duration, Settings, fold_keys, merge, read_extending
 
 FORMAT_VERSION = 1
 MOST_SEEDS = 20  # of one plant in one update
@@ -48,6 +52,9 @@ class Scenario(Settings):
     )
     species: Annotated[dict[str, Species], BeforeValidator(fold_keys)] = Field(
         default={}, max_length=MAX_KINDS
+    )
+    changes: tuple[ScheduledChange, ...] = Field(
+        default=(), exclude_if=lambda it: not it, description="those that are still to come"
     )
 
     @model_validator(mode="before")
@@ -95,6 +102,8 @@ class Scenario(Settings):
                 f"The plants could number {self.most_plants:,}, above the limit of "
                 f"{MAX_PLANTS:,}. Lower their count or plot_limit, or make the world smaller."
             )
+        if self.changes:
+            self.at(math.inf)  # which refuses a change that cannot be made
         return self
 
     def _refuse_misspelt_kinds(self) -> None:
@@ -153,11 +162,13 @@ class Scenario(Settings):
     @property
     def most_plants(self) -> int:
         """An upper bound on the plants that there can ever be, but for woody seedlings."""
-        return sum(
-            kind.count
-            + (self.plots * kind.plot_limit if kind.spread_rate + kind.spring_rate else 0)
-            for kind in self.plants.values()
-        )
+        return sum(kind.count for kind in self.plants.values()) + self.most_sprouts
+
+    @property
+    def most_sprouts(self) -> int:
+        """Likewise of those that come up by spreading, or on the shores."""
+        kinds = [it for it in self.plants.values() if it.spread_rate + it.spring_rate]
+        return self.plots * sum(kind.plot_limit for kind in kinds)
 
     @staticmethod
     def presets() -> list[str]:
@@ -168,7 +179,54 @@ class Scenario(Settings):
         """Open a preset by its name, or a TOML file by its path."""
         if isinstance(source, Scenario):
             return source
-        return cls.parse(read_extending(_locate(source, Path()), _locate), source)
+        return cls.parse(read_extending(_locate(source, Path()), _locate, _anchor), source)
+
+    def changed(self, **changes: Any) -> Self:
+        """A copy with some settings changed. Nested tables need only name what differs."""
+        terrain = changes.get("terrain")
+        if isinstance(terrain, Mapping) and isinstance(terrain.get("heightmap"), np.ndarray):
+            changes["terrain"] = {**terrain, "heightmap": as_heightmap(terrain["heightmap"])}
+        return super().changed(**changes)
+
+    def altered(self, tables: Mapping[str, Any]) -> Self:
+        """As `changed`, but only for what a running world can take. See `Simulation.change`."""
+        old, changes = self.model_dump(exclude={"changes"}), merge({}, tables)
+        for table, known in (("plants", self.plants), ("species", self.species)):
+            if isinstance(kinds := changes.get(table), Mapping):
+                for name in merge({}, kinds).keys() - known.keys():
+                    raise unknown(f"name under {table}", name, known)
+        if "changes" in changes:
+            raise EcogymError("A schedule of changes is given when a world is made.")
+        new = self.parse(merge(old, changes), "A change")
+        require_changeable(old, new.model_dump())
+        if new.has_society != self.has_society:
+            raise EcogymError("Browsing cannot be switched on or off in a running world.")
+        return new.model_copy(update={"changes": self.changes})
+
+    def due(self, seconds: float) -> list[ScheduledChange]:
+        """The scheduled changes up to that time, in the order in which they are made."""
+        return sorted((it for it in self.changes if it.at <= seconds + 1e-6), key=lambda it: it.at)
+
+    def at(self, seconds: float) -> Self:
+        """The scenario of a world at that time, with the changes that are still to come."""
+        due, scenario = self.due(seconds), self
+        for change in due:
+            try:
+                scenario = scenario.altered(change.tables)
+            except EcogymError as error:
+                reason = str(error).removeprefix("A change: ")
+                raise EcogymError(f"The change at {change.at:g} s: {reason}") from None
+        rest = tuple(it for it in self.changes if it.at > seconds + 1e-6)
+        return scenario.model_copy(update={"changes": rest})
+
+    def save(self, path: PathLike) -> None:
+        """Write every setting as TOML. A heightmap goes beside it, in `NAME.heights.npy`."""
+        table = self.model_dump(mode="json", exclude_none=True, exclude={"terrain": {"heightmap"}})
+        if heightmap := self.terrain.heightmap:
+            with replacing(heights_beside(path)) as temporary, temporary.open("wb") as file:
+                np.save(file, heightmap.levels)
+            table["terrain"]["heightmap"] = heights_beside(path).name
+        write_text(path, tomli_w.dumps(table))
 
     def scaled(self, area: float) -> Self:
         """The same densities on `area` times the area."""
@@ -187,6 +245,18 @@ class Scenario(Settings):
 
 
 ScenarioLike: TypeAlias = Scenario | PathLike
+
+
+def heights_beside(path: PathLike) -> Path:
+    """Where `Scenario.save` puts the heightmap."""
+    return Path(path).with_suffix(".heights.npy")
+
+
+def _anchor(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    terrain: Any = fold_keys(table.get("terrain"))
+    if not (isinstance(terrain, dict) and isinstance(terrain.get("heightmap"), str)):
+        return table
+    return table | {"terrain": terrain | {"heightmap": folder / terrain["heightmap"].strip()}}
 
 
 def _genes_in(

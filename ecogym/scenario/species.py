@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from ecogym.errors import EcogymError
 from ecogym.scenario.basics import max_speed
-from ecogym.scenario.genes import Gene, GeneSettings, Mechanism, Switch, TimeGene
+from ecogym.scenario.genes import Feature, Gene, GeneSettings, Switch, TimeGene
 from ecogym.scenario.habits import (
     MAX_LITTER,
     Breeding,
@@ -175,7 +175,7 @@ class Species(Settings):
 
     @property
     def has_habits(self) -> bool:
-        return any(isinstance(value, Mechanism) for value in dict(self).values())
+        return any(isinstance(value, Feature) for value in dict(self).values())
 
     @property
     def largest_litter(self) -> int:

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from ecogym.errors import EcogymError
 from ecogym.scenario.basics import SQUARE_METRES_PER_HECTARE
+from ecogym.scenario.heightmap import HeightmapSetting
 from ecogym.settings import Settings
 
 MAX_CELLS = 100_000_000
@@ -16,6 +17,11 @@ class Terrain(Settings):
     width: float = Field(default=600.0, ge=4, le=50_000, description="m, from west to east")
     depth: float = Field(default=600.0, ge=4, le=50_000, description="m, from south to north")
     cell_size: float = Field(default=2.0, ge=0.25, le=50, description="m; a tree fills one cell")
+    heightmap: HeightmapSetting = Field(
+        default=None,
+        exclude_if=lambda it: it is None,
+        description="a picture, a .npy file or an array, in place of noise",
+    )
     scale: float = Field(default=70.0, ge=1, le=1e6, description="m across the largest hills")
     octaves: int = Field(default=3, ge=1, le=10, description="layers of Perlin noise")
     persistence: float = Field(

@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from ecogym.errors import EcogymError
-from ecogym.scenario.genes import Mechanism, RangedGene, ranged
+from ecogym.scenario.genes import Feature, RangedGene, gene_field
 from ecogym.scenario.maps import NoiseMap
 from ecogym.settings import Duration, Settings
 
@@ -32,7 +32,7 @@ class Woodland(Settings):
     soil_map: NoiseMap = NoiseMap()
 
 
-class Woody(Mechanism):
+class Woody(Feature):
     life_span: Duration = Field(default=172_800.0, gt=0, description="s")
     childhood: Duration = Field(default=43_200.0, gt=0, description="s of growing, without seeds")
     grace: Duration = Field(default=14_400.0, description="s that it lives with its needs unmet")
@@ -47,9 +47,9 @@ class Woody(Mechanism):
     mouthfuls: int = Field(default=3, ge=0, le=1000, description="of leaves within animals' reach")
     browsable_share: float = Field(default=0.3, ge=0, le=1, description="of its leaves, in those")
     leaf_time: Duration = Field(default=120.0, gt=0, description="s to regrow a mouthful")
-    height: RangedGene = ranged(1.0, 0.6, 1.6, "m of trunk", (1e-3, 200))
-    thickness: RangedGene = ranged(0.07, 0.05, 0.1, "m, the trunk's radius", (1e-3, 10))
-    leafiness: RangedGene = ranged(0.55, 0.45, 0.75, "m, the crown's radius", (1e-3, 100))
+    height: RangedGene = gene_field(1.0, 0.6, 1.6, "m of trunk", (1e-3, 200))
+    thickness: RangedGene = gene_field(0.07, 0.05, 0.1, "m, the trunk's radius", (1e-3, 10))
+    leafiness: RangedGene = gene_field(0.55, 0.45, 0.75, "m, the crown's radius", (1e-3, 100))
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -59,19 +59,21 @@ class Woody(Mechanism):
         return self
 
 
-class Fruit(Mechanism):
+class Fruit(Feature):
     growth_time: Duration = Field(default=14_400.0, gt=0, description="s to grow a full crop")
     cost: float = Field(
         default=0.001, ge=0, le=1e6, description="to the bush, for each unit of a fruit's energy"
     )
-    fruit_frequency: RangedGene = ranged(4, 1, 10, "fruits in a full crop", (1, 1000))
-    fruit_size: RangedGene = ranged(0.05, 0.03, 0.08, "m across", (1e-3, 1))
-    fruit_nutrition: RangedGene = ranged(30, 15, 60, "energy in a fruit 0.05 m across", (0, 1e6))
+    fruit_frequency: RangedGene = gene_field(4, 1, 10, "fruits in a full crop", (1, 1000))
+    fruit_size: RangedGene = gene_field(0.05, 0.03, 0.08, "m across", (1e-3, 1))
+    fruit_nutrition: RangedGene = gene_field(
+        30, 15, 60, "energy in a fruit 0.05 m across", (0, 1e6)
+    )
 
 
-class Roots(Mechanism):
-    sharing: RangedGene = ranged(0.3, 0, 1, "share of its income that neighbours get", (0, 1))
+class Roots(Feature):
+    sharing: RangedGene = gene_field(0.3, 0, 1, "share of its income that neighbours get", (0, 1))
 
 
-class Seeds(Mechanism):
-    seed_weight: RangedGene = ranged(20, 5, 50, "g; one of 20 g flies `seed_range`", (0.1, 1e5))
+class Seeds(Feature):
+    seed_weight: RangedGene = gene_field(20, 5, 50, "g; one of 20 g flies `seed_range`", (0.1, 1e5))

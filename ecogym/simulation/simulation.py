@@ -1,51 +1,55 @@
 """The full simulator."""
 
-import copy
+import contextlib
+import functools
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+from pydantic_core import to_jsonable_python
 
-from ecogym.deciders.decisions import OUTSIDE, decide
+from ecogym.deciders.decisions import OUTSIDE
 from ecogym.deciders.loading import PolicyLike
 from ecogym.deciders.roster import Deciders, Roster, by_species
 from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.runtime.files import PathLike
 from ecogym.runtime.interrupts import uninterrupted
 from ecogym.runtime.progress import progress as reporting
+from ecogym.scenario.plants import MAX_PLANTS
 from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.scenario.species import MAX_ANIMALS
 from ecogym.seeds import MAX_SEED
-from ecogym.settings import parse_duration
-from ecogym.simulation import saves
-from ecogym.simulation.founding import empty_world, populate
+from ecogym.sensors.base import Sensor
+from ecogym.settings import merge, parse_duration
+from ecogym.simulation import changing, founding, saves, views
+from ecogym.simulation.engine import SORT_INTERVAL, Engine
 from ecogym.simulation.statistics import Statistics
-from ecogym.simulation.views import (
-    Columns,
-    animal_columns,
-    burrow_columns,
-    corpse_columns,
-    event_columns,
-    map_columns,
-    plant_columns,
-)
-from ecogym.world.building import Group, remove_animals
-from ecogym.world.codes import State
+from ecogym.simulation.views import Columns
+from ecogym.world import editing
+from ecogym.world.codes import Cause
+from ecogym.world.mechanisms.base import Mechanism
 from ecogym.world.records import Table
-from ecogym.world.store import Capacity
-
-SORT_INTERVAL = 64  # ticks
-_HEADROOM = 1.5
+from ecogym.world.store import Capacity, Store
 
 
 class Simulation:
     """An evolving ecosystem.
 
-    `deciders` maps a species to a policy, its name or its path, or to a dict of those with their
-    shares. Other species follow `fsm`. The results do not depend on `threads`.
+    Args:
+        scenario: A preset's name, a TOML file or a `Scenario`.
+        seed: Of all its chances.
+        deciders: For some species a policy, its name or its path, or a dict of those with their
+            shares. Other species follow `fsm`.
+        threads: How many share the work of a large world. The results do not depend on it.
+        mechanisms: Rules of your own. See `ecogym.Mechanism`.
     """
+
+    engine: Engine
+    """Its workings, for ecogym's other parts. They may differ in the next release."""
 
     def __init__(
         self,
@@ -54,36 +58,45 @@ class Simulation:
         deciders: Mapping[str, Deciders] | None = None,
         *,
         threads: int = 1,
+        mechanisms: Iterable[Mechanism] | None = None,
     ) -> None:
         rules = Scenario.load(scenario)
+        rules = rules.at(0) if rules.changes else rules
         seed = whole_number("seed", seed, 0, MAX_SEED)
-        self._roster = Roster()
         chosen = by_species(deciders, rules.species)
-        self._mixes = [self._roster.enrol_mix(chosen.get(it, "fsm")) for it in rules.species]
-        self._worlds = empty_world(rules, Capacity.of(rules), threads)
-        self._statistics = Statistics(self._worlds)
-        populate(self._worlds, seed)
-        for kind, mix in enumerate(self._mixes):
-            self._deal(self._living(kind), mix)
-        self._take_in_changes()
-        self._statistics.take_census(0.0)
+        worlds = Store(rules, 1, Capacity.of(rules), threads, mechanisms)
+        self.engine = engine = Engine(worlds, Statistics(worlds), Roster(), [])
+        engine.mixes = [engine.enrol(chosen.get(it, "fsm")) for it in rules.species]
+        founding.make_land(worlds, seed)
+        changing.require_land_to_come(worlds)
+        with engine.changing():
+            founding.place(worlds, founding.founders(worlds), is_start=True)
+            for kind, mix in enumerate(engine.mixes):
+                engine.hand_over(kind, mix)
+        engine.statistics.take_census(0.0)
+
+    @classmethod
+    def _around(cls, engine: Engine) -> Self:
+        self = cls.__new__(cls)
+        self.engine = engine
+        return self
 
     def __repr__(self) -> str:
         return f"<Simulation at {self.time:g} s: {self.populations()}>"
 
     @property
     def scenario(self) -> Scenario:
-        """The rules of this world. It cannot be assigned."""
-        return self._worlds.scenario
+        """The rules of this world now, with the `changes` that are still to come."""
+        return self.engine.worlds.scenario
 
     @scenario.setter
     def scenario(self, _: Scenario) -> None:
-        raise EcogymError("A world keeps its scenario. For other rules, make a new Simulation.")
+        raise EcogymError("A world keeps its scenario. Call change(), or make a new Simulation.")
 
     @property
     def seed(self) -> int:
         """The seed of all this world's chances. It cannot be assigned."""
-        return int(self._worlds.tables.sites["seed"][0])
+        return int(self.engine.worlds.tables.sites["seed"][0])
 
     @seed.setter
     def seed(self, _: int) -> None:
@@ -92,15 +105,19 @@ class Simulation:
     @property
     def time(self) -> float:
         """Simulated seconds since the start."""
-        return float(self._worlds.tables.sites["time"][0])
+        return self.engine.time
+
+    # Running
 
     @uninterrupted
     def step(self) -> None:
         """Let every animal decide once, and advance by one tick. Ctrl-C waits for its end."""
-        if any(OUTSIDE in mix for mix in self._mixes):
+        engine = self.engine
+        if any(OUTSIDE in mix for mix in engine.mixes):
             raise EcogymError("This world has an environment's agents in it. Step the environment.")
-        self._advance()
-        self._tidy()
+        engine.advance()
+        engine.tidy()
+        engine.announce()
 
     def run(
         self,
@@ -117,49 +134,79 @@ class Simulation:
                 if observer is not None:
                     observer(self)
                 if progress and (done % SORT_INTERVAL == 0 or done == ticks):
-                    counts = zip(
-                        self.scenario.species, self._statistics.animal_counts(), strict=True
-                    )
-                    report(done, ", ".join(f"{name} {count}" for name, count in counts))
+                    counts = self.engine.statistics.animal_counts()
+                    named = zip(self.scenario.species, counts, strict=True)
+                    report(done, ", ".join(f"{name} {count}" for name, count in named))
+
+    def listen(self, callback: Callable[["Simulation"], object]) -> Callable[[], None]:
+        """Be told of everything that happens from now on, whoever steps or changes the world.
+
+        Args:
+            callback: Called with this simulation after each tick and each change, when `events()`
+                are those of that tick or change. It is not told of changes that it makes itself.
+
+        Returns:
+            A function that ends the listening.
+        """
+        if not callable(callback):
+            raise EcogymError(f"listen takes a function of the simulation, not {callback!r}.")
+        callbacks, own = self.engine.callbacks, functools.partial(callback, self)
+        callbacks.append(own)
+
+        def stop() -> None:
+            with contextlib.suppress(ValueError):
+                callbacks.remove(own)
+
+        return stop
+
+    # Looking
 
     def populations(self) -> dict[str, int]:
         """How many of each kind are alive. An extinct kind stays, as 0."""
-        counts = self._statistics.animal_counts() + self._statistics.plant_counts()
+        counts = self.engine.statistics.animal_counts() + self.engine.statistics.plant_counts()
         return dict(zip(self.scenario.kinds, counts, strict=True))
 
     def animals(self) -> Columns:
         """The living animals in order of id, as a dict of arrays."""
-        return animal_columns(self._worlds, self._roster.names)
+        return views.animal_columns(self.engine.worlds, self.engine.roster.names)
 
     def plants(self) -> Columns:
         """The standing plants, as a dict of arrays.
 
         Their ids are a series of their own, so a plant and an animal can have the same id.
         """
-        return plant_columns(self._worlds)
+        return views.plant_columns(self.engine.worlds)
 
     def maps(self) -> Columns:
         """The land's `height` and `ground`, as arrays by row from the south and by column.
 
         A woodland also has its `soil`, and the share of the `light` that reaches the ground.
         """
-        return map_columns(self._worlds)
+        return self.engine.worlds.maps(0)
 
     def burrows(self) -> Columns:
         """The burrows that have not fallen in, as a dict of arrays."""
-        return burrow_columns(self._worlds)
+        return views.burrow_columns(self.engine.worlds)
 
     def corpses(self) -> Columns:
         """The corpses that still have meat, as a dict of arrays."""
-        return corpse_columns(self._worlds)
+        return views.corpse_columns(self.engine.worlds)
 
     def events(self) -> Columns:
-        """What happened in the last tick, `spawn` or `remove`, as a dict of arrays."""
-        return event_columns(self._worlds)
+        """What happened in the last tick or change, as a dict of arrays."""
+        return views.event_columns(self.engine.worlds)
 
     def statistics(self) -> dict[str, Any]:
         """Everything counted so far, as plain values that `json.dump` takes."""
-        return {"seed": self.seed, "time": self.time, **self._statistics.summary()}
+        return {"seed": self.seed, "time": self.time, **self.engine.statistics.summary()}
+
+    def render(self, size: int = 720) -> Table:
+        """A picture of the world from above, as RGB, with the map `size` pixels across."""
+        from ecogym.rendering.frames import draw_world
+
+        return draw_world(self.engine.worlds, 0, size=whole_number("size", size, 64, 8192))
+
+    # Changing
 
     @uninterrupted
     def spawn(
@@ -169,29 +216,41 @@ class Simulation:
         *,
         at: tuple[float, float] | None = None,
         decider: Deciders | None = None,
+        genes: Mapping[str, ArrayLike] | None = None,
     ) -> Table:
-        """Add grown animals all over the land, or on the land nearest to `at`. Gives their ids."""
-        kind, first = self._species(species), self._rows_used()
-        count = whole_number("count", count, 0, max(MAX_ANIMALS - len(self._living()), 0))
-        groups = Group.table(1, 1)
-        groups["kind"], groups["count"], groups["ring"] = kind, count, -1
-        if at is not None:
-            terrain = self.scenario.terrain
-            if np.shape(at) != (2,) or not (
-                0 <= at[0] <= terrain.width and 0 <= at[1] <= terrain.depth
-            ):
-                raise EcogymError(
-                    f"at must be a point (x, y) from (0, 0) to ({terrain.width:g}, "
-                    f"{terrain.depth:g}), not {at!r}."
-                )
-            groups["x"], groups["y"], groups["ring"] = *at, 0
-        self._make_room(first + count)  # whatever can run out of memory comes before any change
-        mix = self._mixes[kind] if decider is None else self._roster.enrol_mix(decider)
-        lots, ids = self._draw_lots(count, mix), np.empty(count, self._worlds.animals["id"].dtype)
-        self._worlds.add(self._worlds.everyone, groups)
-        added = self._worlds.animals[first : first + count]
-        added["decider"], added["sire"]["decider"], ids[:] = lots, lots, added["id"]
-        self._take_in_changes()
+        """Add grown animals.
+
+        Args:
+            species: One of the scenario's.
+            count: How many.
+            at: A point (x, y), on the land nearest to which they stand. By default anywhere.
+            decider: By default their species'.
+            genes: For some genes a value, or one for each animal. The rest are drawn.
+
+        Returns:
+            Their ids.
+        """
+        engine, worlds = self.engine, self.engine.worlds
+        kind, first = engine.species_number(species), engine.rows_used
+        name = list(self.scenario.species)[kind]
+        count = whole_number("count", count, 0, max(MAX_ANIMALS - len(engine.living()), 0))
+        group = founding.group_of(self.scenario, kind, count, at, is_plant=False)
+        given = founding.checked_genes(worlds, name, count, {} if genes is None else genes)
+        with engine.changing():
+            engine.make_room(first + count)  # what can run out of memory comes before any change
+            lots = engine.lots(
+                count, engine.mixes[kind] if decider is None else engine.enrol(decider)
+            )
+            ids: Table = np.arange(count) + worlds.tables.sites["next_animal_id"][0]
+            founding.place(worlds, group, given)
+            engine.deal(slice(first, first + count), lots)
+            names = (*engine.roster.names, "agent")
+            shares = {names[it]: own / count for it, own in Counter(lots.tolist()).items()}
+            point = None if at is None else (float(at[0]), float(at[1]))
+            settings = {"genes": {it: values.tolist() for it, values in given.items()}}
+            engine.note(
+                "spawn", name, count, deciders=shares, at=point, settings=settings if given else {}
+            )
         return ids
 
     @uninterrupted
@@ -201,119 +260,126 @@ class Simulation:
         `ids` are those of `animals()`. Do not pass plants' ids: they are a series of their own,
         and would remove whichever animals have the same numbers.
         """
-        given = np.array(list(ids) if isinstance(ids, Iterable) else [ids])
-        if given.size and given.dtype.kind not in "iu":
-            raise EcogymError(f"Ids are whole numbers, not {given.dtype}.")
-        living = self._living()
-        living_ids = self._worlds.animals["id"][living]
-        if (missing := np.setdiff1d(given, living_ids)).size:
-            raise EcogymError(f"No living animal has the id {missing[0]}. Nothing was removed.")
-        remove_animals(self._worlds.tables, 0, living[np.isin(living_ids, given)])
-        self._take_in_changes()
+        engine, worlds = self.engine, self.engine.worlds
+        rows = _rows_of(ids, engine.living(), worlds.animals["id"], "living animal")
+        with engine.changing():
+            worlds.tables.sites["event_count"] = 0
+            editing.kill(worlds.tables, rows, Cause.REMOVAL.value)
+            for name, count in Counter(
+                worlds.animal_columns["species"].read(rows).tolist()
+            ).items():
+                engine.note("remove", name, count)
+
+    @uninterrupted
+    def sow(self, kind: str, count: int = 1, *, at: tuple[float, float] | None = None) -> Table:
+        """Add plants, with ages drawn as for those with which a world begins.
+
+        Args:
+            kind: One of the scenario's plants.
+            count: How many.
+            at: A point (x, y), on the land nearest to which they stand. By default anywhere.
+
+        Returns:
+            Their ids.
+        """
+        engine, worlds, scenario = self.engine, self.engine.worlds, self.scenario
+        name, site = choose("plant", kind, scenario.plants), worlds.tables.sites[0]
+        count = whole_number("count", count, 0, max(MAX_PLANTS - int(site["plant_count"]), 0))
+        group = founding.group_of(
+            scenario, list(scenario.plants).index(name), count, at, is_plant=True
+        )
+        with engine.changing():
+            worlds.reserve(changing.room_for_plants(worlds, scenario, count))
+            ids: Table = np.arange(count) + site["next_plant_id"]
+            founding.place(worlds, group)
+            engine.note("sow", name, count, at=None if at is None else (float(at[0]), float(at[1])))
+        return ids
+
+    @uninterrupted
+    def remove_plants(self, ids: int | Iterable[int]) -> None:
+        """Take plants away for good: they do not regrow. `ids` are those of `plants()`."""
+        engine, worlds = self.engine, self.engine.worlds
+        standing = worlds.standing_in(worlds.everyone)
+        rows = _rows_of(ids, standing, worlds.tables.plants["id"][0], "standing plant")
+        with engine.changing():
+            worlds.tables.sites["event_count"] = 0
+            editing.uproot(worlds.tables, rows, False)
+            for name, count in Counter(worlds.plant_columns["kind"].read(rows).tolist()).items():
+                engine.note("remove_plants", name, count)
+
+    @uninterrupted
+    def change(self, **tables: Any) -> None:
+        """Give the running world other settings. One that it cannot take leaves it as it was.
+
+        >>> sim.change(plants={"mushroom": {"regrowth_time": 600}}, terrain={"water_level": 0.2})
+
+        Args:
+            **tables: `plants`, `species`, `woodland` and `terrain`, as `Scenario.changed` takes
+                them. Of the terrain, only `water_level` can change.
+        """
+        engine, scenario = self.engine, self.scenario.altered(tables)
+        scenario.at(np.inf)  # the changes that are still to come must remain possible
+        with engine.changing():
+            changing.take_on(engine.worlds, scenario)
+            engine.worlds.tables.sites["event_count"] = 0
+            engine.note("change", settings=to_jsonable_python(merge({}, tables), fallback=repr))
 
     @uninterrupted
     def set_decider(self, species: str, decider: Deciders) -> None:
         """Hand all animals of a species, and those spawned later, to a policy or a mix of them."""
-        kind = self._species(species)
-        if OUTSIDE in self._mixes[kind]:
+        engine, kind = self.engine, self.engine.species_number(species)
+        if OUTSIDE in engine.mixes[kind]:
             raise EcogymError(f"The animals of {species!r} are an environment's agents.")
-        self._mixes[kind] = self._roster.enrol_mix(decider)
-        self._deal(self._living(kind), self._mixes[kind])
+        engine.hand_over(kind, engine.enrol(decider))
+        shares = {engine.roster.names[it]: share for it, share in engine.mixes[kind].items()}
+        name = list(self.scenario.species)[kind]
+        engine.note("set_decider", name, len(engine.living(kind)), deciders=shares)
+        engine.announce_without_events()
 
-    def render(self, size: int = 720) -> Table:
-        """A picture of the world from above, as RGB, with the map `size` pixels across."""
-        from ecogym.rendering.frames import draw_world
-
-        return draw_world(self._worlds, 0, size=whole_number("size", size, 64, 8192))
+    # Keeping
 
     def digest(self) -> str:
-        """A hash of the whole state. Equal digests mean equal futures, under equal deciders."""
-        rules = self.scenario.model_dump(exclude={"description"})
-        hasher = hashlib.sha256(json.dumps(rules).encode())
-        for column in (self._worlds.columns() | self._statistics.columns()).values():
+        """A hash of the whole state. Equal digests mean equal futures, under equal code."""
+        rules = self.scenario.model_dump(exclude={"description": True, "terrain": {"heightmap"}})
+        hasher = hashlib.sha256(json.dumps(rules, default=repr).encode())
+        for column in (self.engine.worlds.columns() | self.engine.statistics.columns()).values():
             hasher.update(column.tobytes())
         return hasher.hexdigest()
 
     def save(self, path: PathLike) -> None:
         """Write everything, the deciders too, to one file from which the run goes on exactly."""
-        saves.write(path, saves.Parts(self._worlds, self._statistics, self._roster, self._mixes))
+        saves.write(path, self.engine)
 
     @classmethod
     def load(
-        cls, path: PathLike, policies: Mapping[str, PolicyLike] | None = None, *, threads: int = 1
-    ) -> "Simulation":
-        """Open a save. Deciders that were Python code must be given in `policies`, by name."""
-        self = cls.__new__(cls)
-        parts = saves.read(path, policies or {}, threads)
-        self._worlds, self._statistics, self._roster, self._mixes = parts
-        return self
+        cls,
+        path: PathLike,
+        policies: Mapping[str, PolicyLike] | None = None,
+        *,
+        threads: int = 1,
+        mechanisms: Iterable[Mechanism] | None = None,
+        sensors: Iterable[Sensor] | None = None,
+    ) -> Self:
+        """Open a save. It holds Python code only by name, so that must be given again.
 
-    # The halves of a step, between which `ecogym.tasks.herd` reads the rows of the newly dead.
+        Args:
+            path: A file from `save`.
+            policies: The deciders that were code, by name.
+            threads: As for a new simulation.
+            mechanisms: Those that it had. Any others are added, and take the living as arrivals.
+            sensors: Those of your own that its saved policies use.
 
-    def _advance(self) -> None:
-        worlds, rows = self._worlds, self._rows_used()
-        self._make_room(rows + int(worlds.tables.sites["unborn"][0]))
-        worlds.prepare_tick(rows)
-        decide(worlds, self._roster.policies, rows)
-        worlds.tick(rows)
-        self._statistics.take_in_events()
+        Returns:
+            The simulation, which goes on as the saved one would have.
+        """
+        return cls._around(saves.read(path, saves.Code(policies, mechanisms, sensors), threads))
 
-    def _tidy(self) -> Table | None:
-        """Gives the new row of each old one, if rows moved."""
-        tick = int(self._worlds.tables.sites["tick"][0])
-        if tick % self.scenario.census_ticks == 0:
-            self._statistics.take_census(self.time)
-        return None if tick % SORT_INTERVAL else self._worlds.sort()
 
-    def _hand_to_agents(self, kind: int) -> None:
-        self._mixes[kind] = {OUTSIDE: 1.0}
-        self._deal(self._living(kind), self._mixes[kind])
-
-    def _has_deciders(self, species: str, deciders: Deciders) -> bool:
-        return (
-            copy.deepcopy(self._roster).enrol_mix(deciders) == self._mixes[self._species(species)]
-        )
-
-    def _species(self, name: str) -> int:
-        names = list(self.scenario.species)
-        return names.index(choose("species", name, names))
-
-    def _rows_used(self) -> int:
-        return int(self._worlds.tables.sites["animal_count"][0])
-
-    def _living(self, kind: int | None = None) -> Table:
-        """The rows of the living, of one species or of all."""
-        animals = self._worlds.animals[: self._rows_used()]
-        alive = animals["state"] != State.DEAD
-        return np.flatnonzero(alive if kind is None else alive & (animals["species"] == kind))
-
-    def _make_room(self, rows: int) -> None:
-        capacity = self._worlds.capacity
-        if rows > capacity.animals:
-            if (living := sum(self._statistics.animal_counts())) > MAX_ANIMALS:
-                raise EcogymError(
-                    f"The animals have grown to {living:,}, above the limit of {MAX_ANIMALS:,}."
-                )
-            self._worlds.reserve(capacity._replace(animals=int(rows * _HEADROOM)))
-
-    def _deal(self, rows: Table, mix: Mapping[int, float]) -> None:
-        """Share the animals in `rows` among the deciders of `mix`."""
-        animals = self._worlds.animals
-        by_id, lots = rows[np.argsort(animals["id"][rows])], self._draw_lots(len(rows), mix)
-        # Their unborn young must not bring back the decider that was replaced.
-        animals["decider"][by_id] = animals["sire"]["decider"][by_id] = lots
-
-    def _draw_lots(self, count: int, mix: Mapping[int, float]) -> Table:
-        """A decider for each of `count` animals, in shares as exact as their number allows."""
-        tick = int(self._worlds.tables.sites["tick"][0])
-        shuffled = np.random.default_rng([self.seed, tick]).permutation(count)
-        ends = np.rint(np.cumsum(list(mix.values())) * count).astype(int)
-        lots = np.empty(count, self._worlds.animals["decider"].dtype)
-        for decider, own in zip(mix, np.split(shuffled, ends[:-1]), strict=True):
-            lots[own] = decider
-        return lots
-
-    def _take_in_changes(self) -> None:
-        self._worlds.refresh(self._worlds.everyone)
-        self._statistics.take_in_events()
-        self._statistics.retake_census(self.time)
+def _rows_of(ids: int | Iterable[int], rows: Table, id_column: Table, what: str) -> Table:
+    given = np.array(list(ids) if isinstance(ids, Iterable) else [ids])
+    if given.size and given.dtype.kind not in "iu":
+        raise EcogymError(f"Ids are whole numbers, not {given.dtype}.")
+    if (missing := np.setdiff1d(given, id_column[rows])).size:
+        raise EcogymError(f"No {what} has the id {missing[0]}. Nothing was removed.")
+    chosen: Table = rows[np.isin(id_column[rows], given)]
+    return chosen

@@ -7,12 +7,13 @@ import numpy as np
 from ecogym.deciders.decisions import OUTSIDE
 from ecogym.deciders.loading import PolicyLike
 from ecogym.deciders.roster import Roster, by_species
-from ecogym.errors import EcogymError
 from ecogym.scenario.scenario import Scenario, ScenarioLike
+from ecogym.settings import LONGEST_TIME
 from ecogym.tasks.staging import Part, Role
 from ecogym.world.records import Table
 
 REGROWTH_TIME = 60.0  # s, for plants that do not regrow outside arenas
+_EVERLASTING = dict.fromkeys(("life_span", "grace", "seed_interval"), LONGEST_TIME)
 
 
 def home_of(species: str) -> str:
@@ -21,22 +22,27 @@ def home_of(species: str) -> str:
 
 
 def arena_scenario(source: ScenarioLike | None, species: str) -> Scenario:
-    """A scenario's rules, but with plants that stay as many as the arena placed."""
+    """A scenario's rules, but with plants that stay as many as the arena placed.
+
+    An arena draws its own land, and has no schedule of changes.
+    """
     scenario = Scenario.load(home_of(species) if source is None else source)
-    if scenario.has_society or scenario.woodland:
-        raise EcogymError(
-            "An arena holds neither woody plants nor animals with habits. Train in this scenario "
-            "through EcosystemPriority-v0 or EcosystemSteering-v0."
-        )
+    scenario = scenario.at(0) if scenario.changes else scenario
     plants = {
-        name: {
+        name: {"woody": _EVERLASTING}
+        if kind.woody
+        else {
             "spread_rate": 0,
             "spring_rate": 0,
             "regrowth_time": REGROWTH_TIME if kind.regrowth_time is None else kind.regrowth_time,
         }
         for name, kind in scenario.plants.items()
     }
-    return scenario.changed(plants=plants, terrain={"lake_radius": 0, "rim": 0})
+    animals = {
+        name: {"dung": {"seed_chance": 0}} for name, it in scenario.species.items() if it.dung
+    }
+    terrain = {"lake_radius": 0, "rim": 0, "heightmap": None}
+    return scenario.changed(plants=plants, species=animals, terrain=terrain, changes=())
 
 
 def cast_of(

@@ -1,14 +1,14 @@
 """Whole breeding populations as agents in the full simulator, in plain arrays."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecogym.deciders.decisions import OUTSIDE, intend, observe
-from ecogym.deciders.layouts import animal_layout
+from ecogym.deciders.layouts import ObservationLike, animal_layout, require_fit
 from ecogym.deciders.policy import Masks, Observations
 from ecogym.deciders.roster import Deciders, Roster, by_species
 from ecogym.errors import EcogymError, choose, whole_number
@@ -28,7 +28,9 @@ from ecogym.tasks.rewards import (
     score,
 )
 from ecogym.world.codes import NOBODY, Cause, State
+from ecogym.world.mechanisms.base import Mechanism
 from ecogym.world.records import Table
+from ecogym.world.store import Capacity, Store
 
 DURATION = 7200.0  # s; the length of the paper's runs
 
@@ -44,7 +46,7 @@ class Batch(NamedTuple):
     terms: NDArray[np.float64]  # (agents, terms of the reward)
     terminated: NDArray[np.bool_]  # it died
     truncated: NDArray[np.bool_]  # it was alive when time ran out
-    causes: NDArray[np.int8]  # of death: indices into `ecogym.CAUSES`, or -1
+    causes: NDArray[np.int8]  # of death: indices into `Herd.causes`, or -1
     newborn: NDArray[np.bool_]  # it has yet to act
 
     @property
@@ -71,11 +73,12 @@ class Herd:
         species: str | Sequence[str] | None = None,
         *,
         action: str = "priority",
-        observation: str = "classic",
+        observation: ObservationLike = "classic",
         reward: RewardLike = "classic",
         deciders: Mapping[str, Deciders] | None = None,
         duration: float | str = DURATION,
         threads: int = 1,
+        mechanisms: Iterable[Mechanism] | None = None,
     ) -> None:
         self.scenario = Scenario.load(scenario)
         known = list(self.scenario.species)
@@ -93,7 +96,12 @@ class Herd:
                 raise EcogymError(f"{name!r} is among the agents, and so cannot have a decider.")
             Roster().enrol_mix(decider)  # refuse a bad one now, and not at the first reset
         self.layout = animal_layout(action, observation)
-        self.reward = Reward(reward, self.layout)
+        require_fit(self.layout, self.scenario)
+        empty = Store(self.scenario, 1, Capacity(0, 0, 0, 0), mechanisms=mechanisms)
+        self._mechanisms = empty.mechanisms
+        self.causes = empty.causes
+        """The names of the causes of death: `ecogym.CAUSES`, and then those of `mechanisms`."""
+        self.reward = Reward(reward, self.layout, empty.declared_names)
         self.max_steps = max(self.scenario.ticks_in(parse_duration(duration)), 1)
         self._threads = threads
         self._simulation: Simulation | None = None
@@ -117,9 +125,11 @@ class Herd:
             seed = int(np.random.default_rng([self._seed, self._episode]).integers(2**61, 2**62))
         else:
             self._seed, self._episode = whole_number("seed", seed, 0, MAX_SEED), 0
-        self._simulation = Simulation(self.scenario, seed, self._deciders, threads=self._threads)
+        self._simulation = Simulation(
+            self.scenario, seed, self._deciders, threads=self._threads, mechanisms=self._mechanisms
+        )
         for name in self.species:
-            self._simulation._hand_to_agents(list(self.scenario.species).index(name))
+            self._simulation.engine.hand_to_agents(name)
         self._rows = np.empty(0, np.int64)
         self._rows_seen = self._steps = 0
         self._step_failed = False
@@ -134,25 +144,29 @@ class Herd:
         if self._step_failed:
             raise EcogymError("A step failed after the world had moved on. Call reset().")
         intend(
-            simulation._worlds, rows, self.layout, self.layout.checked_actions(actions, len(rows))
+            simulation.engine.worlds,
+            rows,
+            self.layout,
+            self.layout.checked_actions(actions, len(rows)),
         )
         outcomes = Outcome.table(len(rows))
-        _open_outcomes(simulation._worlds.animals, rows, outcomes)
-        simulation._advance()
+        _open_outcomes(simulation.engine.worlds.animals, rows, outcomes)
+        simulation.engine.advance()
         self._steps += 1
         self._step_failed = True  # until it is reported, this step's births and deaths can be lost
         try:
             batch = self._report(outcomes)
         finally:
-            if (new_rows := simulation._tidy()) is not None:
+            if (new_rows := simulation.engine.tidy()) is not None:
                 self._rows = new_rows[self._rows].astype(np.int64)
-                self._rows_seen = simulation._rows_used()
+                self._rows_seen = simulation.engine.rows_used
+        simulation.engine.announce()
         self._step_failed = False
         return batch
 
     def _report(self, outcomes: Table) -> Batch:
-        worlds, acted = self.simulation._worlds, len(outcomes)
-        out_of_time, used = self._steps >= self.max_steps, self.simulation._rows_used()
+        worlds, acted = self.simulation.engine.worlds, len(outcomes)
+        out_of_time, used = self._steps >= self.max_steps, self.simulation.engine.rows_used
         rows = self._rows
         if used > self._rows_seen and not out_of_time:
             new = worlds.animals[self._rows_seen : used]
@@ -181,7 +195,7 @@ class Herd:
             batch.truncated[:] = ~batch.terminated
         self._rows, self._rows_seen = rows[batch.living], used
         if self.reward.is_custom and acted:
-            batch.terms[:acted] = self.reward.custom_terms(outcomes)
+            batch.terms[:acted] = self.reward.custom_terms(outcomes, worlds, rows[:acted])
             batch.terms.sum(axis=1, out=batch.rewards)
         return batch
 

@@ -3,6 +3,7 @@
 After a step the interpreter has left the cache, and a dozen calls of NumPy cost a tenth of it.
 """
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,11 @@ import numpy as np
 from ecogym.jit.decorators import kernel
 from ecogym.tasks.arena import COUNTS, FIELDS
 from ecogym.tasks.arenas import Arenas
-from ecogym.world.codes import CAUSES, NOBODY
+from ecogym.world.codes import NOBODY
 from ecogym.world.records import Table
 
 _KEYS = (*(name for name in FIELDS if name not in COUNTS), *COUNTS)
 _ROWS = np.array([FIELDS.index(name) for name in _KEYS])
-_CAUSES = np.array(CAUSES)
-_LETTERS = _CAUSES.view(np.uint32).reshape(len(CAUSES), -1)
 
 
 def beginnings(arenas: Arenas, begun: Table) -> dict[str, Any]:
@@ -39,9 +38,17 @@ def _copy_settings(
 
 def endings(arenas: Arenas, over: Table) -> dict[str, Any]:
     mated, children = np.zeros(arenas.count, np.bool_), np.zeros(arenas.count, np.int64)
-    letters = np.zeros((arenas.count, _LETTERS.shape[1]), np.uint32)
-    _copy_endings(arenas.episodes, arenas.outcomes, _LETTERS, over, (mated, children, letters))
-    return {"is_success": mated, "children": children, "cause": letters.view(_CAUSES.dtype)[:, 0]}
+    text, names = _spelling(arenas.worlds.causes)
+    letters = np.zeros((arenas.count, names.shape[1]), np.uint32)
+    _copy_endings(arenas.episodes, arenas.outcomes, names, over, (mated, children, letters))
+    return {"is_success": mated, "children": children, "cause": letters.view(text)[:, 0]}
+
+
+@functools.cache
+def _spelling(causes: tuple[str, ...]) -> tuple[np.dtype[Any], Table]:
+    """The dtype of these names, and the code of each of their letters."""
+    names = np.array(causes)
+    return names.dtype, names.view(np.uint32).reshape(len(causes), -1)
 
 
 @kernel

@@ -1,6 +1,6 @@
 """What one step meant for an animal, and the rewards that are made of that."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from numbers import Real
 from typing import Any, TypeAlias
@@ -17,6 +17,7 @@ from ecogym.world.codes import NOBODY, Gene, Happening, Intent
 from ecogym.world.land.ground import length
 from ecogym.world.records import Flag, Float32, Int8, Int16, Record, Table
 from ecogym.world.state import Animal, Event, Site
+from ecogym.world.store import Store
 
 # Atterfors et al. (2021), section 3.2.3 and appendix C.
 NOT_FLEEING = -1.0
@@ -34,7 +35,7 @@ class Outcome(Record):
     not_fleeing: Flag  # it was threatened, and chose another priority than fleeing or hiding
     mated: Flag
     died: Flag
-    cause: Int8  # of death: an index into `ecogym.CAUSES`, or -1
+    cause: Int8  # of death: an index into `ecogym.CAUSES` and then mechanisms' causes, or -1
     species: Int8  # an index into the scenario's species
     children: Int16  # born to it in this step, as mother or father
     eaten: Float32  # as a share of a full store
@@ -71,14 +72,20 @@ _LARGEST_WEIGHT = 1e9
 
 
 class Reward:
-    """A reward's name, a weight for each of some fields of `Outcome`, or a function."""
+    """A reward's name, a weight for each of some fields of `Outcome`, or a function.
 
-    def __init__(self, reward: RewardLike, layout: Layout) -> None:
+    The last two also see `columns`, which are those that users' mechanisms declare.
+    """
+
+    def __init__(self, reward: RewardLike, layout: Layout, columns: Sequence[str] = ()) -> None:
+        self._columns = [it for it in columns if it not in (Outcome.dtype.names or ())]
         if not (callable(reward) or (isinstance(reward, Mapping) and reward)):
             name = choose("reward", reward, ("classic", "thrive", "offspring"))
             reward = THRIVE if name == "thrive" else name
         self._function = reward if callable(reward) else None
-        self._weights = _checked_weights(reward) if isinstance(reward, Mapping) else {}
+        self._weights = (
+            _checked_weights(reward, self._columns) if isinstance(reward, Mapping) else {}
+        )
         if callable(reward) or self._weights:
             scheme = Scheme.CUSTOM
         elif reward == "offspring":
@@ -90,8 +97,14 @@ class Reward:
         self.is_classic = scheme in (Scheme.PRIORITY, Scheme.STEERING)
         self.is_custom = scheme == Scheme.CUSTOM
 
-    def custom_terms(self, outcomes: Table) -> NDArray[np.float64]:
-        """(animals, terms), for a reward that `score` does not know."""
+    def custom_terms(self, outcomes: Table, worlds: Store, rows: Table) -> NDArray[np.float64]:
+        """(animals, terms), for a reward that `score` does not know. `rows` are the animals'."""
+        if self._columns:
+            arrays = {name: outcomes[name] for name in Outcome.dtype.names or ()}
+            arrays |= {name: worlds.animal_columns[name].read(rows) for name in self._columns}
+            outcomes = np.rec.fromarrays(
+                list(arrays.values()), [(name, it.dtype) for name, it in arrays.items()]
+            )
         if self._function is None:
             return np.stack(
                 [outcomes[name] * weight for name, weight in self._weights.items()],
@@ -117,8 +130,9 @@ class Reward:
         return rewards[:, None]
 
 
-def _checked_weights(weights: Mapping[str, float]) -> dict[str, float]:
+def _checked_weights(weights: Mapping[str, float], columns: Sequence[str]) -> dict[str, float]:
     fields = [name for name in Outcome.dtype.names or () if name not in ("cause", "species")]
+    fields += [*columns, "thrive"]
     for name, weight in weights.items():
         if not (isinstance(weight, Real) and abs(weight) <= _LARGEST_WEIGHT):
             raise EcogymError(
@@ -126,7 +140,11 @@ def _checked_weights(weights: Mapping[str, float]) -> dict[str, float]:
                 f"not {weight!r}."
             )
     folded: Any = fold_keys(weights)
-    return {choose("reward term", name, fields): float(weight) for name, weight in folded.items()}
+    terms = {choose("reward term", name, fields): float(weight) for name, weight in folded.items()}
+    if "thrive" in terms and "thrive" not in columns:  # it stands for all of its own terms
+        scale = terms.pop("thrive")
+        terms = {name: scale * weight for name, weight in THRIVE.items()} | terms
+    return terms
 
 
 @inlined

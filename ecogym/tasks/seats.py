@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ecogym.deciders.layouts import CONTROLS, STEERING, is_extended
+from ecogym.deciders.decisions import observe
+from ecogym.deciders.layouts import CONTROLS, LAYOUTS, STEERING, is_extended, sensors_of
 from ecogym.deciders.policy import Masks, Observations
 from ecogym.deciders.scripted import TIRED_BELOW, ExtendedMachine, StateMachine, SteeringMachine
 from ecogym.errors import EcogymError, whole_number
@@ -54,16 +55,27 @@ class Seats:
         self._rows = np.empty(0, np.int64)  # of the seated animals, in the batch
 
     def _scripted(self, animals: Unseated) -> ArrayLike:
-        layout, observations = self.herd.layout, animals.observations
+        """The script for the herd's kind of action, with the senses that it needs."""
+        layout, worlds = self.herd.layout, self.herd.simulation.engine.worlds
+        preset = LAYOUTS[
+            f"{layout.name.split('-')[0]}-{'extended' if is_extended(layout) else 'classic'}"
+        ]
+        width = len(preset.observations)
+        observations = animals.observations[:, :width]
+        if sensors_of(layout)[: len(preset.sensors)] != preset.sensors:
+            rows = worlds.living_rows(0)
+            rows = rows[np.argsort(worlds.animals["id"][rows])]
+            places = worlds.animals["id"][rows].searchsorted(animals.ids)
+            observations = observe(worlds, rows.take(places, mode="clip"), preset)[0]
         if layout.discrete:
             policy = ExtendedMachine() if is_extended(layout) else StateMachine()
-            return policy.act(observations[:, : len(policy.layout.observations)])
+            return policy.act(observations)
         controls = np.zeros((len(observations), len(layout.actions)), np.float32)
         controls[:, : len(CONTROLS)] = SteeringMachine().act(
             observations[:, : len(STEERING.observations)]
         )
         if is_extended(layout):
-            seen = dict(zip(layout.observations, observations.T, strict=True))
+            seen = preset.named(observations)
             is_threatened = seen["threat_distance"] < 1
             is_sleepy = (seen["rested"] < TIRED_BELOW) | (seen["asleep"] > 0)
             controls[:, layout.actions.index("hide")] = seen["can_hide"] * is_threatened

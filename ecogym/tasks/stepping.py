@@ -1,23 +1,26 @@
 """One step of many arenas, from the agents' actions to their rewards and observations."""
 
 from ecogym.deciders.decisions import NOT_STEERING, set_intent
-from ecogym.deciders.observing import write_classic
 from ecogym.jit.decorators import inlined, kernel
 from ecogym.jit.intrinsics import CACHE_LINE, prefetch, prefetch_lines, signed, wide
+from ecogym.sensors.classic import write_classic
 from ecogym.tasks.rewards import close_outcome, credit, open_outcome, score
 from ecogym.tasks.staging import AGENT, replace_extra
 from ecogym.world.codes import State
 from ecogym.world.land.ground import prefetch_cell, prefetch_ground
+from ecogym.world.phases import PERCEIVING, WHOLE_TICK, advance
 from ecogym.world.records import Table
 from ecogym.world.state import LINES_IN_USE, Block, Scratch, Tables, World, select
-from ecogym.world.tick import WHOLE_TICK, Phase, advance
 
 _LOOK_AHEAD = 2  # arenas
 # So much is prefetched, which is what a classic arena holds. Counting it would cost more.
 _EXTRAS, _PLANT_LINES, _SHORE_BLOCKS = 4, 4, 9
 _BLOCK_LINES = Block.dtype.itemsize // CACHE_LINE
-_PERCEIVING = int(Phase.INDEX + Phase.SENSE)
-_MOVING = WHOLE_TICK - _PERCEIVING
+_MOVING = WHOLE_TICK - PERCEIVING
+
+# The stages of a step, as bits. Where there are mechanisms, `ecogym.world.tick` does the second.
+OPENING, TICKING, CLOSING = 1, 2, 4
+WHOLE_STEP = OPENING + TICKING + CLOSING
 
 
 @kernel
@@ -29,6 +32,7 @@ def step_arenas(
     intents: tuple[Table, Table, int],
     task: tuple[Table, Table, int, bool],
     results: tuple[Table, Table, Table, Table, Table],
+    stages: int,
 ) -> None:
     """Advance the arenas `numbers`. Observe those, and the ones that are `fresh` from a reset."""
     choices, controls, steering = intents
@@ -45,15 +49,17 @@ def step_arenas(
         number = numbers[slot]
         world = select(tables, number)
         agent, outcome, episode = world.animals[AGENT], outcomes[number], episodes[number]
-        set_intent(agent, number, choices, controls, steering)
-        open_outcome(outcome, agent)
-        _replace_dead_extras(world)
-
-        advance(world, scratch, signed(_MOVING), signed(0), signed(1))
-        _prefetch_surroundings(soon)
-        advance(world, scratch, signed(_PERCEIVING), signed(0), signed(1))
-        _prefetch_indexes(soon)
-
+        if stages & OPENING:
+            set_intent(agent, number, choices, controls, steering)
+            open_outcome(outcome, agent)
+            _replace_dead_extras(world)
+        if stages & TICKING:
+            advance(world, scratch, signed(_MOVING), signed(0), signed(1))
+            _prefetch_surroundings(soon)
+            advance(world, scratch, signed(PERCEIVING), signed(0), signed(1))
+            _prefetch_indexes(soon)
+        if not stages & CLOSING:
+            continue
         for event in range(world.site.event_count):
             credit(outcome, agent, world.events[event])
         close_outcome(outcome, world.site, agent)

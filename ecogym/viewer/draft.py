@@ -3,7 +3,7 @@
 import copy
 import shlex
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from ecogym.errors import EcogymError
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.simulation import Simulation
 from ecogym.viewer.pilot import POLICY_NAMES as PILOTS
+from ecogym.world.mechanisms.base import Mechanism
 
 FILE_NAME = "scenario.toml"
 
@@ -46,14 +47,16 @@ class Shelf:
 
     def mixes_of(self, simulation: Simulation) -> dict[str, dict[str, float]]:
         """Each species' deciders with their shares. They all join the shelf."""
-        policies = simulation._roster.policies
+        policies = simulation.engine.roster.policies
         return {
             species: {
                 self.add(policies[number]): share
                 for number, share in mix.items()
                 if policies[number].name not in PILOTS
             }
-            for species, mix in zip(simulation.scenario.species, simulation._mixes, strict=True)
+            for species, mix in zip(
+                simulation.scenario.species, simulation.engine.mixes, strict=True
+            )
         }
 
 
@@ -61,9 +64,13 @@ class Draft:
     """Nothing is checked until the scenario is asked for, so edits may come in any order."""
 
     def __init__(
-        self, base: Scenario, seed: int = 0, mixes: Mapping[str, dict[str, float]] | None = None
+        self,
+        base: Scenario,
+        seed: int = 0,
+        mixes: Mapping[str, dict[str, float]] | None = None,
+        mechanisms: Sequence[Mechanism] = (),
     ) -> None:
-        self.base, self.seed = base, seed
+        self.base, self.seed, self.mechanisms = base, seed, mechanisms
         self.terrain: dict[str, Any] = base.terrain.model_dump()
         self.woodland: dict[str, Any] = base.woodland.model_dump() if base.woodland else {}
         self.counts = {name: it.count for name, it in (base.species | base.plants).items()}
@@ -82,7 +89,7 @@ class Draft:
             species: {shelf.policies[name]: share for name, share in mix.items()}
             for species, mix in self.mixes.items()
         }
-        simulation = Simulation(self.scenario(), self.seed, deciders)
+        simulation = Simulation(self.scenario(), self.seed, deciders, mechanisms=self.mechanisms)
         copy.deepcopy(simulation).step()  # compiles the first step, and tries the deciders
         return simulation
 
@@ -91,6 +98,8 @@ class Draft:
 
         The seed and the deciders are no part of a scenario, so they go into a comment.
         """
+        if self.base.terrain.heightmap:
+            raise EcogymError("A heightmap needs a file of its own. Use Scenario.save in Python.")
         seed = self.build(shelf).seed
         command = ["ecogym", "run", FILE_NAME, "--seed", str(seed)]
         for species, mix in self.mixes.items():

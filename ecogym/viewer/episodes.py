@@ -60,14 +60,14 @@ class ArenaShow(WorldShow):
 
     def sight(self) -> Sight:
         return Sight(
-            views.animal_columns(self.worlds, self.env.arenas._roster.names),
+            views.animal_columns(self.worlds, self.env.arenas.roster.names),
             views.plant_columns(self.worlds),
             views.burrow_columns(self.worlds),
             views.corpse_columns(self.worlds),
         )
 
     def maps(self) -> Columns:
-        return views.map_columns(self.worlds)
+        return self.worlds.maps(0)
 
     def policy(self, decider: int) -> Policy:
-        return self.agent if decider == OUTSIDE else self.env.arenas._roster.policies[decider]
+        return self.agent if decider == OUTSIDE else self.env.arenas.roster.policies[decider]

@@ -9,8 +9,9 @@ import numpy as np
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.simulation import Simulation
 from ecogym.simulation.views import Columns
-from ecogym.viewer.overlays import Tiling
+from ecogym.viewer.scene.overlays import Tiling
 from ecogym.world.records import Table
+from ecogym.world.store import Store
 
 MOST_SAMPLES = 600  # beyond which every other one is dropped
 SAMPLES_PER_CENSUS = 12  # at first
@@ -25,10 +26,10 @@ class Curves(NamedTuple):
 
 
 class History:
-    def __init__(self, scenario: Scenario, statistics: Mapping[str, Any], tiling: Tiling) -> None:
+    def __init__(self, worlds: Store, statistics: Mapping[str, Any], tiling: Tiling) -> None:
         """It begins with the censuses in `statistics`."""
-        self.scenario = scenario
-        self.genes = [(keys[1], keys[-1]) for keys in scenario.genes()]
+        self.scenario = scenario = worlds.scenario
+        self.genes = [(keys[1], keys[-1]) for keys in worlds.genes()]
         self.interval = max(scenario.census_interval / SAMPLES_PER_CENSUS, scenario.tick)
         self.version = 0
         self._due = 0.0

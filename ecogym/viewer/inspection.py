@@ -12,8 +12,9 @@ from ecogym.deciders.layouts import CONTROLS, NAVIGATING, lower_bounds
 from ecogym.deciders.navigating import GOAL
 from ecogym.deciders.network import NetworkPolicy
 from ecogym.deciders.policy import Policy
-from ecogym.errors import PolicyError
+from ecogym.errors import MechanismError, PolicyError
 from ecogym.recording.times import in_words
+from ecogym.scenario.genes import GeneSettings
 from ecogym.scenario.scenario import Scenario
 from ecogym.viewer.memory import memory_of, remembered_places
 from ecogym.viewer.session import Session
@@ -70,7 +71,7 @@ def _of_plant(scenario: Scenario, values: Mapping[str, Any], standing: Table) ->
             _share("growth", values["growth"]),
             Fact("age", in_words(values["age"]), (0, values["age"] / kind.woody.life_span)),
         ],
-        "Genes": _genes(scenario, values["kind"], values),
+        "Genes": _genes(scenario.genes(), values["kind"], values),
         "Family": [
             Fact("parent", _relative(values["parent"], values["parent"] in standing)),
             Fact("generation", written(values["generation"])),
@@ -94,7 +95,7 @@ def _of_animal(show: WorldShow, values: Mapping[str, Any]) -> Card:
         sections |= _mind(show.worlds, row, policy)
         sections["Its policy remembers"] = _memories(show, values, policy)
     sections["Senses"] = [Fact(name, _perceived(animal[name])) for name in PERCEPTS]
-    sections["Genes"] = _genes(show.scenario, values["species"], values)
+    sections["Genes"] = _genes(show.worlds.genes(), values["species"], values)
     sections["Family"] = [
         *(
             Fact(name, _relative(values[name], show.row_of(values[name]) is not None))
@@ -128,10 +129,12 @@ def _share(name: str, share: float) -> Fact:
     return Fact(name, f"{share:.0%}", (0, share))
 
 
-def _genes(scenario: Scenario, kind: str, values: Mapping[str, Any]) -> list[Fact]:
+def _genes(
+    genes: Mapping[tuple[str, ...], GeneSettings], kind: str, values: Mapping[str, Any]
+) -> list[Fact]:
     """Each bar runs from the founders' mean to the gene's value, between its bounds."""
     facts = []
-    for (_, owner, *_, name), gene in scenario.genes().items():
+    for (_, owner, *_, name), gene in genes.items():
         if owner == kind:
             low, high = gene.bounds
             mean, own = ((it - low) / (high - low or 1) for it in (gene.mean, values[name]))
@@ -172,7 +175,10 @@ def _perceived(percept: Any) -> str:
 
 def _mind(worlds: Store, row: int, policy: Policy) -> dict[str, list[Fact]]:
     rows, layout = np.array([row]), policy.layout
-    observations, masks = observe(worlds, rows, layout)
+    try:
+        observations, masks = observe(worlds, rows, layout)
+    except MechanismError as error:
+        return {"Its policy sees": [Fact("error", str(error))]}
     seen = zip(layout.observations, observations[0].tolist(), lower_bounds(layout), strict=True)
     sees = {"Its policy sees": [gauge(*it) for it in seen]}
     if policy._contents() is None:  # a user's code may keep a state, which asking it would change

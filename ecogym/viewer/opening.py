@@ -1,7 +1,7 @@
 """From what the user names to the show of it."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -18,12 +18,15 @@ from ecogym.envs.creature import CreatureEnv
 from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT, env_ids, make
 from ecogym.errors import EcogymError, choose, require_known_options
 from ecogym.evolution.start import earlier
+from ecogym.recording.reader import Recording
 from ecogym.runtime.files import PathLike, damage_reported
 from ecogym.scenario.scenario import Scenario
+from ecogym.sensors.base import Sensor
 from ecogym.simulation.simulation import Simulation
 from ecogym.viewer.episodes import ArenaShow
 from ecogym.viewer.lives import CreatureShow, by_a_policy, by_its_brain
 from ecogym.viewer.shows import Live, Replay, Show
+from ecogym.world.mechanisms.base import Mechanism
 
 Source: TypeAlias = Simulation | Scenario | Policy | Genome | PathLike
 
@@ -35,6 +38,8 @@ def open_show(
     deciders: Mapping[str, Deciders] | None = None,
     policy: PolicyLike | None = None,
     options: Mapping[str, Any] | None = None,
+    mechanisms: Iterable[Mechanism] | None = None,
+    sensors: Iterable[Sensor] | None = None,
 ) -> Show:
     """See `ecogym.viewer.view`."""
     sort, thing, title = _identify(source)
@@ -43,13 +48,18 @@ def open_show(
         if value not in (None, {}) and name not in _TAKES[sort]:
             raise EcogymError(f"{title} is a {sort}, which takes no {name}.")
     options = {**(options or {}), **({"deciders": deciders} if deciders else {})}
+    if (mechanisms or sensors) and (sort == "creature" or isinstance(thing, Simulation)):
+        raise EcogymError(f"{title} is a {sort}, which takes no mechanisms or sensors.")
+    options |= {"mechanisms": mechanisms} if mechanisms else {}
     match sort:
         case "scenario":
-            return Live(Simulation(thing, seed or 0, deciders), title)
+            return Live(Simulation(thing, seed or 0, deciders, mechanisms=mechanisms), title)
         case "simulation":
-            return Live(thing if isinstance(thing, Simulation) else Simulation.load(thing), title)
+            if not isinstance(thing, Simulation):
+                thing = Simulation.load(thing, mechanisms=mechanisms, sensors=sensors)
+            return Live(thing, title)
         case "recording":
-            recording = open_run(thing)
+            recording = Recording(open_run(thing).path, mechanisms=mechanisms, sensors=sensors)
             recording.verify()
             replay = Replay(recording, title)
             replay.notice = unfinished_notice(recording)
@@ -58,10 +68,11 @@ def open_show(
             require_known_options(options, by_its_brain)
             return _creature_show(thing, title, options)
         case "policy":
-            agent = load_policy(thing)
+            agent = load_policy(thing, sensors=sensors)
             env_id, own = _home_of(agent)
             return _in_env(env_id, agent, seed or 0, own | options)
         case _:
+            policy = load_policy(policy, sensors=sensors) if policy and sensors else policy
             return _in_env(thing, policy, seed or 0, options)
 
 
@@ -199,8 +210,8 @@ def _in_env(env_id: str, source: PolicyLike | None, seed: int, options: dict[str
     scripted = "fsm" if env.layout.discrete else "fsm-steering"
     policy = load_policy(scripted if source is None else source, env.layout)
     require_animal_layout(policy)
-    action, _, observation = policy.layout.name.partition("-")
+    action = policy.layout.name.partition("-")[0]
     if policy.layout != env.layout and action == env.arenas.action and "observation" not in options:
-        return _in_env(env_id, policy, seed, options | {"observation": observation})
+        return _in_env(env_id, policy, seed, options | {"observation": policy.layout})
     policy._require_layout(env.layout, env_id)
     return ArenaShow(env, policy, seed, f"{policy.name} in a {env.arenas.species}'s arena")

@@ -7,13 +7,12 @@ import numpy as np
 from scipy import ndimage
 
 from ecogym.deciders.layouts import NAVIGATING, PRIORITY, STEERING_RICH
-from ecogym.deciders.observing import HALF_DISTANCE
 from ecogym.deciders.policy import Actions, Layout, Masks, Noise, Observations, Policy
 from ecogym.errors import choose
 from ecogym.scenario.species import Species
 from ecogym.viewer.shows import Live
 from ecogym.world.animals.movement import MAX_TURN
-from ecogym.world.codes import NOBODY, Gene, Ground, State
+from ecogym.world.codes import HALF_DISTANCE, NOBODY, Gene, Ground, State
 from ecogym.world.records import Table
 
 STAND = "stand"
@@ -127,14 +126,14 @@ class Pilot:
             self.id = self.goal = None
             return
         policy = self._next_policy(self.show.worlds.animals[row])
-        self.show.worlds.animals["decider"][row] = self.show.simulation._roster.enrol(policy)
+        self.show.worlds.animals["decider"][row] = self.show.simulation.engine.roster.enrol(policy)
 
     def _set_order(self, order: str, outcome: str = "") -> None:
         self.order, self.goal, self._outcome, self._drinks_once = order, None, outcome, False
 
     def _hand_back(self) -> None:
         """Restore the former decider, also in young, born or unborn, that inherited the pilot."""
-        animals, policies = self.show.worlds.animals, self.show.simulation._roster.policies
+        animals, policies = self.show.worlds.animals, self.show.simulation.engine.roster.policies
         own = [number for number, it in enumerate(policies) if isinstance(it, _FixedPolicy)]
         for deciders in (animals["decider"], animals["sire"]["decider"]):
             deciders[np.isin(deciders, own)] = self._former_decider

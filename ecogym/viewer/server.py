@@ -15,13 +15,13 @@ import viser
 import websockets.asyncio.server
 
 from ecogym.errors import EcogymError, choose, whole_number
-from ecogym.viewer.creature_screen import CreatureScreen
-from ecogym.viewer.desk import Desk
 from ecogym.viewer.draft import Shelf
-from ecogym.viewer.lens import DETAILS
 from ecogym.viewer.lives import CreatureShow
+from ecogym.viewer.panels.actions import ActionQueue
+from ecogym.viewer.panels.creature_screen import CreatureScreen
+from ecogym.viewer.panels.world_screen import WorldScreen
+from ecogym.viewer.scene.lens import DETAILS
 from ecogym.viewer.shows import Replay, Show, WorldShow
-from ecogym.viewer.world_screen import WorldScreen
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8080  # viser goes on to the next that is free
@@ -53,7 +53,7 @@ class Viewer:
         with contextlib.redirect_stdout(io.StringIO()):  # viser's banner
             self.server = _LocalServer(port)
         self.url = f"http://{HOST}:{self.server.get_port()}"
-        self.desk, self._shelf = Desk(self.server), Shelf()
+        self.actions, self._shelf = ActionQueue(self.server), Shelf()
         self._replay = show if isinstance(show, Replay) else None
         self._stopping = threading.Event()
         try:
@@ -72,16 +72,16 @@ class Viewer:
         gui.main_panel.set_width(330)
         self.screen: WorldScreen | CreatureScreen
         if isinstance(show, CreatureShow):
-            self.screen = CreatureScreen(self.desk, show)
+            self.screen = CreatureScreen(self.actions, show)
         else:
             assert isinstance(show, WorldShow)
             self.screen = WorldScreen(
-                self.desk, show, self._begin, self._shelf, self._detail, self._replay
+                self.actions, show, self._begin, self._shelf, self._detail, self._replay
             )
 
     def _begin(self, show: Show) -> None:
         """Put another show, paused, in the place of this one."""
-        self.desk.era += 1
+        self.actions.era += 1
         if isinstance(self.screen, WorldScreen):
             self._detail = self.screen.stage.look.detail
         self.screen.stage.close()
@@ -96,11 +96,13 @@ class Viewer:
             is_watched = bool(self.server.get_clients())
             is_busy = is_watched and self.screen.player.playing
             patience = next_frame - time.monotonic() if is_busy else IDLE_SECONDS
-            was_asked = self.desk.work(0 if is_busy and self.screen.player.is_behind else patience)
+            was_asked = self.actions.work(
+                0 if is_busy and self.screen.player.is_behind else patience
+            )
             screen, now = self.screen, time.monotonic()
             passed, last = min(now - last, LONGEST_TURN) * is_watched, now
-            self.desk.attempt(screen.transport.catch_up)
-            self.desk.attempt(partial(screen.player.advance, passed))
+            self.actions.attempt(screen.transport.catch_up)
+            self.actions.attempt(partial(screen.player.advance, passed))
             if was_asked or now >= next_refresh:
                 screen.refresh()
                 self.server.flush()

@@ -13,9 +13,9 @@ from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.simulation.simulation import Simulation
 from ecogym.simulation.views import Columns, event_columns
 from ecogym.viewer.history import History, by_kind
-from ecogym.viewer.overlays import Overlay, Tiling
 from ecogym.viewer.pilot import Pilot
 from ecogym.viewer.player import Player
+from ecogym.viewer.scene.overlays import Overlay, Tiling
 from ecogym.viewer.shows import Live, Replay, Sight, WorldShow
 from ecogym.viewer.tracks import Tracks
 from ecogym.world.codes import NOBODY
@@ -47,9 +47,9 @@ class Session(Player[WorldShow]):
         self._episode: int | None = None
         self._maps = [name for name, values in show.maps().items() if values.dtype.kind == "f"]
         if isinstance(show, Live):
-            self.history = History(show.scenario, show.simulation.statistics(), self._tiling)
+            self.history = History(show.worlds, show.simulation.statistics(), self._tiling)
         elif isinstance(show, Replay):
-            self.history = History(show.scenario, show.recording.statistics(), self._tiling)
+            self.history = History(show.worlds, show.recording.statistics(), self._tiling)
             self.history.sample(show.simulation)
             self._unsampled = [it for it in range(show.length) if it != show.position]
             inherited = show.recording.origin["changes"] if show.recording.origin else []

@@ -103,7 +103,7 @@ class SimulationShow(WorldShow):
 
     @property
     def worlds(self) -> Store:
-        return self.simulation._worlds
+        return self.simulation.engine.worlds
 
     def sight(self) -> Sight:
         world = self.simulation
@@ -113,7 +113,7 @@ class SimulationShow(WorldShow):
         return self.simulation.maps()
 
     def policy(self, decider: int) -> Policy:
-        return self.simulation._roster.policies[decider]
+        return self.simulation.engine.roster.policies[decider]
 
 
 class Live(SimulationShow):

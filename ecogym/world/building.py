@@ -1,12 +1,13 @@
-"""Building worlds, and changing who lives in them from outside."""
+"""Building worlds, and placing animals and plants in them."""
 
 import math
+from enum import IntEnum
 
-from ecogym.jit.decorators import allocating, allocating_kernel, compiled, kernel
+from ecogym.jit.decorators import allocating, allocating_kernel, compiled
 from ecogym.jit.intrinsics import wide
-from ecogym.world.animals.lives import die, found
+from ecogym.world.animals.lives import found
 from ecogym.world.chance import Purpose, branch, key_for, uniform
-from ecogym.world.codes import NOBODY, Cause, Gene, Happening, State
+from ecogym.world.codes import NOBODY, Gene, Happening, State
 from ecogym.world.events import report
 from ecogym.world.land.ground import nearest_footing
 from ecogym.world.land.placement import scatter
@@ -32,26 +33,35 @@ class Group(Record):
     first_angle: Float64  # rad
 
 
+class Start(IntEnum):
+    """How much of a world is made anew. Each does what those before it do, too."""
+
+    NOTHING = 0  # the groups are added to what is there
+    SURVEY = 1  # its regions and shores are worked out again
+    EMPTY = 2  # its animals and plants go, and its clock is set back
+    HEIGHTMAP = 3  # its land is shaped from the levels that its cells' heights hold
+    NOISE = 4  # or from noise
+
+
 @allocating_kernel
 def build_worlds(
-    tables: Tables, scratch: Scratch, numbers: Table, groups: Table, new_land: bool, afresh: bool
+    tables: Tables, scratch: Scratch, numbers: Table, groups: Table, start: int
 ) -> int:
-    """Place `groups[number]` in each world. Gives a world that has no land, or NOBODY.
-
-    `afresh` empties the world first and surveys its cells; `new_land` shapes them before that.
-    """
+    """Place `groups[number]` in each world. Stops at a world that has no land, and gives its
+    number; or else gives NOBODY."""
+    new_land, afresh = start >= Start.HEIGHTMAP, start >= Start.EMPTY
     for number in numbers:
         world = select(tables, number)
         site = world.site
         if new_land:
-            shape_land(site, world.cells)
+            shape_land(site, world.cells, start == Start.HEIGHTMAP)
         if afresh:
             _empty(world)
+        if start >= Start.SURVEY:
             is_plain = site.landscape.height_multiplier == 0 and site.landscape.tree_density == 0
             site.is_open = (new_land and is_plain) or is_open(site, world.cells)
             if not survey(site, world.cells, world.shore_index, scratch.spots):
                 return int(number)
-        site.event_count = 0
         plants_before = site.next_plant_id
         for slot in range(groups.shape[1]):
             if groups[number, slot].count > 0:
@@ -64,7 +74,7 @@ def build_worlds(
 @compiled
 def _empty(world: World) -> None:
     site = world.site
-    site.tick = site.animal_count = site.unborn = site.plant_count = 0
+    site.tick = site.event_count = site.animal_count = site.unborn = site.plant_count = 0
     site.next_animal_id = site.next_plant_id = 0
     site.time, site.first_free_plant = 0.0, NOBODY
     for plot in range(len(world.plot_counts)):
@@ -103,11 +113,3 @@ def _add_founder(world: World, group: Group, x: float, y: float) -> None:
         animal.anchored = animal.ready = True
         animal.state, animal.urge = State.WAITING, animal.genes[Gene.MAX_URGE]
     report(world, Happening.ARRIVAL, row, NOBODY, animal.energy)
-
-
-@kernel
-def remove_animals(tables: Tables, number: int, rows: Table) -> None:
-    world = select(tables, number)
-    world.site.event_count = 0
-    for row in rows:
-        die(world, row, Cause.REMOVAL, NOBODY)

@@ -37,6 +37,7 @@ class Purpose(IntEnum):
     LITTER = 15
     REVIEW = 16
     DUNG = 17
+    MECHANISM = 18
 
 
 @inlined

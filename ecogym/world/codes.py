@@ -3,6 +3,7 @@
 from enum import IntEnum
 
 NOBODY = -1  # in place of a row or an id
+HALF_DISTANCE = 10.0  # m; a distance d is observed as d / (d + this), and nothing as 1
 
 
 class Gene(IntEnum):

@@ -48,7 +48,7 @@ def harvest(world: World, row: int) -> float:
 @inlined
 def remove_plant(world: World, row: int) -> None:
     site, plant = world.site, world.plants[row]
-    world.plot_counts[_plot_of(site, plant.kind, plant.x, plant.y)] -= 1
+    world.plot_counts[plot_of(site, plant.kind, plant.x, plant.y)] -= 1
     plant.id, plant.next_free = NOBODY, site.first_free_plant
     site.first_free_plant = row
 
@@ -67,7 +67,7 @@ def add_plant(world: World, kind: int, x: float, y: float, appears_at: float) ->
     plant.id, plant.kind, plant.appears_at = site.next_plant_id, kind, appears_at
     plant.x, plant.y, plant.next_free = x, y, NOBODY
     site.next_plant_id += 1
-    world.plot_counts[_plot_of(site, kind, plant.x, plant.y)] += 1
+    world.plot_counts[plot_of(site, kind, plant.x, plant.y)] += 1
     return row
 
 
@@ -119,7 +119,7 @@ def _sow(world: World, kind: int, from_x: float, from_y: float, key: int) -> boo
     )  # as a plant stores them
     takes = (
         can_stand(site, world.cells, x, y)
-        and world.plot_counts[_plot_of(site, kind, x, y)] < rules.plot_limit
+        and world.plot_counts[plot_of(site, kind, x, y)] < rules.plot_limit
     )
     if takes:
         add_plant(world, kind, x, y, site.time)
@@ -139,7 +139,7 @@ def index_plants(world: World, spots: Table) -> None:
 
 
 @compiled
-def _plot_of(site: Site, kind: int, x: float, y: float) -> int:
+def plot_of(site: Site, kind: int, x: float, y: float) -> int:
     across = math.ceil(site.columns * site.cell_size / PLOT_SIZE)
     up = math.ceil(site.rows * site.cell_size / PLOT_SIZE)
     return (kind * up + int(y / PLOT_SIZE)) * across + int(x / PLOT_SIZE)

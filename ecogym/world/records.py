@@ -67,15 +67,6 @@ def columns(table: Table, prefix: str) -> dict[str, NDArray[Any]]:
     return found
 
 
-def grown(table: Table, rows: int) -> Table:
-    """`table` if it has so many rows, or else a longer copy."""
-    if rows <= len(table):
-        return table
-    longer = np.zeros(rows, table.dtype)
-    longer[: len(table)] = table
-    return longer
-
-
 def fill(row: Any, settings: object, **others: object) -> None:
     """Set each field of `row` from `others`, or else from the attribute of the same name."""
     for name in row.dtype.names:

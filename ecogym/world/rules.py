@@ -90,7 +90,7 @@ def gene_ranges(scenario: Scenario, kinds: Sequence[str], genes: Sequence[str]) 
     return table
 
 
-def fill_mechanisms(row: Any, kind: object) -> None:
+def fill_features(row: Any, kind: object) -> None:
     """Fill each nested record of `row` from the table of its name, and mark it as on."""
     for name in row.dtype.names:
         if row.dtype[name].names and (settings := getattr(kind, name)):

@@ -1,33 +1,41 @@
-"""The plain Python face of the compiled core: storage for a batch of worlds, and their ticks."""
+"""Storage for a batch of worlds: the core's tables and those of its mechanisms."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike
 
-from ecogym.errors import whole_number
+from ecogym.errors import EcogymError, MechanismError, whole_number
+from ecogym.jit.decorators import kernel
 from ecogym.jit.simd import LANES
-from ecogym.runtime.threads import MAX_THREADS, in_parallel
+from ecogym.runtime.threads import MAX_THREADS
+from ecogym.scenario.genes import GeneSettings
 from ecogym.scenario.scenario import Scenario
+from ecogym.world import columns as named_columns
 from ecogym.world import rules
-from ecogym.world.building import build_worlds
-from ecogym.world.codes import NOBODY, State
+from ecogym.world.building import Start, build_worlds
+from ecogym.world.codes import CAUSES, NOBODY, Ground, State, names
+from ecogym.world.columns import Column, named
 from ecogym.world.land.paths import QUEUE_LENGTH, WINDOW, Node
+from ecogym.world.mechanisms.base import Mechanism, declarations
+from ecogym.world.mechanisms.plugin import Plugin
 from ecogym.world.memories import Memories
 from ecogym.world.records import Table, columns, side_by_side
 from ecogym.world.space.index import index_sizes
 from ecogym.world.space.sorting import sort_rows
 from ecogym.world.state import Animal, Cell, Event, Plant, Queued, Scratch, Spot, Tables
-from ecogym.world.tick import WHOLE_TICK, Phase, run_phases
 
 if TYPE_CHECKING:
-    from ecogym.world.mechanisms.society.state import Society
+    from ecogym.world.mechanisms.adapter import Adapter
+    from ecogym.world.mechanisms.society.plugin import SocietyPlugin
+    from ecogym.world.mechanisms.woodland.plugin import WoodlandPlugin
 
 # Waking a thread costs about as much as this many animals' or small worlds' ticks.
 ROWS_PER_THREAD = 2000
 WORLDS_PER_THREAD = 512
-_REFRESH = int(Phase.INDEX + Phase.SENSE)
+MOST_CAUSES = 127  # that an event's `cause` can number
 
 
 class Capacity(NamedTuple):
@@ -37,6 +45,7 @@ class Capacity(NamedTuple):
     plots: int
     plants: int
     animals: int
+    others: int = 0  # things that a mechanism keeps, such as corpses
 
     @classmethod
     def of(cls, scenario: Scenario) -> "Capacity":
@@ -46,34 +55,49 @@ class Capacity(NamedTuple):
         return cls(cells, scenario.plots, scenario.most_plants, founders + 1)
 
 
+class Added(NamedTuple):
+    """A mechanism's table."""
+
+    table: Table  # with a leading axis of worlds
+    used: str | Callable[[], int]  # a row for each of "animals", "plants", "cells" or "worlds"
+    is_saved: bool
+
+
 class Store:
     """Worlds that share one scenario's rules. Their land and their inhabitants may differ."""
 
-    society: "Society | None" = None
-    """The tables of animals' habits, in an `Ecology` that has any."""
-
     def __init__(
-        self, scenario: Scenario, count: int, capacity: Capacity, threads: int = 1
+        self,
+        scenario: Scenario,
+        count: int,
+        capacity: Capacity,
+        threads: int = 1,
+        mechanisms: Iterable[Mechanism] | None = None,
     ) -> None:
-        self.scenario = scenario
         self.count = count
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.everyone = np.arange(count)
         self.memories = Memories()
-        self._allocate(capacity, rules.sites(scenario, count))
+        self.declared = declarations(mechanisms)
+        self.causes = tuple(dict.fromkeys(CAUSES + sum((it.causes for it in self.declared), ())))
+        """The name of each cause of death, by its code."""
+        if len(self.causes) > MOST_CAUSES:
+            raise EcogymError(f"A world can have at most {MOST_CAUSES} causes of death.")
+        self.failures: list[MechanismError] = []
+        """Of users' hooks. They wait for `raise_failure`, so that no tick is left half done."""
+        self._allocate(scenario, capacity, rules.sites(scenario, count))
+        self._refuse_clashing_columns()
 
-    def _allocate(self, capacity: Capacity, sites: Table) -> None:
+    def _allocate(self, scenario: Scenario, capacity: Capacity, sites: Table) -> None:
         # Zeroed memory costs nothing until it is written, so the bounds here can be generous.
-        scenario, count = self.scenario, self.count
         litter = max((species.largest_litter for species in scenario.species.values()), default=0)
-
-        self.capacity = capacity
+        self.scenario, self.capacity = scenario, capacity
         self.tables = Tables(
             rules.species_rules(scenario),
             rules.plant_rules(scenario),
             sites,
             *side_by_side(
-                count,
+                self.count,
                 (Cell.dtype, capacity.cells),
                 (Animal.dtype, capacity.animals),
                 (Plant.dtype, capacity.plants),
@@ -94,28 +118,214 @@ class Store:
             )
             for _ in range(self.threads)
         ]
+        for cached in ("animal_columns", "plant_columns", "event_columns"):
+            vars(self).pop(cached, None)
+        self._plug_in()
 
-    def reserve(self, capacity: Capacity) -> None:
-        """Grow to at least `capacity`, keeping everything. If memory runs out, nothing changes."""
+    def _plug_in(self) -> None:
+        """A mechanism that is off is not even imported. Digests follow the order of the tables."""
+        self.added: dict[str, Added] = {}
+        self.society: SocietyPlugin | None = None
+        self.woodland: WoodlandPlugin | None = None
+        self.adapters: list[Adapter] = []
+        if self.scenario.has_society:
+            from ecogym.world.mechanisms.society import plugin as society
+
+            self.society = society.SocietyPlugin(self)
+        if self.scenario.woodland:
+            from ecogym.world.mechanisms.woodland import plugin as woodland
+
+            self.woodland = woodland.WoodlandPlugin(self)
+        if self.declared:
+            from ecogym.world.mechanisms import adapter
+
+            self.adapters = [adapter.Adapter(self, it) for it in self.declared]
+        # Users' rules come first, so that the society buries whom they kill.
+        self.plugins: list[Plugin] = [*self.adapters, *filter(None, (self.society, self.woodland))]
+
+    def add_table(
+        self,
+        name: str,
+        dtype: DTypeLike,
+        rows: int,
+        used: str | Callable[[], int],
+        *,
+        is_saved: bool = True,
+    ) -> Table:
+        """A zeroed table for a plugin, with so many rows for each world."""
+        self.added[name] = Added(np.zeros((self.count, rows), dtype), used, is_saved)
+        return self.added[name].table
+
+    def _refuse_clashing_columns(self) -> None:
+        if not self.declared:
+            return
+        built_in = [it for it in self.plugins if it not in self.adapters]
+        taken = {
+            "animals": {"decider", *named_columns.of_animals(self)},
+            "plants": {*named_columns.of_plants(self)},
+            "cells": {"x", "y", "height", "ground", "soil", "light"},
+            "worlds": set(),
+        }
+        taken["animals"].update(*(it.animal_columns for it in built_in))
+        taken["plants"].update(*(it.plant_columns for it in built_in))
+        for own in self.adapters:
+            added = (own.animal_columns, own.plant_columns, own.cell_columns, own.world_columns)
+            for (what, known), columns_added in zip(taken.items(), added, strict=True):
+                for name in sorted({"world", *known} & columns_added.keys()):
+                    raise EcogymError(
+                        f"Mechanism {own.mechanism.name!r}: {what} already have a column "
+                        f"{name!r}. Choose another name, or use that one without declaring it."
+                    )
+                known.update(columns_added)
+
+    @property
+    def mechanisms(self) -> list[Mechanism]:
+        """The user's own."""
+        return [it.mechanism for it in self.declared]
+
+    @property
+    def plugins_as_shown(self) -> list[Plugin]:
+        """In the order of their columns in a table: the built-in ones first."""
+        return sorted(self.plugins, key=self.adapters.__contains__)
+
+    @property
+    def declared_names(self) -> list[str]:
+        """The columns and genes of the user's mechanisms."""
+        return [name for it in self.declared for name in (*it.columns, *it.genes)]
+
+    def genes(self) -> dict[tuple[str, ...], GeneSettings]:
+        """As `Scenario.genes`, with those of the user's mechanisms for every species."""
+        return self.scenario.genes() | {
+            ("species", species, "genes", name): gene
+            for species in self.scenario.species
+            for declared in self.declared
+            for name, gene in declared.genes.items()
+        }
+
+    def raise_failure(self) -> None:
+        """Raise the first error of a user's hook since the last call, if there was one."""
+        if self.failures:
+            first, self.failures = self.failures[0], []
+            raise first
+
+    # Growing
+
+    def reserve(self, capacity: Capacity, scenario: Scenario | None = None) -> None:
+        """Grow to at least `capacity`, and take on the rules of `scenario`, keeping everything.
+
+        If memory runs out, nothing changes.
+        """
         enough = Capacity(*map(max, capacity, self.capacity))
-        if enough != self.capacity:
-            before = dict(vars(self))
-            try:
-                self._grow(enough)
-            except BaseException:
-                vars(self).update(before)
-                raise
+        if enough == self.capacity and scenario is None:
+            return
+        before, held = dict(vars(self)), dict(self._in_use())
+        try:
+            self._allocate(scenario or self.scenario, enough, self.tables.sites)
+            for name, table in held.items():
+                whole = self.added[name].table if name in self.added else getattr(self.tables, name)
+                whole[:, : table.shape[1]] = table
+        except BaseException:
+            self.__dict__ = before
+            raise
 
-    def _grow(self, capacity: Capacity) -> None:
-        held = self._in_use()
-        self._allocate(capacity, self.tables.sites)
-        for name, table in held.items():
-            getattr(self.tables, name)[:, : table.shape[1]] = table
+    def prepare_tick(self) -> None:
+        """Make room for whatever mechanisms add in the next tick, so that it cannot fail."""
+        for number in range(len(self.plugins)):  # growing replaces the plugins
+            if (needed := self.plugins[number].room_for_tick(self)) is not self.capacity:
+                self.reserve(needed)
 
-    def prepare_tick(self, rows: int) -> None:
-        """Make room for whatever the next tick adds besides animals, so that it cannot fail."""
+    def parts_for(self, rows: int) -> int:
+        """Among how many threads work on so many animals is worth sharing."""
+        return max(min(self.threads, rows // ROWS_PER_THREAD), 1)
 
-    def _in_use(self) -> dict[str, Table]:
+    # Reading
+
+    @cached_property
+    def animal_columns(self) -> dict[str, Column]:
+        found = named_columns.of_animals(self)
+        for plugin in self.plugins_as_shown:
+            found |= plugin.animal_columns
+        return found
+
+    @cached_property
+    def plant_columns(self) -> dict[str, Column]:
+        found = named_columns.of_plants(self)
+        for plugin in self.plugins:
+            found |= plugin.plant_columns
+        return found
+
+    @cached_property
+    def event_columns(self) -> dict[str, Column]:
+        return named_columns.of_events(self)
+
+    def land(self, number: int) -> Table:
+        """A view of one world's cells, by row from the south and by column."""
+        rows, columns = (self.tables.sites[name][number] for name in ("rows", "columns"))
+        return self.tables.cells[number, : rows * columns].reshape(rows, columns)
+
+    def maps(self, number: int) -> dict[str, Table]:
+        land = self.land(number)
+        found = {"height": land["height"].copy(), "ground": named(land["ground"], names(Ground))}
+        for plugin in self.plugins:
+            found |= plugin.maps(self, number)
+        return found
+
+    def cells_under(self, numbers: Table | int, x: Table, y: Table) -> Table:
+        """For each place in the worlds `numbers`, its index among that world's cells."""
+        sites = self.tables.sites
+        scale, columns, rows = (sites[it][numbers] for it in ("cells_per_metre", "columns", "rows"))
+        row, column = (y * scale).astype(int).clip(0, rows - 1), (x * scale).astype(int)
+        cells: Table = row * columns + column.clip(0, columns - 1)
+        return cells
+
+    def living_in(self, numbers: Table) -> Table:
+        """The rows of the living of some worlds, counted across all worlds."""
+        rows = np.empty(len(numbers) * self.capacity.animals, np.int64)
+        return rows[: _list_living(self.tables.sites, self.tables.animals, numbers, rows)]
+
+    def living_rows(self, number: int) -> Table:
+        """Within one world."""
+        return self.living_in(self.everyone[number : number + 1]) - number * self.capacity.animals
+
+    def living_animals(self, number: int) -> Table:
+        """A copy of the rows of one world's living animals."""
+        animals: Table = self.tables.animals[number]
+        return animals.take(self.living_rows(number))
+
+    def rows_in(self, table: str, numbers: Table) -> Table:
+        """The used rows of some worlds' "plants", "events" or "cells", across all worlds."""
+        sites = self.tables.sites
+        used = (
+            sites["rows"] * sites["columns"] if table == "cells" else sites[f"{table[:-1]}_count"]
+        )
+        counts = used[numbers]
+        firsts = numbers * getattr(self.tables, table).shape[1] - (counts.cumsum() - counts)
+        rows: Table = np.arange(counts.sum()) + firsts.repeat(counts)
+        return rows
+
+    def standing_in(self, numbers: Table) -> Table:
+        """Likewise of the plants, but for eaten ones that have yet to regrow."""
+        rows, plants = self.rows_in("plants", numbers), self.tables.plants.reshape(-1)
+        now = self.tables.sites["time"][rows // max(self.capacity.plants, 1)]
+        standing: Table = rows[(plants["id"][rows] != NOBODY) & (plants["appears_at"][rows] <= now)]
+        return standing
+
+    def standing_plants(self, number: int) -> Table:
+        """A copy of the rows of one world's standing plants."""
+        return self.tables.plants.reshape(-1).take(self.standing_in(np.array([number])))
+
+    def crowns(self, number: int) -> Table:
+        """The radius of each standing plant's crown, or 0 if it is not woody."""
+        rows = self.standing_in(np.array([number]))
+        return self.woodland.crowns(rows) if self.woodland else np.zeros(len(rows), np.float32)
+
+    def latest_events(self, number: int) -> Table:
+        """A view of what happened in one world's last tick."""
+        return self.tables.events[number, : self.tables.sites["event_count"][number]]
+
+    # Copying and saving
+
+    def _in_use(self) -> Iterator[tuple[str, Table]]:
         """The tables that change, each cut to the rows that some world uses."""
         sites = self.tables.sites
         used = {
@@ -129,108 +339,93 @@ class Store:
             grid = sites[f"{kind}_grid"]
             used[f"{kind}_starts"] = grid["columns"] * grid["rows"] + 1
             used[f"{kind}_blocks"] = grid["count"] // LANES + 1
-        return {name: getattr(self.tables, name)[:, : rows.max()] for name, rows in used.items()}
+        for name, counts in used.items():
+            yield name, getattr(self.tables, name)[:, : counts.max()]
+        used["worlds"] = np.array(1)
+        for name, (table, rows, _) in self.added.items():
+            yield name, table[:, : used[rows].max() if isinstance(rows, str) else rows()]
 
-    def land(self, number: int) -> Table:
-        """A view of one world's cells, by row from the south and by column."""
-        rows, columns = (self.tables.sites[name][number] for name in ("rows", "columns"))
-        return self.tables.cells[number, : rows * columns].reshape(rows, columns)
+    def _state(self) -> Iterator[tuple[str, Table]]:
+        """One column after another, as the length of each may depend on those before it."""
+        yield from columns(self.tables.sites, "sites").items()
+        for name, table in self._in_use():
+            if name not in self.added or self.added[name].is_saved:
+                yield from columns(table, name).items()
 
-    def living_rows(self, number: int) -> Table:
-        animals = self.tables.animals[number, : self.tables.sites["animal_count"][number]]
-        return np.flatnonzero(animals["state"] != State.DEAD)
-
-    def living_animals(self, number: int) -> Table:
-        """A copy of the rows of one world's living animals."""
-        animals: Table = self.tables.animals[number]
-        return animals.take(self.living_rows(number))
-
-    def standing_rows(self, number: int) -> Table:
-        """Of one world's plants, but for eaten ones that have yet to regrow."""
-        site = self.tables.sites[number]
-        plants = self.tables.plants[number, : site["plant_count"]]
-        return np.flatnonzero((plants["id"] != NOBODY) & (plants["appears_at"] <= site["time"]))
-
-    def standing_plants(self, number: int) -> Table:
-        """A copy of `standing_rows`."""
-        plants: Table = self.tables.plants[number]
-        return plants.take(self.standing_rows(number))
-
-    def crowns(self, number: int) -> Table:
-        """The radius of each standing plant's crown, or 0 if it is not woody."""
-        return np.zeros(len(self.standing_rows(number)), np.float32)
-
-    def latest_events(self, number: int) -> Table:
-        """A view of what happened in one world's last tick."""
-        return self.tables.events[number, : self.tables.sites["event_count"][number]]
-
-    def columns(self) -> dict[str, NDArray[Any]]:
+    def columns(self) -> dict[str, Table]:
         """Views of the whole state, field by field, which is how it is saved and hashed."""
-        found = columns(self.tables.sites, "sites")
-        for name, table in self._in_use().items():
-            found |= columns(table, name)
-        return found | self.memories.columns()
+        state = dict(self._state())
+        core = {name: it for name, it in state.items() if name.split(".")[0] not in self.added}
+        return core | self.memories.columns() | state
 
-    def restore(self, stored: Mapping[str, NDArray[Any]]) -> None:
-        """Take on the state that `columns` gave. There must be room for it."""
-        for name, column in columns(self.tables.sites, "sites").items():
-            column[...] = stored[name]
+    def restore(self, stored: Mapping[str, Table]) -> None:
+        """Take on the state that `columns` gave, in a new store that has room for it.
+
+        A column that is not in `stored` stays zero.
+        """
+        for name, column in self._state():
+            if name in stored:
+                if stored[name].shape != column.shape:
+                    raise ValueError(
+                        f"{name} has the shape {stored[name].shape}, not {column.shape}"
+                    )
+                column[...] = stored[name]
         self.memories.restore(stored)
-        for name, column in self.columns().items():
-            if stored[name].shape != column.shape:
-                raise ValueError(f"{name} has the shape {stored[name].shape}, not {column.shape}")
-            column[...] = stored[name]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        arguments = (self.scenario, self.count, self.capacity, self.threads)
+        arguments = (self.scenario, self.count, self.capacity, self.threads, self.mechanisms)
         return type(self), arguments, self.columns()
 
-    def __setstate__(self, stored: Mapping[str, NDArray[Any]]) -> None:
+    def __setstate__(self, stored: Mapping[str, Table]) -> None:
         self.restore(stored)
+        self.survey_land(self.everyone)
 
-    def build(
-        self, numbers: Table, groups: Table, *, new_land: bool = True, thread: int = 0
-    ) -> int:
-        """Start the worlds `numbers` afresh, with `groups[number]` in each. Then `refresh` them.
+    # Placing and sorting
+
+    def build(self, numbers: Table, groups: Table, start: Start, thread: int = 0) -> int:
+        """Place `groups[number]` in each world. Then `draw_for_newcomers`, and refresh.
 
         Stops at a world that has no land, and gives its number; or else gives NOBODY.
         """
-        return build_worlds(self.tables, self.scratch[thread], numbers, groups, new_land, True)
+        return build_worlds(self.tables, self.scratch[thread], numbers, groups, int(start))
 
-    def add(self, numbers: Table, groups: Table, thread: int = 0) -> None:
-        """Place `groups[number]` in worlds that are running. Then `refresh` them."""
-        event_counts = self.tables.sites["event_count"].copy()
-        try:
-            build_worlds(self.tables, self.scratch[thread], numbers, groups, False, False)
-        except MemoryError:  # a group's places are all drawn before any of it is added
-            self.tables.sites["event_count"] = event_counts
-            raise
+    def survey_land(self, numbers: Table) -> None:
+        """Let mechanisms work out what follows from the land of these worlds."""
+        for plugin in self.plugins:
+            plugin.on_land(self, numbers)
 
-    def refresh(self, numbers: Table, thread: int = 0) -> None:
-        """Let animals perceive what was changed from outside."""
-        run_phases(self.tables, self.scratch[thread], numbers, _REFRESH, 0, 1)
+    def draw_for_newcomers(self, numbers: Table, first_animals: Table, first_plants: Table) -> None:
+        """Fill mechanisms' rows for the animals and plants from these ids on, in each world."""
+        for plugin in self.plugins:
+            plugin.on_arrival(self, numbers, first_animals, first_plants)
+
+    def call_on_arrival(self, numbers: Table, first_animals: Table, *, is_start: bool) -> None:
+        """Then let users' hooks set up those animals, and before them a world that is new."""
+        for adapter in self.adapters if is_start else ():
+            adapter.call_on_start(self, numbers)
+        for adapter in self.adapters:
+            adapter.call_on_arrival(self, numbers, first_animals)
 
     def sort(self) -> Table:
         """Drop the rows of the dead from a single world. Gives the new row of each old one."""
-        return sort_rows(self.tables.sites, self.animals, self.tables.animal_blocks[0])
+        new_rows = sort_rows(self.tables.sites, self.animals, self.tables.animal_blocks[0])
+        if self.plugins:
+            living = np.flatnonzero(new_rows != NOBODY)
+            old_rows = np.empty_like(living)
+            old_rows[new_rows[living]] = living
+            for table in (it.table[0] for it in self.added.values() if it.used == "animals"):
+                table[: len(living)] = table.take(old_rows)
+                table[len(living) : len(new_rows)] = 0  # the next to be born start from zero
+            for plugin in self.plugins:
+                plugin.after_sort(self, new_rows)
+        return new_rows
 
-    def parts_for(self, rows: int) -> int:
-        """Among how many threads work on so many animals is worth sharing."""
-        return max(min(self.threads, rows // ROWS_PER_THREAD), 1)
 
-    def tick(self, rows: int) -> None:
-        """Advance every world by one tick, sharing the work on its `rows` among the threads."""
-        if self.parts_for(rows) == 1:
-            run_phases(self.tables, self.scratch[0], self.everyone, WHOLE_TICK, 0, 1)
-            return
-        self._run(Phase.CLOCK)
-        self._share_out(Phase.ACT, rows)
-        self._run(Phase.SETTLE + Phase.INDEX)
-        self._share_out(Phase.SENSE, rows)
-
-    def _run(self, phases: int, part: int = 0, parts: int = 1) -> None:
-        run_phases(self.tables, self.scratch[part], self.everyone, int(phases), part, parts)
-
-    def _share_out(self, phase: Phase, rows: int) -> None:
-        parts = self.parts_for(rows)
-        in_parallel(lambda part: self._run(phase, part, parts), parts)
+@kernel
+def _list_living(sites: Table, animals: Table, numbers: Table, rows: Table) -> int:
+    count = 0
+    for number in numbers:
+        for row in range(sites[number].animal_count):
+            rows[count] = number * animals.shape[1] + row
+            count += animals[number, row].state != State.DEAD
+    return count

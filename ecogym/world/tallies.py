@@ -15,6 +15,7 @@ from ecogym.world.state import Animal, Event
 AT_DEATH = ("age", "distance_travelled", "children")
 MEASURES = (*TRAIT_NAMES, *AT_DEATH)
 _MAX_SPEED, _AGE, _DISTANCE, _CHILDREN = range(GENE_COUNT, len(MEASURES))
+_CORE_CAUSES = len(Cause)
 
 
 class Moments(Record):
@@ -39,9 +40,12 @@ class Totals(Record):
 
 
 @kernel
-def tally(sites: Table, events: Table, animals: Table, totals: Table, moments: Table) -> int:
+def tally(
+    sites: Table, events: Table, animals: Table, totals: Table, moments: Table, added_deaths: Table
+) -> int:
     """Add a world's latest events to `totals[species]` and `moments[generation, species, :]`.
 
+    Deaths by a mechanism's cause go to `added_deaths[species, :]`.
     Gives the highest generation among them. `moments` must have room for it.
     """
     newest = 0
@@ -54,12 +58,28 @@ def tally(sites: Table, events: Table, animals: Table, totals: Table, moments: T
             total.matings += 1
         elif event.happening == Happening.DEATH:
             _count_death(event, animal, total, moments[animal.generation, event.species])
+            if event.cause < _CORE_CAUSES:
+                total.deaths[event.cause] += 1
+            else:
+                added_deaths[event.species, event.cause - _CORE_CAUSES] += 1
             if event.other_row != NOBODY:
                 total.killed_by[animals[event.other_row].species] += 1
         elif event.happening == Happening.BIRTH or event.happening == Happening.ARRIVAL:
             _count_newcomer(event, animal, total, moments[animal.generation, event.species])
             newest = max(newest, animal.generation)
     return newest
+
+
+@kernel
+def tally_column(
+    sites: Table, events: Table, values: Table, moments: Table, at_death: bool
+) -> None:
+    """Likewise add a mechanism's gene for each newcomer, or its column for each of the dead."""
+    for number in range(sites[0].event_count):
+        event = events[number]
+        is_new = event.happening == Happening.BIRTH or event.happening == Happening.ARRIVAL
+        if event.happening == Happening.DEATH if at_death else is_new:
+            _add(moments[event.generation, event.species], values[event.subject_row] * 1.0)
 
 
 @compiled
@@ -76,7 +96,6 @@ def _count_newcomer(event: Event, animal: Animal, total: Totals, moments: Table)
 
 @compiled
 def _count_death(event: Event, animal: Animal, total: Totals, moments: Table) -> None:
-    total.deaths[event.cause] += 1
     total.energy_burnt_by_the_dead += animal.energy_burnt
     total.energy_left_in_the_dead += event.amount
     total.distance_of_the_dead += animal.distance_travelled

@@ -1,110 +1,51 @@
-"""One tick, from the deciders' intents to what every animal perceives next."""
+"""One tick of many worlds: the core's phases, and where mechanisms enter between them."""
 
-from enum import IntEnum
-
-from ecogym.jit.decorators import compiled, inlined, kernel
-from ecogym.jit.intrinsics import look_ahead
-from ecogym.world.animals.behaviour import act
-from ecogym.world.animals.breeding import give_birth, mate
-from ecogym.world.animals.feeding import drink, graze, strike
-from ecogym.world.animals.lives import die, natural_cause
-from ecogym.world.animals.needs import is_spent
-from ecogym.world.animals.senses import index_animals, sense
-from ecogym.world.chance import Purpose, key_for, uniform
-from ecogym.world.codes import NOBODY, Claim, State
-from ecogym.world.plants import index_plants, spread_plants, spring_from_shores
+from ecogym.runtime.threads import in_parallel
+from ecogym.world.phases import PERCEIVING, WHOLE_TICK, Phase, run_phases
 from ecogym.world.records import Table
-from ecogym.world.space.heap import pop, push
-from ecogym.world.state import Scratch, Tables, World, select
+from ecogym.world.store import Store
 
 
-class Phase(IntEnum):
-    """Bits. ACT and SENSE can be shared out among threads by rows."""
-
-    CLOCK = 1
-    ACT = 2
-    SETTLE = 4
-    INDEX = 8
-    SENSE = 16
-
-
-WHOLE_TICK = int(sum(Phase))
-
-
-@kernel
-def run_phases(
-    tables: Tables, scratch: Scratch, numbers: Table, phases: int, part: int, parts: int
-) -> None:
-    """Run some phases of the worlds `numbers`, on one of `parts` equal shares of their rows."""
-    for number in numbers:
-        advance(select(tables, number), scratch, phases, part, parts)
-
-
-@inlined
-def advance(world: World, scratch: Scratch, phases: int, part: int, parts: int) -> None:
-    site = world.site
-    if phases & Phase.CLOCK.value:
-        site.tick += 1
-        site.time = site.tick * site.tick_length
-        site.event_count = 0
-    if phases & Phase.ACT.value:
-        first_row, end_row = _share(site.animal_count, part, parts)
-        act(world, scratch, first_row, end_row)
-    if phases & Phase.SETTLE.value:
-        _settle(world, scratch.queue)
-        if site.tick % site.plant_interval == 0:
-            spread_plants(world)
-            spring_from_shores(world)
-            index_plants(world, scratch.spots)
-    if phases & Phase.INDEX.value:
-        index_animals(world, scratch.spots)
-    if phases & Phase.SENSE.value:
-        first_slot, end_slot = _share(site.animal_grid.count, part, parts)
-        sense(world, first_slot, end_slot)
-
-
-@inlined
-def _share(count: int, part: int, parts: int) -> tuple[int, int]:
-    if parts == 1:
-        return 0, count
-    return count * part // parts, count * (part + 1) // parts
-
-
-@inlined
-def _settle(world: World, queue: Table) -> None:
-    """Let the animals that have something to settle take turns, in an order drawn by lot."""
-    site, waiting, unborn = world.site, 0, 0
-    for row in range(site.animal_count):
-        look_ahead(world.animals, row)
-        animal = world.animals[row]
-        if animal.pregnant:
-            unborn += world.species[animal.species].litter
-        if animal.due:
-            push(queue, waiting, uniform(key_for(site, animal.id, Purpose.CONTEST), 0), row)
-            waiting += 1
-    site.unborn = unborn
-    for size in range(waiting, 0, -1):
-        _take_turn(world, pop(queue, size))
-
-
-@compiled
-def _take_turn(world: World, row: int) -> None:
-    animal = world.animals[row]
-    claim = animal.claim
-    animal.claim, animal.due = Claim.NOTHING, False
-    if animal.state == State.DEAD:
+def tick(worlds: Store, numbers: Table, rows: int) -> None:
+    """Advance the worlds `numbers`. The work on their `rows` is shared among threads."""
+    plugins, parts = worlds.plugins, worlds.parts_for(rows)
+    if not plugins and parts == 1:
+        _run(worlds, numbers, WHOLE_TICK)
         return
-    if animal.state == State.WAITING and not animal.anchored:
-        pass  # a suitor has just reached it
-    elif claim == Claim.PLANT:
-        graze(world, row)
-    elif claim == Claim.PREY:
-        strike(world, row)
-    elif claim == Claim.WATER:
-        drink(world, row)
-    elif claim == Claim.MATE:
-        mate(world, row)
-    if is_spent(animal):
-        die(world, row, natural_cause(animal), NOBODY)
-    elif animal.pregnant and world.site.time >= animal.gives_birth_at:
-        give_birth(world, row)
+    _run(worlds, numbers, Phase.CLOCK)
+    for plugin in plugins:
+        plugin.before_tick(worlds, numbers)
+    _run(worlds, numbers, Phase.ACT, parts)  # animals move, and burn energy and water
+    for plugin in plugins:
+        plugin.after_moving(worlds, numbers)
+    _run(worlds, numbers, Phase.SETTLE)  # they eat, drink, mate, give birth and die; plants spread
+    for plugin in plugins:
+        plugin.on_birth(worlds, numbers)
+    for plugin in plugins:
+        plugin.after_tick(worlds, numbers)
+    _sense(worlds, numbers, parts)
+
+
+def refresh(worlds: Store, numbers: Table, thread: int = 0) -> None:
+    """Let the animals perceive what was changed from outside."""
+    for plugin in worlds.plugins:
+        plugin.before_refresh(worlds, numbers)
+    _sense(worlds, numbers, 1, thread)
+
+
+def _sense(worlds: Store, numbers: Table, parts: int, thread: int = 0) -> None:
+    if parts == 1:
+        run_phases(worlds.tables, worlds.scratch[thread], numbers, PERCEIVING, 0, 1)
+    else:
+        _run(worlds, numbers, Phase.INDEX)
+        _run(worlds, numbers, Phase.SENSE, parts)
+    for plugin in worlds.plugins:
+        plugin.after_sensing(worlds, numbers)
+
+
+def _run(worlds: Store, numbers: Table, phases: int, parts: int = 1) -> None:
+    tables, scratch, bits = worlds.tables, worlds.scratch, int(phases)
+    if parts == 1:
+        run_phases(tables, scratch[0], numbers, bits, 0, 1)
+    else:
+        in_parallel(lambda it: run_phases(tables, scratch[it], numbers, bits, it, parts), parts)

@@ -14,8 +14,7 @@ from ecogym.jit.simd import LANES
 from ecogym.scenario.habits import MAX_LITTER
 from ecogym.scenario.species import MAX_ANIMALS
 from ecogym.world import rules
-from ecogym.world.codes import NOBODY, Cause, Claim, Ground, Happening, Intent, State
-from ecogym.world.mechanisms.society.state import lying_corpses
+from ecogym.world.codes import NOBODY, Claim, Ground, Happening, Intent, State
 from ecogym.world.records import Table
 from ecogym.world.space.index import FEW_SPOTS
 from ecogym.world.store import Store
@@ -33,7 +32,7 @@ def require_within(values: Any, low: Any, end: Any, what: str) -> None:
     require((low <= values) & (values < end), what)
 
 
-def require_sound(worlds: Store, columns: Mapping[str, NDArray[Any]]) -> None:
+def require_valid(worlds: Store, columns: Mapping[str, NDArray[Any]]) -> None:
     """Of a single world, and its `columns`."""
     for name, column in columns.items():
         if column.dtype.kind == "f":  # what is not perceived is infinitely far
@@ -48,12 +47,10 @@ def require_sound(worlds: Store, columns: Mapping[str, NDArray[Any]]) -> None:
     require_within(worlds.land(0)["ground"], 0, len(Ground), "land")
     _check_animals(worlds)
     _check_plants(worlds)
-    _check_index(worlds, "animal", site["animal_count"])
-    _check_index(worlds, "plant", site["plant_count"])
-    _check_index(worlds, "shore", worlds.capacity.cells)
+    _check_plant_index(worlds)
     events = worlds.latest_events(0)
     require_within(events["happening"], 0, len(Happening), "events")
-    require_within(events["cause"], NOBODY, len(Cause), "events")
+    require_within(events["cause"], NOBODY, len(worlds.causes), "events")
     require_within(events["species"], 0, len(worlds.scenario.species), "events")
 
 
@@ -80,7 +77,6 @@ def _check_animals(worlds: Store) -> None:
     require_inside(worlds, animals, "animals")
     living = animals[animals["state"] != State.DEAD]
     kinds = species[living["species"]]
-    require(len(living) == site["animal_grid"]["count"], "count of the living")
     require(~living["anchored"] & (living["claim"] == Claim.NOTHING), "animals")
     # It is counted once a tick, and so may still hold the young of animals that have since died.
     most_unborn = 2 * MAX_LITTER * min(int(site["next_animal_id"]), MAX_ANIMALS)
@@ -97,10 +93,11 @@ def _check_animals(worlds: Store) -> None:
     foods = np.where(living["hunting"], count, site["plant_count"])
     if society := worlds.society:
         habits = society.habits[:count][animals["state"] != State.DEAD]
-        corpses = lying_corpses(society)
+        corpses = society.lying_corpses(0)
+        require(society.tables.commons["corpse_count"] == len(corpses), "corpses")
         foods[habits["sees_corpse"] & ~living["hunting"]] = len(corpses)
         _check_society(worlds, habits, corpses)
-        require_inside(worlds, society.burrows, "burrows")
+        require_inside(worlds, society.tables.burrows, "burrows")
     require_within(living["food"]["row"], NOBODY, foods, "animals' food")
 
 
@@ -123,17 +120,13 @@ def _check_plants(worlds: Store) -> None:
     is_free = plants["id"] == NOBODY
     links = np.append(plants["next_free"][is_free], site["first_free_plant"])
     require(np.array_equal(np.sort(links), [NOBODY, *np.flatnonzero(is_free)]), "free plants")
-    counts = worlds.tables.plot_counts
-    require((counts.min(initial=0) == 0) & (counts.sum() == (~is_free).sum()), "plots")
 
 
-def _check_index(worlds: Store, name: str, rows: int) -> None:
+def _check_plant_index(worlds: Store) -> None:
+    """It is saved, unlike the other indexes, as it knows only the plants of the last update."""
     site, tables = worlds.tables.sites[0], worlds.tables
-    grid, starts, blocks = (
-        site[f"{name}_grid"],
-        *(getattr(tables, f"{name}_{it}")[0] for it in ("starts", "blocks")),
-    )
-    what, count = f"index of {name}s", int(grid["count"])
+    grid, starts, blocks = site["plant_grid"], tables.plant_starts[0], tables.plant_blocks[0]
+    what, count, rows = "index of plants", int(grid["count"]), site["plant_count"]
     require_within(count, 0, rows + 1, what)
     buckets = int(grid["columns"]) * int(grid["rows"])
     require((grid["columns"] > 0) & (0 < buckets < len(starts)), what)
@@ -148,5 +141,3 @@ def _check_index(worlds: Store, name: str, rows: int) -> None:
     require(used["tags"].ravel()[count:] == 0, what)
     listed = used["row"].ravel()[:count]
     require_within(listed, 0, rows, what)
-    if name == "animal":
-        require(np.array_equal(np.sort(listed), worlds.living_rows(0)), what)

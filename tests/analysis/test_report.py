@@ -62,7 +62,7 @@ def test_a_split_in_a_large_population_is_found_in_a_sample(tmp_path, monkeypatc
     crowded = SMALL_MEADOW.changed(species={"rabbit": {"count": 900}, "wolf": {"count": 0}})
     with Recorder(ecogym.Simulation(crowded), tmp_path, every=1) as sim:
         sim.run(1)
-        sim._worlds.animals["genes"][:300, Gene.NEUTRAL] += 0.7
+        sim.engine.worlds.animals["genes"][:300, Gene.NEUTRAL] += 0.7
         sim.run(1)
     rabbit = analyse(tmp_path)["rabbit"]
     assert [(it.name, it.parent) for it in rabbit.tree] == [("1.0", None), ("1.1", "1.0")]

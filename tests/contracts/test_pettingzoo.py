@@ -176,7 +176,10 @@ def test_with_births_at_20_times_the_capacity_no_id_returns(env_id):
         env_id, scenario=HECTIC.changed(species={"rabbit": frugal}), observation="rich"
     )
     observations, gone = env.reset(seed=0)[0], set()
-    capacity, space = env.simulation._worlds.capacity.animals, env.observation_space("rabbit_0")
+    capacity, space = (
+        env.simulation.engine.worlds.capacity.animals,
+        env.observation_space("rabbit_0"),
+    )
     while len(gone) + len(env.agents) < 21 * capacity:
         observations, _, terminated, _, _ = step_scripted(env, observations)
         assert gone.isdisjoint(observations)

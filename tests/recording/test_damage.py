@@ -66,9 +66,9 @@ def test_a_snapshot_in_the_place_of_another_is_refused_and_the_rest_can_be_forke
 @pytest.mark.parametrize(
     ("constant", "name"),
     [
-        ("ecogym.recording.folder.FORMAT_VERSION", "run has run format 1"),
+        ("ecogym.recording.folder.FORMAT_VERSION", "run has run format 2"),
         ("ecogym.scenario.scenario.FORMAT_VERSION", "scenario.toml"),
-        ("ecogym.simulation.saves.FILE_VERSION", "safetensors has simulation format 1"),
+        ("ecogym.simulation.saves.FILE_VERSION", "safetensors has simulation format 2"),
     ],
 )
 def test_a_newer_format_asks_for_an_upgrade(run, monkeypatch, constant, name):

@@ -42,7 +42,7 @@ def use(viewer, label, value=None):
         handle._impl.value = value
     for callback in handle._impl.update_cb:
         asyncio.run(callback(SimpleNamespace(client=object(), target=handle)))
-    viewer.desk.work(0)
+    viewer.actions.work(0)
     viewer.screen.transport.catch_up()
     viewer.screen.stage.draw()
     viewer.screen.refresh()

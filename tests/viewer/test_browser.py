@@ -35,7 +35,7 @@ class Visit:
     def ask(self, question):
         """Have the viewer's own loop work something out, between two steps."""
         answer = Future()
-        self.viewer.desk.leave(lambda: answer.set_result(question(self.viewer.screen)))
+        self.viewer.actions.put(lambda: answer.set_result(question(self.viewer.screen)))
         return answer.result(PATIENCE)
 
     def press(self, name, role="button"):

@@ -10,8 +10,8 @@ from viewer.controls import control, html_of, plots_of, text_of, use
 
 import ecogym
 from ecogym.recording import Recorder
-from ecogym.viewer import flora
 from ecogym.viewer.opening import open_show
+from ecogym.viewer.scene import flora
 from ecogym.viewer.server import Viewer
 
 

@@ -7,11 +7,11 @@ from scenes import SMALL_MEADOW, Scene
 
 import ecogym
 from ecogym.scenario.genes import RangedGene
-from ecogym.viewer import animal_models, flora, meshes
-from ecogym.viewer.herds import paleness
 from ecogym.viewer.opening import open_show
-from ecogym.viewer.picking import Ray, Targets, ground_under, pick
-from ecogym.viewer.relief import Relief
+from ecogym.viewer.scene import animal_models, flora, meshes
+from ecogym.viewer.scene.herds import paleness
+from ecogym.viewer.scene.picking import Ray, Targets, ground_under, pick
+from ecogym.viewer.scene.relief import Relief
 from ecogym.viewer.server import Viewer
 from ecogym.viewer.session import Selection
 

@@ -10,11 +10,12 @@ import ecogym
 from ecogym.deciders.layouts import LAYOUTS
 from ecogym.errors import EcogymError, PolicyError
 from ecogym.recording import Recording
-from ecogym.viewer import history, markup
+from ecogym.viewer import history
 from ecogym.viewer.draft import Draft, Shelf
 from ecogym.viewer.inspection import inspect
 from ecogym.viewer.memory import remembered_places
 from ecogym.viewer.opening import open_show
+from ecogym.viewer.panels import markup
 from ecogym.viewer.session import Selection, Session
 
 

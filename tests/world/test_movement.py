@@ -49,11 +49,11 @@ def test_it_gives_up_on_a_detour_too_long_to_plan():
 def test_nobody_ever_stands_in_water_a_tree_or_on_steep_ground(decider):
     rough = SMALL_MEADOW.changed(terrain={"height_multiplier": 45, "tree_density": 300})
     sim = ecogym.Simulation(rough, 3, {"rabbit": decider, "wolf": decider})
-    ground = sim._worlds.land(0)["ground"]
+    ground = sim.engine.worlds.land(0)["ground"]
     assert {Ground.WATER, Ground.TREE, Ground.STEEP} <= set(ground.ravel())
 
     def check(sim):
-        animals = sim._worlds.living_animals(0)
+        animals = sim.engine.worlds.living_animals(0)
         assert (ground[(animals["y"] // 2).astype(int), (animals["x"] // 2).astype(int)] == 0).all()
         assert (animals["x"] >= 0).all()
         assert (animals["y"] >= 0).all()

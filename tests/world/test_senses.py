@@ -6,6 +6,7 @@ from scenes import Scene
 
 import ecogym
 from ecogym.world.codes import Gene
+from ecogym.world.tick import refresh
 
 
 @pytest.mark.parametrize(
@@ -121,9 +122,9 @@ def test_the_spatial_index_matches_brute_force(seed):
             "wolf": {"count": counts[2], "genes": {"view_radius": {"deviation": 0.4}}},
         },
     )
-    worlds = ecogym.Simulation(scenario, seed)._worlds
+    worlds = ecogym.Simulation(scenario, seed).engine.worlds
     worlds.animals["ready"] = chance.random(len(worlds.animals)) < 0.5
-    worlds.refresh(worlds.everyone)
+    refresh(worlds, worlds.everyone)
     animals, plants = worlds.living_animals(0), worlds.standing_plants(0)
     kinds = [animals[animals["species"] == kind] for kind in (0, 1)]
     for animal in animals:

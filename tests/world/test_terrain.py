@@ -9,7 +9,7 @@ from ecogym.world.codes import Ground
 
 def land(seed=0, **terrain):
     scenario = SMALL_MEADOW.changed(terrain={"width": 300, "depth": 200} | terrain)
-    return ecogym.Simulation(scenario, seed)._worlds.land(0)
+    return ecogym.Simulation(scenario, seed).engine.worlds.land(0)
 
 
 def roughness(**terrain):
@@ -20,7 +20,7 @@ def test_the_terrain_seed_fixes_the_land_and_otherwise_the_world_seed_does():
     def fixed(seed):
         return ecogym.Simulation(SMALL_MEADOW.changed(terrain={"seed": 7}), seed)
 
-    assert (fixed(1)._worlds.land(0) == fixed(2)._worlds.land(0)).all()
+    assert (fixed(1).engine.worlds.land(0) == fixed(2).engine.worlds.land(0)).all()
     assert fixed(1).animals()["x"][0] != fixed(2).animals()["x"][0]
     assert np.abs(np.corrcoef(land(1)["height"].ravel(), land(2)["height"].ravel())[0, 1]) < 0.4
 

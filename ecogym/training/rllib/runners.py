@@ -38,7 +38,8 @@ class _Runner:
     def __init__(self, **arguments: Any) -> None:
         super().__init__(**arguments)
         # A module that is exported alone cannot otherwise tell whether it had a MeanStdFilter.
-        modules = self.module.values() if isinstance(self.module, MultiRLModule) else [self.module]
+        own: Any = self.module
+        modules: Any = own.values() if isinstance(own, MultiRLModule) else [own]
         for module in modules:
             if module is not None:
                 module.has_added_connectors = bool(added_connectors(self))

@@ -17,7 +17,6 @@ from ecogym.seeds import training_seed
 from ecogym.tasks.seats import Seats
 from ecogym.training.inspection import layout_of
 from ecogym.training.sb3.sharing import SharedModel
-from ecogym.world.codes import CAUSES
 
 Infos = list[dict[str, Any]]
 StepResult = tuple[NDArray[Any], NDArray[Any], NDArray[np.bool_], Infos]
@@ -219,6 +218,7 @@ class HerdVecEnv(_NativeVecEnv):
         step = self.source.step(self._actions)
         done = step.terminated | step.truncated
         ended, names = np.flatnonzero(done), self.source.herd.reward.terms
+        causes = self.source.herd.causes
         infos: Infos = [{} for _ in range(self.num_envs)]
         for seat in range(self.num_envs) if self.full_infos else ended:
             infos[seat]["reward_terms"] = dict(zip(names, step.terms[seat].tolist(), strict=True))
@@ -227,7 +227,7 @@ class HerdVecEnv(_NativeVecEnv):
         for seat in ended:
             infos[seat]["terminal_observation"] = step.final_observations[seat]
             infos[seat]["TimeLimit.truncated"] = bool(step.truncated[seat])
-            infos[seat]["cause"] = CAUSES[step.causes[seat]] if step.terminated[seat] else ""
+            infos[seat]["cause"] = causes[step.causes[seat]] if step.terminated[seat] else ""
         self._add_episodes(infos, step.rewards, done)
         self._begin(ended)
         return step.observations, step.rewards.astype(np.float32), done, infos

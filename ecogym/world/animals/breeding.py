@@ -1,6 +1,8 @@
 """Mating, pregnancy, birth and heredity. Unless they have sexes, either partner may carry."""
 
-from ecogym.jit.decorators import compiled, inlined
+from typing import Any
+
+from ecogym.jit.decorators import compiled, inlined, replaceable
 from ecogym.world.animals.feeding import occupy, within_reach
 from ecogym.world.animals.lives import begin_life, express_genes
 from ecogym.world.animals.needs import hydration_share
@@ -15,14 +17,32 @@ _NEST_RADIUS = 0.5  # m
 
 
 @compiled
-def mate(world: World, row: int) -> None:
-    suitor = world.animals[row]
-    if is_accepted(world, row):
-        couple(world, row, world.animals[suitor.mate.row].anchored or wins_toss(world.site, suitor))
+def mate(variant: Any, world: World, row: int) -> None:
+    partner_row = world.animals[row].mate.row
+    if not (is_awake(variant, partner_row) and _is_accepted(world, row)):
+        return
+    carries = world.animals[partner_row].anchored or suitor_carries(variant, world, row)
+    _couple(world, row, carries)
+    after_mating(variant, row if carries else partner_row, partner_row if carries else row)
+
+
+@replaceable
+def is_awake(variant: Any, row: int) -> bool:
+    return True
+
+
+@replaceable
+def suitor_carries(variant: Any, world: World, row: int) -> bool:
+    return wins_toss(world.site, world.animals[row])
+
+
+@replaceable
+def after_mating(variant: Any, mother_row: int, father_row: int) -> None:
+    pass
 
 
 @compiled
-def is_accepted(world: World, row: int) -> bool:
+def _is_accepted(world: World, row: int) -> bool:
     suitor = world.animals[row]
     reach, partner = world.species[suitor.species].reach, world.animals[suitor.mate.row]
     willing = partner.ready and partner.state != State.DEAD and partner.state != State.FLEEING
@@ -38,12 +58,12 @@ def wins_toss(site: Site, suitor: Animal) -> bool:
 
 
 @compiled
-def couple(world: World, row: int, suitor_carries: bool) -> None:
+def _couple(world: World, row: int, carries: bool) -> None:
     site, suitor = world.site, world.animals[row]
     partner_row = suitor.mate.row
     species, partner = world.species[suitor.species], world.animals[partner_row]
     report(world, Happening.MATING, row, partner_row, 0.0)
-    if suitor_carries:
+    if carries:
         _conceive(site, species, suitor, partner, partner_row)
     else:
         _conceive(site, species, partner, suitor, row)
@@ -69,34 +89,47 @@ def _conceive(
 
 
 @compiled
-def give_birth(world: World, row: int) -> None:
-    """The young are made of their mother's energy, of which she keeps at least an equal share.
-
-    Their genes come by uniform crossover that favours the older parent.
-    """
-    mother = world.animals[row]
+def give_birth(variant: Any, world: World, row: int) -> None:
+    """The young are made of their mother's energy, of which she keeps at least an equal share."""
+    site, mother = world.site, world.animals[row]
     species = world.species[mother.species]
+    litter = litter_size(variant, site, mother, species)
     mother.pregnant = False
-    affordable = mother.energy / (species.litter + 1)
-    for _ in range(species.litter):
-        child, key = world.animals[world.site.animal_count], begin_child(world, mother)
+    affordable = mother.energy / (litter + 1)
+    for young in range(litter):
+        child_row = site.animal_count
+        child = world.animals[child_row]
+        key = begin_life(site, child, mother.species, mother.x, mother.y)
+        key = branch(key, Purpose.INHERITANCE.value)
         for gene in range(GENE_COUNT):
             draws = branch(branch(key, 0), gene)
-            parent = mother.sire.genes if uniform(draws, 0) < mother.sire.share else mother.genes
-            child.genes[gene] = parent[gene] * mutation(species, gene, draws)
-        deliver(world, row, key, affordable)
+            his = fathers_share(variant, site, mother, young, gene, draws)
+            value = his * mother.sire.genes[gene] + (1 - his) * mother.genes[gene]
+            child.genes[gene] = value * _mutation(species, gene, draws)
+        _deliver(world, row, key, affordable)
+        after_birth(variant, world, row, child_row, young, key)
 
 
-@inlined
-def begin_child(world: World, mother: Animal) -> int:
-    """Clear the first free row. Gives the child's key of chance."""
-    child = world.animals[world.site.animal_count]
-    key = begin_life(world.site, child, mother.species, mother.x, mother.y)
-    return branch(key, Purpose.INHERITANCE.value)
+@replaceable
+def litter_size(variant: Any, site: Site, mother: Animal, species: SpeciesRules) -> int:
+    return species.litter
+
+
+@replaceable
+def fathers_share(
+    variant: Any, site: Site, mother: Animal, young: int, gene: int, key: int
+) -> float:
+    """Of one gene of one of the young: uniform crossover, which favours the older parent."""
+    return 1.0 if uniform(key, 0) < mother.sire.share else 0.0
+
+
+@replaceable
+def after_birth(variant: Any, world: World, row: int, child_row: int, young: int, key: int) -> None:
+    pass
 
 
 @compiled
-def mutation(species: SpeciesRules, gene: int, key: int) -> float:
+def _mutation(species: SpeciesRules, gene: int, key: int) -> float:
     """The factor by which an inherited gene changes: mostly 1, or else Gaussian and clamped."""
     change = 0.0
     if uniform(key, 1) < species.mutation_chance:
@@ -105,7 +138,7 @@ def mutation(species: SpeciesRules, gene: int, key: int) -> float:
 
 
 @compiled
-def deliver(world: World, row: int, key: int, affordable: float) -> None:
+def _deliver(world: World, row: int, key: int, affordable: float) -> None:
     """Bring the child in the first free row, which has its genes, into the world."""
     site, mother, child_row = world.site, world.animals[row], world.site.animal_count
     species, child, sire = world.species[mother.species], world.animals[child_row], mother.sire

@@ -1,9 +1,10 @@
 """Grazing, hunting and drinking."""
 
 import math
+from typing import Any
 
-from ecogym.jit.decorators import compiled
-from ecogym.jit.intrinsics import wide
+from ecogym.jit.decorators import compiled, replaceable
+from ecogym.jit.intrinsics import signed, wide
 from ecogym.world.animals.lives import die
 from ecogym.world.animals.needs import energy_share
 from ecogym.world.chance import Purpose, key_for, uniform
@@ -41,22 +42,44 @@ def graze(world: World, row: int) -> None:
 
 
 @compiled
-def strike(world: World, row: int) -> None:
+def strike(variant: Any, world: World, row: int) -> None:
     """Try to kill the prey. A miss leaves the hunter standing while it recovers."""
     site, hunter = world.site, world.animals[row]
     species, prey = world.species[hunter.species], world.animals[hunter.food.row]
-    if prey.state == State.DEAD:
+    if prey.state == State.DEAD or prey.state == State.HIDING:
         return
     if not within_reach(site, world.cells, hunter, prey.x, prey.y, species.reach):
         return
-    prey_species = world.species[prey.species]
-    luck = uniform(key_for(site, hunter.id, Purpose.STRIKE), 0)
-    if luck >= catch_chance(site, hunter, prey, prey_species):
-        occupy(site, hunter, State.WAITING, species.recovery_time)
+    attackers, key = count_attackers(variant, world, row), key_for(site, hunter.id, Purpose.STRIKE)
+    if attackers == 0:
         return
-    die(world, hunter.food.row, Cause.PREDATION, row)
-    meat = prey_species.meat * prey.genes[Gene.SIZE] * species.prey_yield[prey.species]
-    eat(world, row, meat, hunter.food.row)
+    # Each attacker takes away a way to dodge: the prey's agility is divided among them.
+    chance = catch_chance(site, hunter, prey, world.species[prey.species]) ** (1 / attackers)
+    if uniform(key, 0) >= chance:
+        occupy(site, hunter, State.WAITING, species.recovery_time)
+    elif not fights_off(variant, world, row, attackers, uniform(key, 1)):
+        die(world, hunter.food.row, Cause.PREDATION, row)
+        eat_kill(variant, world, row)
+
+
+@replaceable
+def count_attackers(variant: Any, world: World, row: int) -> int:
+    """The hunter in `row` and its helpers, or 0 if the attack is called off."""
+    return signed(1)
+
+
+@replaceable
+def fights_off(variant: Any, world: World, row: int, attackers: int, luck: float) -> bool:
+    """Whether the prey that the hunter in `row` has caught gets free again."""
+    return False
+
+
+@replaceable
+def eat_kill(variant: Any, world: World, row: int) -> None:
+    hunter = world.animals[row]
+    prey = world.animals[hunter.food.row]
+    meat = world.species[prey.species].meat * prey.genes[Gene.SIZE]
+    eat(world, row, meat * world.species[hunter.species].prey_yield[prey.species], hunter.food.row)
 
 
 @compiled

@@ -2,7 +2,7 @@
 
 import math
 
-from ecogym.jit.decorators import compiled
+from ecogym.jit.decorators import compiled, inlined
 from ecogym.jit.intrinsics import wide
 from ecogym.scenario.basics import max_speed
 from ecogym.world.animals.senses import forget_everything
@@ -53,9 +53,16 @@ def express_genes(animal: Animal, species: SpeciesRules) -> None:
     field = min(genes[Gene.VIEW_ANGLE] / 360, 1.0)
     animal.max_speed = _max_speed(wide(genes[Gene.ACCELERATION]), wide(genes[Gene.SIZE]))
     animal.view_cosine = math.cos(math.pi * field)
-    animal.upkeep = (
+    animal.upkeep = upkeep_of(animal, species)
+
+
+@inlined
+def upkeep_of(animal: Animal, species: SpeciesRules) -> float:
+    """The energy per second that a grown body and its senses cost."""
+    genes = animal.genes
+    return float(
         species.resting_cost * genes[Gene.SIZE]
-        + species.sight_cost * genes[Gene.VIEW_RADIUS] * field
+        + species.sight_cost * genes[Gene.VIEW_RADIUS] * min(genes[Gene.VIEW_ANGLE] / 360, 1.0)
         + species.hearing_cost * genes[Gene.HEARING_RADIUS]
     )
 
@@ -76,7 +83,7 @@ def found(site: Site, animal: Animal, kind: int, species: SpeciesRules, x: float
 
 
 @compiled
-def die(world: World, row: int, cause: Cause, killer_row: int) -> None:
+def die(world: World, row: int, cause: int, killer_row: int) -> None:
     animal = world.animals[row]
     animal.state, animal.due = State.DEAD, False
     report(world, Happening.DEATH, row, killer_row, animal.energy).cause = cause

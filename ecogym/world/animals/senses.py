@@ -28,12 +28,12 @@ from ecogym.world.space.index import (
     set_spot,
     slots_in,
 )
-from ecogym.world.state import LINES_IN_USE, Animal, Index, Percept, SpeciesRules, World
+from ecogym.world.state import LINES_IN_USE, Animal, Index, Percept, Site, SpeciesRules, World
 
 DEAF = -1.0  # a hearing radius
 ANY_REGION = 0
-_ANY_SPOT = -1  # as tags, for an index from which nothing is ever struck out
-_NOTHING_YET = -1
+ANY_SPOT = -1  # as tags, for an index from which nothing is ever struck out
+NOTHING_YET = -1
 _LANE_NUMBERS = np.arange(LANES, dtype=np.int32)
 _WATCH = 60.0  # m within which an anchored predator keeps track of its prey
 _LONGEST_DOZE = 10**6  # ticks
@@ -106,7 +106,7 @@ def sense(world: World, first_slot: int, end_slot: int) -> None:
             region = cell_at(world.site, world.cells, animal.x, animal.y).region
         hearing = wide(animal.genes[Gene.HEARING_RADIUS])
         _sense_food(world, animal, species, Query(species.prey_tags, hearing, region, row))
-        _sense_water(world, animal, Query(_ANY_SPOT, hearing, region, NOBODY))
+        _sense_water(world, animal, Query(ANY_SPOT, hearing, region, NOBODY))
         forget(animal.mate)
         if animal.ready:
             mates = Query(ready_tag(animal), hearing * species.call_range, region, row)
@@ -203,27 +203,41 @@ def forget_everything(animal: Animal) -> None:
 @inlined
 def look(world: World, index: Index, animal: Animal, percept: Percept, query: Query) -> bool:
     """Put the nearest perceived spot into `percept`, if it is nearer than what is there."""
-    site, cells, hearing, region = world.site, world.cells, query.hearing, query.region
+    site, cells, hearing = world.site, world.cells, query.hearing
     eye_height = world.species[animal.species].eye_height
     radius = min(max(wide(animal.genes[Gene.VIEW_RADIUS]), hearing), wide(percept.distance))
-    rank, number = _NOTHING_YET, 0
+    rank, number = NOTHING_YET, 0
     while True:
-        rank, number = _next_in_range(index, animal, query, radius, (rank, number))
+        rank, number = next_in_range(index, animal, query, radius, (rank, number))
         if rank == NO_LANE:
             return False
         block, lane = index.blocks[unsigned(number)], unsigned(rank % LANES)
         x, y = wide(block.x[lane]), wide(block.y[lane])
         distance = length(x - animal.x, y - animal.y)
-        if region != ANY_REGION and cell_at(site, cells, x, y).region != region:
-            continue
         eye, target = (animal.x, animal.y, eye_height), (x, y, wide(block.height[lane]))
-        if site.is_open or distance <= hearing or can_see(site, cells, eye, target):
+        if is_perceived(site, cells, query, eye, target, distance):
             percept.row, percept.distance, percept.x, percept.y = block.row[lane], distance, x, y
             return True
 
 
 @inlined
-def _next_in_range(
+def is_perceived(
+    site: Site,
+    cells: Table,
+    query: Query,
+    eye: tuple[float, float, float],
+    target: tuple[float, float, float],
+    distance: float,
+) -> bool:
+    """Whether a spot in range lies in the wanted region, and is heard or in plain sight."""
+    region = query.region
+    if region != ANY_REGION and cell_at(site, cells, target[0], target[1]).region != region:
+        return False
+    return site.is_open or distance <= query.hearing or can_see(site, cells, eye, target)
+
+
+@inlined
+def next_in_range(
     index: Index, animal: Animal, query: Query, radius: float, after: tuple[int, int]
 ) -> tuple[int, int]:
     """The nearest spot in earshot or in the view cone that comes `after` another, each as its
@@ -245,7 +259,7 @@ def _next_in_range(
             counts = noticed & (squared <= radius * radius) & (rank < best)
             counts &= rank > after[0] - (number > after[1])
             # Tags and rows have cache lines of their own, and so are read only if they matter.
-            if tags == _ANY_SPOT:
+            if tags == ANY_SPOT:
                 counts &= lanes(_LANE_NUMBERS) < index.grid.count - number * LANES
             else:
                 counts &= share_bits(block.tags, signed(tags))

@@ -1,7 +1,7 @@
 """Making the land: hills, water, steep ground and trees."""
 
 from ecogym.jit.decorators import allocating, compiled
-from ecogym.jit.intrinsics import unsigned
+from ecogym.jit.intrinsics import unsigned, wide
 from ecogym.scenario.basics import SQUARE_METRES_PER_HECTARE
 from ecogym.world.chance import Purpose, branch, uniform
 from ecogym.world.codes import Ground
@@ -16,19 +16,22 @@ _RAGGEDNESS = 0.8  # how much the hills move a lake's shore
 
 
 @allocating
-def shape_land(site: Site, cells: Table) -> None:
-    """Give every cell its height and its ground, as `site.landscape` says."""
+def shape_land(site: Site, cells: Table, has_levels: bool) -> None:
+    """Give every cell its height and its ground, as `site.landscape` says.
+
+    With `has_levels` the cells' heights hold a heightmap, from 0 to 1, in place of noise.
+    """
     key = branch(site.landscape.seed, Purpose.LANDSCAPE.value)
-    _raise_hills(site, cells, branch(key, 0))
+    raise_hills(site, cells, branch(key, 0), has_levels)
     _dig_ponds(site, cells, branch(key, 1))
     if site.landscape.height_multiplier > 0:
-        _mark_steep_ground(site, cells)
+        mark_steep_ground(site, cells)
     if site.landscape.tree_density > 0:
         _plant_trees(site, cells, branch(key, 2))
 
 
 @compiled
-def _raise_hills(site: Site, cells: Table, key: int) -> None:
+def raise_hills(site: Site, cells: Table, key: int, has_levels: bool) -> None:
     land = site.landscape
     if land.height_multiplier == 0 and land.water_level == 0:
         for number in range(unsigned(site.columns * site.rows)):
@@ -38,10 +41,13 @@ def _raise_hills(site: Site, cells: Table, key: int) -> None:
     for row in range(site.rows):
         for column in range(site.columns):
             x, y = (column + 0.5) * stride, (row + 0.5) * stride
-            level = layered_noise(key, x, y, land.octaves, land.persistence, land.lacunarity)
+            cell = cells[row * site.columns + column]
+            if has_levels:
+                level = wide(cell.height)
+            else:
+                level = layered_noise(key, x, y, land.octaves, land.persistence, land.lacunarity)
             if land.lake_radius + land.rim > 0:
                 level = _valley_level(site, column, row, level)
-            cell = cells[row * site.columns + column]
             cell.height = level * land.height_multiplier
             cell.ground = Ground.WATER if level < land.water_level else Ground.LAND
 
@@ -71,7 +77,7 @@ def _dig_ponds(site: Site, cells: Table, key: int) -> None:
 
 
 @compiled
-def _mark_steep_ground(site: Site, cells: Table) -> None:
+def mark_steep_ground(site: Site, cells: Table) -> None:
     columns = site.columns
     for row in range(site.rows):
         south, north = max(row - 1, 0), min(row + 1, site.rows - 1)

@@ -59,7 +59,7 @@ def tire(site: Site, animal: Animal, habits: Habits, sleep: SleepRules) -> None:
 
 @inlined
 def stay(site: Site, animal: Animal, state: State) -> None:
-    """Have the core leave an animal where it is for this tick."""
+    """Keep an animal where it is, in `state`, for this tick."""
     animal.state, animal.intent, animal.busy_until = state, Intent.WANDER, site.time
 
 

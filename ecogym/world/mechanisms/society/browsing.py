@@ -10,6 +10,7 @@ from ecogym.world.mechanisms.society.state import DungRules, Habits
 from ecogym.world.mechanisms.woodland.fruit import fruit_energy, is_edible
 from ecogym.world.mechanisms.woodland.seeding import sprout
 from ecogym.world.mechanisms.woodland.state import WOODY_GENE_COUNT, Flora, Seed
+from ecogym.world.plants import is_standing
 from ecogym.world.space.index import strike_out
 from ecogym.world.state import World
 
@@ -21,7 +22,7 @@ def browse(world: World, flora: Flora, habits: Habits, row: int) -> None:
     species, plant_row = world.species[animal.species], animal.food.row
     plant, stem = world.plants[plant_row], flora.stems[plant_row]
     woody, x, y = flora.kinds[plant.kind].woody, wide(plant.x), wide(plant.y)
-    if not is_edible(stem, woody):
+    if not (is_standing(world.site, plant) and is_edible(stem, woody)):
         forget(animal.food)
         return
     if not within_reach(world.site, world.cells, animal, x, y, species.reach):

@@ -1,5 +1,7 @@
 """Burrows, in which an animal can be neither perceived nor caught."""
 
+import math
+
 from ecogym.jit.decorators import compiled, inlined
 from ecogym.jit.intrinsics import wide
 from ecogym.world.animals.feeding import occupy
@@ -18,9 +20,17 @@ DOORSTEP = 10.0  # m round a burrow, in which its animals court and count their 
 
 
 @inlined
-def _burrow_by(burrows: Table, x: float, y: float) -> Burrow:
-    row = min(int(y / BURROW_SPACING), burrows.shape[0] - 1)
-    burrow: Burrow = burrows[row, min(int(x / BURROW_SPACING), burrows.shape[1] - 1)]
+def _squares(site: Site) -> tuple[int, int]:
+    """How many rows and columns of squares cover the land."""
+    depth, width = site.rows * site.cell_size, site.columns * site.cell_size
+    return math.ceil(depth / BURROW_SPACING), math.ceil(width / BURROW_SPACING)
+
+
+@inlined
+def _burrow_by(site: Site, burrows: Table, x: float, y: float) -> Burrow:
+    rows, columns = _squares(site)
+    row, column = min(int(y / BURROW_SPACING), rows - 1), min(int(x / BURROW_SPACING), columns - 1)
+    burrow: Burrow = burrows[row * columns + column]
     return burrow
 
 
@@ -44,9 +54,10 @@ def find_refuge(
         int((animal.x - radius) / BURROW_SPACING),
         int((animal.x + radius) / BURROW_SPACING),
     )
-    for row in range(max(south, 0), min(north + 1, burrows.shape[0])):
-        for column in range(max(west, 0), min(east + 1, burrows.shape[1])):
-            burrow = burrows[row, column]
+    rows, columns = _squares(site)
+    for row in range(max(south, 0), min(north + 1, rows)):
+        for column in range(max(west, 0), min(east + 1, columns)):
+            burrow = burrows[row * columns + column]
             if site.time >= burrow.falls_in_at:
                 continue
             x, y = wide(burrow.x), wide(burrow.y)
@@ -63,7 +74,7 @@ def find_refuge(
 @compiled
 def go_underground(site: Site, burrows: Table, animal: Animal, rules: BurrowRules) -> bool:
     """Into the burrow that its errand has brought it to, unless that has fallen in."""
-    burrow = _burrow_by(burrows, wide(animal.errand.x), wide(animal.errand.y))
+    burrow = _burrow_by(site, burrows, wide(animal.errand.x), wide(animal.errand.y))
     is_there = site.time < burrow.falls_in_at and burrow.x == animal.errand.x
     if is_there:
         burrow.falls_in_at = site.time + rules.lasts
@@ -73,9 +84,9 @@ def go_underground(site: Site, burrows: Table, animal: Animal, rules: BurrowRule
 
 @inlined
 def keep_up(site: Site, burrows: Table, habits: Habits, rules: BurrowRules) -> None:
-    """A burrow does not fall in on an animal, for which it is the nearest."""
+    """Keep the burrow that an animal hides in from falling in. That one is its refuge."""
     if can_hide(habits):
-        burrow = _burrow_by(burrows, wide(habits.refuge.x), wide(habits.refuge.y))
+        burrow = _burrow_by(site, burrows, wide(habits.refuge.x), wide(habits.refuge.y))
         burrow.falls_in_at = site.time + rules.lasts
 
 
@@ -85,7 +96,7 @@ def review_burrow(world: World, society: Society, row: int, found: Table) -> Non
     site, animal, habits = world.site, world.animals[row], society.habits[row]
     rules = society.rules[animal.species].burrows
     if habits.has_home:
-        home = _burrow_by(society.burrows, wide(habits.home_x), wide(habits.home_y))
+        home = _burrow_by(site, society.burrows, wide(habits.home_x), wide(habits.home_y))
         habits.has_home = site.time < home.falls_in_at and home.x == habits.home_x
     if not is_adult(habits) or not is_at_leisure(animal):
         return
@@ -98,7 +109,7 @@ def review_burrow(world: World, society: Society, row: int, found: Table) -> Non
     if list_kin(world, animal, sensory_radius(animal), found) > habits.genes[Trait.FAMILY_SIZE]:
         move_out(site, habits, rules.leaving_time)
     elif not habits.has_home:
-        _dig(world, _burrow_by(society.burrows, animal.x, animal.y), animal, habits, rules)
+        _dig(world, _burrow_by(site, society.burrows, animal.x, animal.y), animal, habits, rules)
 
 
 @inlined

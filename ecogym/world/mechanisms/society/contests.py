@@ -1,60 +1,68 @@
-"""What animals with habits have to settle in a tick. The core settles the rest afterwards."""
+"""What animals with habits settle in a round of turns of their own, before the core's round.
+
+Courtship, hunting and litters are imported for the steps that they replace, and so that the cache
+of compiled code follows their source.
+"""
 
 import math
 
-from ecogym.jit.decorators import compiled, inlined, kernel
+from ecogym.jit.decorators import inlined, kernel, replaces
+from ecogym.world.animals.breeding import give_birth, mate
+from ecogym.world.animals.feeding import strike
 from ecogym.world.animals.needs import is_spent
-from ecogym.world.chance import Purpose, key_for, uniform
+from ecogym.world.chance import Purpose, key_for
 from ecogym.world.codes import Claim, State
 from ecogym.world.mechanisms.society.browsing import browse
 from ecogym.world.mechanisms.society.burrows import go_underground, review_burrow
 from ecogym.world.mechanisms.society.corpses import scavenge
-from ecogym.world.mechanisms.society.courtship import court
+from ecogym.world.mechanisms.society.courtship import pick_mate  # noqa: F401
 from ecogym.world.mechanisms.society.herds import review_range
-from ecogym.world.mechanisms.society.hunting import attack
-from ecogym.world.mechanisms.society.litters import bear_litter
+from ecogym.world.mechanisms.society.hunting import RETREAT_TIME  # noqa: F401
+from ecogym.world.mechanisms.society.litters import found_habits  # noqa: F401
 from ecogym.world.mechanisms.society.packs import review_pack
-from ecogym.world.mechanisms.society.state import REVIEW_INTERVAL, Society
-from ecogym.world.mechanisms.woodland.state import Flora
+from ecogym.world.mechanisms.society.state import REVIEW_INTERVAL, Social, Society, select_society
+from ecogym.world.mechanisms.woodland.state import Flora, select_flora
 from ecogym.world.records import Table
-from ecogym.world.space.heap import pop, push
 from ecogym.world.state import Animal, Scratch, Site, Tables, World, select
+from ecogym.world.turns import needs_turn, take_turn, take_turns
 
 
 @kernel
-def settle_contests(tables: Tables, scratch: Scratch, society: Society, flora: Flora) -> None:
-    """The animals take turns in an order drawn by lot."""
-    world, waiting = select(tables, 0), 0
-    for row in range(world.site.animal_count):
-        animal = world.animals[row]
-        if animal.due or _is_reviewing(world.site, animal):
-            lot = uniform(key_for(world.site, animal.id, Purpose.CONTEST), 0)
-            push(scratch.queue, waiting, lot, row)
-            waiting += 1
-    for size in range(waiting, 0, -1):
-        _take_turn(world, society, flora, pop(scratch.queue, size), scratch.spots)
+def settle_contests(
+    tables: Tables, scratch: Scratch, numbers: Table, society: Society, flora: Flora
+) -> None:
+    for number in numbers:
+        social = Social(select_society(society, number), select_flora(flora, number), scratch.spots)
+        take_turns(social, select(tables, number), scratch.queue)
+
+
+@replaces(needs_turn, Social)
+def _needs_turn(social: Social, site: Site, animal: Animal) -> bool:
+    return animal.due or _is_reviewing(site, animal)
 
 
 @inlined
 def _is_reviewing(site: Site, animal: Animal) -> bool:
-    return (site.tick + animal.id) % math.ceil(REVIEW_INTERVAL / site.tick_length) == 0
+    interval = math.ceil(REVIEW_INTERVAL / site.tick_length)
+    return (site.tick + animal.id) % interval == 0 and not animal.anchored
 
 
-@compiled
-def _take_turn(world: World, society: Society, flora: Flora, row: int, found: Table) -> None:
-    site, animal = world.site, world.animals[row]
+@replaces(take_turn, Social)
+def _take_turn(social: Social, world: World, row: int) -> None:
+    site, animal, society, found = world.site, world.animals[row], social.society, social.found
     rules = society.rules[animal.species]
     if animal.state == State.DEAD:
         return
-    if animal.state == State.WAITING or animal.state == State.FIGHTING:
-        animal.claim = Claim.NOTHING  # a suitor or a rival has just reached it
-    elif _settle_claim(world, society, flora, row, found):
+    is_held = (
+        animal.state == State.WAITING or animal.state == State.FIGHTING
+    )  # by a suitor or rival
+    if (is_held and not animal.anchored) or _settle_claim(social, world, row):
         animal.claim = Claim.NOTHING
     if animal.state != State.DEAD and animal.pregnant and site.time >= animal.gives_birth_at:
-        if is_spent(animal):  # the core may yet feed it, and must not then deliver its young
+        if is_spent(animal):  # a meal in the core's turn may save her, and the birth is put off
             animal.gives_birth_at = site.time + site.tick_length
         else:
-            bear_litter(world, society, row)
+            give_birth(social, world, row)
     if animal.state != State.DEAD and _is_reviewing(site, animal):
         if rules.burrows.is_on:
             review_burrow(world, society, row, found)
@@ -65,8 +73,9 @@ def _take_turn(world: World, society: Society, flora: Flora, row: int, found: Ta
 
 
 @inlined
-def _settle_claim(world: World, society: Society, flora: Flora, row: int, found: Table) -> bool:
+def _settle_claim(social: Social, world: World, row: int) -> bool:
     """False if the claim is one for the core."""
+    society, flora = social.society, social.flora
     animal, habits = world.animals[row], society.habits[row]
     claim = animal.claim
     if claim == Claim.PLANT and habits.sees_corpse:
@@ -74,9 +83,9 @@ def _settle_claim(world: World, society: Society, flora: Flora, row: int, found:
     elif claim == Claim.PLANT and flora.kinds[world.plants[animal.food.row].kind].woody.is_on:
         browse(world, flora, habits, row)
     elif claim == Claim.PREY:
-        attack(world, society, row, found)
+        strike(social, world, row)
     elif claim == Claim.MATE:
-        court(world, society, row)
+        mate(social, world, row)
     elif claim == Claim.ERRAND and animal.state >= State.GOING_HOME:
         going_home, burrows = (
             animal.state == State.GOING_HOME,

@@ -85,7 +85,7 @@ def look_for_corpse(world: World, index: Index, animal: Animal, habits: Habits, 
 
 @inlined
 def overlook_corpse(animal: Animal, habits: Habits) -> None:
-    """Before the core senses, which would take the corpse's row for a plant's."""
+    """Forget a corpse before the next sensing, which would take its row for that of a plant."""
     if habits.sees_corpse:
         forget(animal.food)
         habits.sees_corpse = False

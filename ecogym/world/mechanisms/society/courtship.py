@@ -2,13 +2,13 @@
 
 import math
 
-from ecogym.jit.decorators import compiled, inlined
-from ecogym.world.animals.breeding import couple, is_accepted, wins_toss
+from ecogym.jit.decorators import compiled, inlined, replaces
+from ecogym.world.animals.breeding import after_mating, is_awake, suitor_carries, wins_toss
 from ecogym.world.animals.senses import forget, point_out, ready_tag
 from ecogym.world.codes import NOBODY, Gene
 from ecogym.world.land.ground import can_see, cell_at, length
 from ecogym.world.mechanisms.society.company import list_near, sensory_radius
-from ecogym.world.mechanisms.society.state import TRAIT_COUNT, Society
+from ecogym.world.mechanisms.society.state import TRAIT_COUNT, Social, Society
 from ecogym.world.records import Table
 from ecogym.world.state import Animal, SpeciesRules, World
 
@@ -63,15 +63,21 @@ def _can_court(
     return in_view and can_see(site, cells, (animal.x, animal.y, eyes), (other.x, other.y, eyes))
 
 
-@compiled
-def court(world: World, society: Society, row: int) -> None:
+@replaces(is_awake, Social)
+def _is_awake(social: Social, row: int) -> bool:
+    return not social.society.habits[row].asleep
+
+
+@replaces(suitor_carries, Social)
+def _suitor_carries(social: Social, world: World, row: int) -> bool:
     suitor = world.animals[row]
-    own, its = society.habits[row], society.habits[suitor.mate.row]
-    if its.asleep or not is_accepted(world, row):
-        return
-    sexes = society.rules[suitor.species].breeding.sexes
-    suitor_carries = own.female if sexes else wins_toss(world.site, suitor)
-    couple(world, row, suitor_carries)
-    mother, father = (own, its) if suitor_carries else (its, own)
+    if social.society.rules[suitor.species].breeding.sexes:
+        return bool(social.society.habits[row].female)
+    return wins_toss(world.site, suitor)
+
+
+@replaces(after_mating, Social)
+def _keep_his_genes(social: Social, mother_row: int, father_row: int) -> None:
+    habits = social.society.habits
     for trait in range(TRAIT_COUNT):
-        mother.sire_genes[trait] = father.genes[trait]
+        habits[mother_row].sire_genes[trait] = habits[father_row].genes[trait]

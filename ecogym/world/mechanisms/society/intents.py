@@ -18,7 +18,7 @@ from ecogym.world.codes import NOBODY, Intent, State
 from ecogym.world.mechanisms.society.bodies import can_rest, is_tired, stay, tire, weaken
 from ecogym.world.mechanisms.society.burrows import DOORSTEP, can_hide, keep_up
 from ecogym.world.mechanisms.society.homes import distance_home, keep_within
-from ecogym.world.mechanisms.society.state import HabitRules, Habits, Society, Trait
+from ecogym.world.mechanisms.society.state import HabitRules, Habits, Society, Trait, select_society
 from ecogym.world.records import Table
 from ecogym.world.state import Animal, Site, SpeciesRules
 
@@ -26,11 +26,18 @@ CATCHING_UP = 1.5  # times its usual pace
 
 
 @kernel
-def interpret_intents(sites: Table, species: Table, animals: Table, society: Society) -> None:
-    site = sites[0]
+def interpret_intents(
+    sites: Table, species: Table, animals: Table, numbers: Table, society: Society
+) -> None:
+    for number in numbers:
+        _interpret(sites[number], species, animals[number], select_society(society, number))
+
+
+@inlined
+def _interpret(site: Site, species: Table, animals: Table, society: Society) -> None:
     for row in range(site.animal_count):
         animal, habits = animals[row], society.habits[row]
-        if animal.state == State.DEAD:
+        if animal.state == State.DEAD or animal.anchored:
             continue
         kind, rules = species[animal.species], society.rules[animal.species]
         if rules.sleep.is_on:

@@ -1,73 +1,58 @@
 """Litters of varying size, the four crossovers, twins, and the habits that a life begins with."""
 
-from ecogym.jit.decorators import compiled, inlined
-from ecogym.world.animals.breeding import begin_child, deliver, mutation
+from ecogym.jit.decorators import compiled, replaces
+from ecogym.world.animals.breeding import after_birth, fathers_share, litter_size
 from ecogym.world.animals.senses import forget
 from ecogym.world.chance import Purpose, branch, gaussian, key_for, uniform
 from ecogym.world.codes import GENE_COUNT, NOBODY
-from ecogym.world.genes import founding_value, inherited_value
+from ecogym.world.genes import crossed_share, founding_value, inherited_value
 from ecogym.world.mechanisms.society.bodies import take_stock
 from ecogym.world.mechanisms.society.state import (
     TRAIT_COUNT,
-    Crossover,
     HabitRules,
     Habits,
+    Social,
     Society,
 )
 from ecogym.world.mechanisms.woodland.state import WOODY_GENE_COUNT
 from ecogym.world.state import Animal, Site, SpeciesRules, World
 
-_GENOME_LENGTH = GENE_COUNT + TRAIT_COUNT
 _FOUNDER_REST = 0.5  # founders start with from this share of rest to full
 
 
-@compiled
-def bear_litter(world: World, society: Society, row: int) -> None:
-    site, mother, hers = world.site, world.animals[row], society.habits[row]
-    species, rules = world.species[mother.species], society.rules[mother.species]
-    litter_key = key_for(site, mother.id, Purpose.LITTER)
-    litter, twins = _litter_size(species, rules, litter_key), rules.breeding.twins
-    mother.pregnant = False
-    affordable = mother.energy / (litter + 1)
-    for young in range(litter):
-        child_row, key = site.animal_count, begin_child(world, mother)
-        child, habits = world.animals[child_row], society.habits[child_row]
-        cross = branch(litter_key, 1 + (young // 2 if twins else young))
-        for gene in range(_GENOME_LENGTH):
-            his = _fathers_share(rules.breeding.method, mother.sire.share, gene, cross)
-            his = 1 - his if twins and young % 2 == 1 else his
-            draws = branch(branch(key, 0), gene)
-            if gene < GENE_COUNT:
-                value = his * mother.sire.genes[gene] + (1 - his) * mother.genes[gene]
-                child.genes[gene] = value * mutation(species, gene, draws)
-            else:
-                trait = gene - GENE_COUNT
-                value = his * hers.sire_genes[trait] + (1 - his) * hers.genes[trait]
-                rule = society.ranges[mother.species, trait]
-                habits.genes[trait] = inherited_value(rule, value, species.mutation_chance, draws)
-        deliver(world, row, key, affordable)
-        _begin_habits(site, child, habits, rules, child_row)
-        habits.has_home, habits.home_x, habits.home_y = hers.has_home, hers.home_x, hers.home_y
-        if rules.packs.is_on:
-            habits.leader = hers.leader
+@replaces(litter_size, Social)
+def _litter_size(social: Social, site: Site, mother: Animal, species: SpeciesRules) -> int:
+    rules: HabitRules = social.society.rules[mother.species]
+    chance = gaussian(key_for(site, mother.id, Purpose.LITTER), 0)
+    drawn = round(rules.usual_litter + rules.breeding.litter_deviation * chance)
+    return min(max(drawn, rules.breeding.smallest_litter), species.litter)
 
 
-@inlined
-def _litter_size(species: SpeciesRules, rules: HabitRules, key: int) -> int:
-    breeding = rules.breeding
-    drawn = round(rules.usual_litter + breeding.litter_deviation * gaussian(key, 0))
-    return min(max(drawn, breeding.smallest_litter), species.litter)
+@replaces(fathers_share, Social)
+def _fathers_share(
+    social: Social, site: Site, mother: Animal, young: int, gene: int, key: int
+) -> float:
+    breeding = social.society.rules[mother.species].breeding
+    return crossed_share(site, mother, breeding.method, breeding.twins, young, gene)
 
 
-@compiled
-def _fathers_share(method: int, seniority: float, gene: int, key: int) -> float:
-    """Of one gene. Under uniform crossover, `seniority` is the chance that it is his."""
-    if method == Crossover.UNIFORM:
-        return 1.0 if uniform(key, gene) < seniority else 0.0
-    if method == Crossover.ONE_POINT:
-        cut = 1 + int(uniform(key, 0) * (GENE_COUNT - 1))  # every species has genes on both sides
-        return 1.0 if (gene < cut) == (uniform(key, 1) < 0.5) else 0.0
-    return 0.5 if method == Crossover.AVERAGE else uniform(key, gene)
+@replaces(after_birth, Social)
+def _inherit_habits(
+    social: Social, world: World, row: int, child_row: int, young: int, key: int
+) -> None:
+    society, site, mother = social.society, world.site, world.animals[row]
+    hers, habits = society.habits[row], society.habits[child_row]
+    rules, chance = society.rules[mother.species], world.species[mother.species].mutation_chance
+    for trait in range(TRAIT_COUNT):
+        gene = GENE_COUNT + trait
+        his = crossed_share(site, mother, rules.breeding.method, rules.breeding.twins, young, gene)
+        value = his * hers.sire_genes[trait] + (1 - his) * hers.genes[trait]
+        rule, draws = society.ranges[mother.species, trait], branch(branch(key, 0), gene)
+        habits.genes[trait] = inherited_value(rule, value, chance, draws)
+    _begin_habits(site, world.animals[child_row], habits, rules, child_row)
+    habits.has_home, habits.home_x, habits.home_y = hers.has_home, hers.home_x, hers.home_y
+    if rules.packs.is_on:
+        habits.leader = hers.leader
 
 
 @compiled

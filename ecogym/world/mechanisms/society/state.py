@@ -6,8 +6,9 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ecogym.jit.decorators import inlined
 from ecogym.world.codes import names
-from ecogym.world.mechanisms.woodland.state import Seed
+from ecogym.world.mechanisms.woodland.state import Flora, Seed
 from ecogym.world.records import Flag, Float32, Float64, Int8, Int32, Int64, Record, Table
 from ecogym.world.state import Grid, Percept, PerKind
 
@@ -27,13 +28,6 @@ class Trait(IntEnum):
 TRAIT_COUNT = len(Trait)
 HABIT_GENE_NAMES = names(Trait)
 Traits = Annotated[NDArray[Any], (np.float32, (TRAIT_COUNT,))]
-
-
-class Crossover(IntEnum):
-    UNIFORM = 0
-    ONE_POINT = 1
-    AVERAGE = 2
-    WEIGHTED_AVERAGE = 3
 
 
 class Habits(Record):
@@ -172,17 +166,31 @@ class HabitRules(Record):
 
 
 class Society(NamedTuple):
+    """The last four tables have a leading axis of worlds, which `select_society` takes away."""
+
     rules: Table  # HabitRules
     ranges: Table  # GeneRange, by species and trait
     habits: Table  # Habits
-    burrows: Table  # Burrow, by row and column of squares that hold one at most
+    burrows: Table  # Burrow, for each square of land, row by row from the south-west corner
     commons: Table  # one Commons
     corpses: Table  # Corpse
 
 
-def standing_burrows(society: Society, time: float) -> Table:
-    return society.burrows[society.burrows["falls_in_at"] > time]
+class Social(NamedTuple):
+    """Selects this package's version of each `replaceable` step, and holds what those need."""
+
+    society: Society
+    flora: Flora
+    found: Table  # Spot, as working memory
 
 
-def lying_corpses(society: Society) -> Table:
-    return society.corpses[: society.commons["corpse_count"][0]]
+@inlined
+def select_society(society: Society, number: int) -> Society:
+    return Society(
+        society.rules,
+        society.ranges,
+        society.habits[number],
+        society.burrows[number],
+        society.commons[number],
+        society.corpses[number],
+    )

@@ -1,1 +1,1 @@
-"""Bushes and trees, after Martín Hernández (2022). Start at `season.py`."""
+"""Bushes and trees, after Martín Hernández (2022). Start at `mechanism.py`."""

@@ -23,7 +23,7 @@ _NORTH = (_RADII * np.sin(_ANGLES)).astype(np.float32)
 
 
 @inlined
-def compete(site: Site, canopy: Canopy, index: Index) -> None:
+def compete(site: Site, canopy: Canopy, index: Index, soil: Table) -> None:
     """Give every disc its own income."""
     count, shaded, rivals = index.grid.count, canopy.shaded, canopy.rivals
     for slot in range(count):
@@ -34,7 +34,7 @@ def compete(site: Site, canopy: Canopy, index: Index) -> None:
     for slot in range(count):
         disc = canopy.discs[slot]
         disc.light = _light_of(canopy.woodland[0], disc, shaded[slot])
-        disc.soil = _soil_of(site, canopy.woodland[0], canopy.soil, disc, rivals[slot])
+        disc.soil = _soil_of(site, canopy.woodland[0], soil, disc, rivals[slot])
 
 
 @inlined
@@ -101,5 +101,5 @@ def _soil_of(site: Site, woodland: WoodlandRules, soil: Table, disc: Disc, rival
         column = (disc.x + _EAST[sample] * disc.roots) * scale
         row = (disc.y + _NORTH[sample] * disc.roots) * scale
         if 0 <= column < site.columns and 0 <= row < site.rows:
-            total += soil[unsigned(int(row)), unsigned(int(column))] / (1 + rivals[sample])
+            total += soil[unsigned(int(row) * site.columns + int(column))] / (1 + rivals[sample])
     return woodland.soil * math.pi * disc.roots**2 * total / SAMPLES

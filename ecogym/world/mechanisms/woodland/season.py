@@ -17,6 +17,7 @@ from ecogym.world.mechanisms.woodland.state import (
     Stem,
     WoodlandRules,
     WoodyGene,
+    select_flora,
 )
 from ecogym.world.plants import is_standing, remove_plant
 from ecogym.world.records import Table
@@ -29,14 +30,35 @@ _STEM_LINES = Stem.dtype.itemsize // CACHE_LINE + 1
 
 @kernel
 def pass_season(
-    tables: Tables, spots: Table, flora: Flora, canopy: Canopy, first_founder: int, seconds: float
+    tables: Tables,
+    spots: Table,
+    numbers: Table,
+    flora: Flora,
+    canopy: Canopy,
+    first_ids: Table,
+    seconds: float,
 ) -> None:
-    """Let `seconds` pass. With none, only take in the plants placed since id `first_founder`."""
-    world = select(tables, 0)
+    """Let `seconds` pass. Plants from id `first_ids[slot]` on were just placed, and get genes."""
+    for slot in range(len(numbers)):
+        number = numbers[slot]
+        world, own, soil = select(tables, number), select_flora(flora, number), canopy.soil[number]
+        _pass_season(world, spots, own, canopy, soil, first_ids[slot], seconds)
+
+
+@inlined
+def _pass_season(
+    world: World,
+    spots: Table,
+    flora: Flora,
+    canopy: Canopy,
+    soil: Table,
+    first_founder: int,
+    seconds: float,
+) -> None:
     index = Index(canopy.grid[0], canopy.starts, canopy.blocks)
     build_index(index, world.site, spots, _list_woody_plants(world, flora, spots, first_founder))
     _lay_out_discs(world, flora, canopy.woodland[0], index, canopy.discs)
-    compete(world.site, canopy, index)
+    compete(world.site, canopy, index, soil)
     share(index, canopy.discs, spots)
     for slot in range(index.grid.count):
         if slot + _LOOK_AHEAD < index.grid.count:

@@ -6,8 +6,11 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ecogym.jit.decorators import inlined
+from ecogym.scenario.scenario import Scenario
 from ecogym.world.codes import names
 from ecogym.world.records import Flag, Float32, Float64, Int32, Int64, Record, Table
+from ecogym.world.rules import fill_features, gene_ranges
 
 SAMPLES = 64  # points that stand for a crown, or for a plant's roots
 
@@ -114,14 +117,26 @@ class KindRules(Record):
 class Flora(NamedTuple):
     kinds: Table  # KindRules
     ranges: Table  # GeneRange, by kind and gene
-    stems: Table  # Stem
+    stems: Table  # Stem, with a leading axis of worlds that `select_flora` takes away
+
+
+def flora_of(scenario: Scenario, stems: Table) -> Flora:
+    kinds = KindRules.table(len(scenario.plants))
+    for row, kind in zip(kinds, scenario.plants.values(), strict=True):
+        fill_features(row, kind)
+    return Flora(kinds, gene_ranges(scenario, list(scenario.plants), WOODY_GENE_NAMES), stems)
+
+
+@inlined
+def select_flora(flora: Flora, number: int) -> Flora:
+    return Flora(flora.kinds, flora.ranges, flora.stems[number])
 
 
 class Canopy(NamedTuple):
     """What the competition for light and soil needs. All but the first two is working memory."""
 
     woodland: Table  # one WoodlandRules
-    soil: Table  # float32, by row and column of the cells
+    soil: Table  # float32, by world and cell
     grid: Table  # one Grid
     starts: Table
     blocks: Table

@@ -1,0 +1,1 @@
+"""The controls, tabs and plots round the scene."""

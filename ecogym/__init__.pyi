@@ -8,6 +8,9 @@ from .envs.registry import make as make
 from .envs.registry import make_aec as make_aec
 from .envs.registry import make_parallel as make_parallel
 from .envs.registry import make_vec as make_vec
+from .envs.registry import make_worlds as make_worlds
+from .envs.worlds import SeatStep as SeatStep
+from .envs.worlds import Worlds as Worlds
 from .errors import EcogymError as EcogymError
 from .errors import MechanismError as MechanismError
 from .errors import PolicyError as PolicyError

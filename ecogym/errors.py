@@ -23,6 +23,10 @@ class MechanismError(EcogymError):
     """A user's mechanism or sensor raised, or gave values that a world cannot take."""
 
 
+class BarrenError(EcogymError):
+    """A world has no place for its inhabitants, though another seed might give it one."""
+
+
 class MissingExtraError(EcogymError, ImportError):
     """An optional dependency is needed and not installed."""
 

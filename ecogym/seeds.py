@@ -4,6 +4,8 @@ Seeds below 2**40 are the user's own. Evaluation counts up from 2**40. Each trai
 block of 2**20 seeds above 2**52, one for each of its parallel worlds.
 """
 
+import numpy as np
+
 from ecogym.errors import whole_number
 
 MAX_SEED = 2**62
@@ -23,3 +25,8 @@ def training_seed(run_seed: int, world: int = 0) -> int:
     run_seed = whole_number("The training seed", run_seed, 0, MAX_RUN_SEED)
     world = whole_number("A training world's number", world, 0, WORLDS_PER_RUN - 1)
     return _FIRST_TRAINING_SEED + run_seed * WORLDS_PER_RUN + world
+
+
+def episode_seed(seed: int, episode: int) -> int:
+    """The seed of an ecosystem's world, so many resets after it was given `seed`."""
+    return int(np.random.default_rng([seed, episode]).integers(2**61, 2**62)) if episode else seed

@@ -32,6 +32,7 @@ NOT_STEERING = -1
 TAKES_OVER = 0.5  # the value above which a control of hiding, resting or following ends steering
 _STEER, _STEER_OR_FLEE = Intent.STEER.value, Intent.STEER_OR_FLEE.value
 _FOR_MASKS = Classic(steers=False)
+_NOBODY_SEATED = np.empty((0, 0), np.bool_)
 _NO_CHOICES, _NO_CONTROLS = np.empty(0, np.int64), np.empty((0, 2), np.float32)
 
 
@@ -105,11 +106,16 @@ def as_intents(layout: Layout, actions: Actions) -> tuple[Table, Table, int]:
     return _NO_CHOICES, actions, _STEER if steers_freely(layout) else _STEER_OR_FLEE
 
 
-def decide(worlds: Store, policies: Sequence[Policy], most_rows: int) -> None:
-    """Call each policy once, on all of its animals. If one fails, no intent has changed."""
+def decide(
+    worlds: Store, policies: Sequence[Policy], most_rows: int, seated: Table = _NOBODY_SEATED
+) -> None:
+    """Call each policy once, on all of its animals but those `seated`, a flag for each row.
+
+    If one fails, no intent has changed.
+    """
     rows = np.empty((len(policies), most_rows), np.int64)
     counts = np.zeros(len(policies), np.int64)
-    _group_by_decider(worlds.tables.sites, worlds.tables.animals, rows, counts)
+    _group_by_decider(worlds.tables.sites, worlds.tables.animals, seated, rows, counts)
     decisions, remembered = [], {}
     for decider, (policy, count) in enumerate(zip(policies, counts.tolist(), strict=True)):
         if count:
@@ -149,9 +155,13 @@ def _ask(worlds: Store, rows: Table, policy: Policy, memory: Memory | None) -> A
 
 
 @kernel
-def _group_by_decider(sites: Table, animals: Table, rows: Table, counts: Table) -> None:
+def _group_by_decider(
+    sites: Table, animals: Table, seated: Table, rows: Table, counts: Table
+) -> None:
     for number in range(len(sites)):
         for row in range(sites[number].animal_count):
+            if len(seated) and seated[number, row]:
+                continue
             look_ahead(animals[number], row)
             animal = animals[number, row]
             if animal.state != State.DEAD and animal.decider != OUTSIDE and not animal.anchored:

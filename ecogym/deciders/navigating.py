@@ -6,6 +6,7 @@ from ecogym.sensors.compass import read_way
 from ecogym.world.animals.behaviour import send
 from ecogym.world.codes import State
 from ecogym.world.records import Table
+from ecogym.world.state import rules_of
 
 TRAVEL, GOAL = map(NAVIGATING.actions.index, ("travel", "goal_east"))
 _INSIDE = 0.01  # m by which a goal keeps within the world's edge
@@ -22,6 +23,6 @@ def navigate(sites: Table, species: Table, animals: Table, rows: Table, controls
             east, north = read_way(controls[slot], GOAL)
             x = min(max(animal.x + east, _INSIDE), site.columns * site.cell_size - _INSIDE)
             y = min(max(animal.y + north, _INSIDE), site.rows * site.cell_size - _INSIDE)
-            send(animal, State.TRAVELLING, x, y, species[animal.species].pace)
+            send(animal, State.TRAVELLING, x, y, rules_of(species, number)[animal.species].pace)
         else:
             animal.intent = choice

@@ -19,6 +19,13 @@ Deciders: TypeAlias = PolicyLike | Mapping[Any, float]
 MOST_DECIDERS = 2**15 - 1
 """What an animal's `decider` can number."""
 
+_EXAMPLES = {
+    "deciders": 'policies, as in {"wolf": "fsm"}',
+    "opponents": 'pools, as in {"wolf": ["learner", "fsm"]}',
+    "actions": 'arrays, as in {"rabbit": actions}',
+    "seats": 'numbers, as in {"rabbit": 64, "wolf": 8}',
+}
+
 
 class Vacancy(Policy):
     """Keeps the place of a policy that no animal had when its world was saved."""
@@ -82,27 +89,34 @@ class Roster:
         """The index of each policy, with its share of 1."""
         if not isinstance(deciders, Mapping):
             return {self.enrol(deciders): 1.0}
-        shares = list(deciders.values())
-        if not all(isinstance(share, Real) and 0 <= share < math.inf for share in shares):
-            raise EcogymError(f"The shares of deciders must be numbers of 0 or more, not {shares}.")
-        if not sum(shares):
-            raise EcogymError("At least one decider must have a share above 0.")
         mix: dict[int, float] = {}
-        for source, share in deciders.items():
+        for source, share in zip(deciders, checked_shares(deciders.values()), strict=True):
             index = self.enrol(source)
-            mix[index] = mix.get(index, 0.0) + share / sum(shares)
+            mix[index] = mix.get(index, 0.0) + share
         return mix
 
 
-def require_mapping(deciders: object) -> None:
-    if not isinstance(deciders, Mapping):
-        raise EcogymError('deciders must map species to policies, as in {"wolf": "fsm"}.')
+def checked_shares(given: Iterable[Any]) -> list[float]:
+    """Scaled to add up to 1."""
+    shares = list(given)
+    if not all(isinstance(share, Real) and 0 <= share < math.inf for share in shares):
+        raise EcogymError(f"The shares of deciders must be numbers of 0 or more, not {shares}.")
+    if not (total := sum(shares)):
+        raise EcogymError("At least one decider must have a share above 0.")
+    return [share / total for share in shares]
 
 
-def by_species(deciders: Mapping[str, Any] | None, known: Iterable[str]) -> dict[str, Any]:
-    """A user's `deciders` argument, under the species' own spellings."""
-    require_mapping({} if deciders is None else deciders)
-    named = {choose("species", name, known): it for name, it in (deciders or {}).items()}
-    if len(named) < len(deciders or {}):
-        raise EcogymError(f"A species is given twice among {list(deciders or {})}.")
+def require_mapping(table: object, what: str = "deciders") -> None:
+    if not isinstance(table, Mapping):
+        raise EcogymError(f"{what} must map species to {_EXAMPLES.get(what, 'values')}.")
+
+
+def by_species(
+    table: Mapping[str, Any] | None, known: Iterable[str], what: str = "deciders"
+) -> dict[str, Any]:
+    """A user's argument named `what`, under the species' own spellings."""
+    require_mapping({} if table is None else table, what)
+    named = {choose("species", name, known): it for name, it in (table or {}).items()}
+    if len(named) < len(table or {}):
+        raise EcogymError(f"A species is given twice among {list(table or {})}.")
     return named

@@ -1,34 +1,30 @@
 """A whole ecosystem with births and deaths, as a PettingZoo parallel environment."""
 
-import re
-import warnings
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
-from pettingzoo import ParallelEnv
 
 from ecogym.envs import spaces
-from ecogym.envs.display import RENDER_MODES, Display
 from ecogym.envs.options import env_options
-from ecogym.errors import EcogymError, require_known_options, whole_number
+from ecogym.envs.parallel import Infos, Observation, ParallelEcosystem, Transitions, steps_in
+from ecogym.envs.seated import SeatedEnv
+from ecogym.errors import EcogymError, require_known_options
 from ecogym.runtime.interrupts import uninterrupted
-from ecogym.seeds import MAX_SEED
 from ecogym.simulation.simulation import Simulation
 from ecogym.tasks.herd import Batch, Herd
 from ecogym.tasks.overview import overview, overview_shape
+from ecogym.tasks.ranges import RangesLike
+from ecogym.world.store import Store
 
-Observation = NDArray[np.float32]
-Infos = dict[str, dict[str, Any]]
 
-
-class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
+class EcosystemEnv(ParallelEcosystem):
     """`EcosystemPriority-v0` and `EcosystemSteering-v0`.
 
     Agents are named like `rabbit_17`, and no name returns. There is no `possible_agents`, since
-    there is no limit to births.
+    there is no limit to births. `seats=` gives a `SeatedEnv`, which has them.
 
     ## Actions, observations and rewards
     As in `AnimalEnv`. Every agent in `agents` needs an action.
@@ -49,30 +45,20 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
     - `reward`: "classic", "thrive", "offspring", a dict of weights, or a function of outcomes.
       Start with "thrive": rabbits that learn priorities under the paper's "classic" die out.
     - `duration`: seconds, or text such as "30min". `max_cycles` gives it in steps instead.
+    - `randomise`: "wild", or ranges from which each episode draws; see `ecogym.make_worlds`.
     - `threads`: for large worlds.
     """
-
-    metadata: ClassVar[dict[str, Any]] = {"render_modes": RENDER_MODES, "render_fps": 10}
 
     def __init__(
         self, render_mode: str | None = None, max_cycles: int | None = None, **options: Any
     ) -> None:
         options = env_options(options)
-        require_known_options(options, Herd, EcosystemEnv)
-        if max_cycles is not None and "duration" in options:
-            raise EcogymError("Give duration or max_cycles, not both.")
+        require_known_options(options, Herd, EcosystemEnv, taken=["seats"])
         self.herd = Herd(**options)
-        if max_cycles is not None:
-            self.herd.max_steps = whole_number("max_cycles", max_cycles, 1)
-        self.layout = self.herd.layout
-        name = f"Ecosystem{'Priority' if self.layout.discrete else 'Steering'}-v0"
-        self.metadata = self.metadata | {"name": name}  # type: ignore[misc]
-        self.agents: list[str] = []
+        self.herd.max_steps = steps_in(max_cycles, options) or self.herd.max_steps
+        self.layout, self.species = self.herd.layout, self.herd.species
+        super().__init__(self.layout.discrete, render_mode)
         self.state_space = gymnasium.spaces.Box(0.0, 1.0, overview_shape(self.herd.scenario))
-        self._display = Display(render_mode, self.metadata["render_fps"])
-        self.render_mode = self._display.mode
-        self.np_random = np.random.default_rng()
-        """For wrappers, and seeded by `reset`. The world has random numbers of its own."""
         self._observation_space = spaces.observation_space(self.layout)
         self._action_space = spaces.action_space(self.layout)
         self._prefixes = [f"{species}_" for species in self.herd.scenario.species]
@@ -90,30 +76,20 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
     def action_space(self, agent: str) -> gymnasium.spaces.Space[Any]:
         return self._action_space
 
-    @staticmethod
-    def species_of(agent: str) -> str:
-        return re.sub(r"_\d+$", "", agent)
+    def set_randomise(self, randomise: RangesLike) -> None:
+        """Draw later worlds from other ranges. See `ecogym.make_worlds`."""
+        self.herd.set_randomise(randomise)
 
-    @uninterrupted
-    def reset(
-        self, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[dict[str, Observation], Infos]:
-        if options:  # no error, as PettingZoo's own tests pass some
-            warnings.warn(f"reset ignores the options {list(options)}.", stacklevel=2)
-        seed = None if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+    def _begin(self, seed: int | None) -> tuple[dict[str, Observation], Infos]:
         batch = self.herd.reset(seed)
-        if seed is not None:
-            self.np_random = np.random.default_rng(seed)
         self._acting = {}
         names = self._take_in(batch)
-        self._go_on()
+        self._go_on(list(self._acting))
         observations = dict(zip(names, batch.observations, strict=True))
         return observations, dict(zip(names, self._infos(batch), strict=True))
 
     @uninterrupted
-    def step(
-        self, actions: Mapping[str, Any]
-    ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+    def step(self, actions: Mapping[str, Any]) -> Transitions:
         batch = self.herd.step(self._in_order(actions))
         names = self._take_in(batch)
         blank = self._acting
@@ -128,7 +104,7 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
         for slot in batch.truncated.nonzero()[0].tolist():
             truncated[names[slot]] = True
             del self._acting[names[slot]]
-        self._go_on()
+        self._go_on(list(self._acting))
         return observations, rewards, terminated, truncated, infos
 
     def _in_order(self, actions: Mapping[str, Any]) -> list[Any]:
@@ -151,11 +127,6 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
             self._acting[f"{self._prefixes[kind]}{number}"] = False
         return list(self._acting)
 
-    def _go_on(self) -> None:
-        self.agents = list(self._acting)
-        if self.render_mode == "human":
-            self.render()
-
     def _infos(self, batch: Batch) -> list[dict[str, Any]]:
         if self.layout.discrete:
             return [{"action_mask": mask} for mask in batch.masks.view(np.int8)]
@@ -163,10 +134,17 @@ class EcosystemEnv(ParallelEnv):  # type: ignore[misc]
 
     def state(self) -> NDArray[np.float32]:
         """A coarse map: how crowded each square is with each kind, and its share of water."""
-        return overview(self.simulation.engine.worlds)
+        state: NDArray[np.float32] = overview(self._world())[0]
+        return state
 
-    def render(self) -> Any:
-        return self._display.show(self.simulation.engine.worlds, 0)
+    def _world(self) -> Store:
+        return self.simulation.engine.worlds
 
-    def close(self) -> None:
-        self._display.close()
+
+def parallel_env(
+    usual_action: str = "priority", seats: Mapping[str, int] | None = None, **options: Any
+) -> EcosystemEnv | SeatedEnv:
+    """The entry point of the ecosystem ids, each of which has its `usual_action`."""
+    if seats is not None:
+        return SeatedEnv(usual_action, seats=seats, **options)
+    return EcosystemEnv(**{"action": usual_action} | options)

@@ -7,11 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from ecogym.envs.ecosystem import EcosystemEnv, Infos, Observation
+from ecogym.envs.ecosystem import EcosystemEnv, parallel_env
+from ecogym.envs.parallel import Infos, Observation
 from ecogym.envs.resets import NEEDS_RESET
 from ecogym.errors import EcogymError
 from ecogym.runtime.interrupts import uninterrupted
 from ecogym.simulation.simulation import Simulation
+
+# An env with seats has some of these, and one without has others.
+_SHARED = (
+    *("layout", "layouts", "herd", "state_space"),
+    *("possible_agents", "observation_spaces", "action_spaces"),
+)
 
 
 # PettingZoo's `parallel_to_aec_wrapper` cannot serve: wrappers such as `TerminateIllegalWrapper`
@@ -27,15 +34,18 @@ class EcosystemAECEnv(AECEnv):  # type: ignore[misc]
     species_of = staticmethod(EcosystemEnv.species_of)
 
     def __init__(self, **options: Any) -> None:
-        self.env = env = EcosystemEnv(**options)
-        self.layout, self.herd, self.state_space = env.layout, env.herd, env.state_space
+        self.env = env = parallel_env(**options)
+        for name in _SHARED:
+            if hasattr(env, name):
+                setattr(self, name, getattr(env, name))
         self.metadata = env.metadata | {"is_parallelizable": True}
         self.render_mode = env.render_mode
         self.agents: list[str] = []
 
     @property
     def simulation(self) -> Simulation:
-        return self.env.simulation
+        simulation: Simulation = self.env.simulation
+        return simulation
 
     @property
     def np_random(self) -> np.random.Generator:
@@ -50,7 +60,8 @@ class EcosystemAECEnv(AECEnv):  # type: ignore[misc]
     @uninterrupted
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         observations, infos = self.env.reset(seed, options)
-        nobody = dict.fromkeys(observations, False)
+        nobody = dict.fromkeys(self.env.agents, False)
+        observations, infos = ({it: own[it] for it in nobody} for own in (observations, infos))
         self._begin_round(observations, dict.fromkeys(nobody, 0.0), nobody, nobody.copy(), infos)
 
     @uninterrupted
@@ -62,7 +73,8 @@ class EcosystemAECEnv(AECEnv):  # type: ignore[misc]
             self._was_dead_step(action)
             return
         # A bad action is refused now, and not at the round's end.
-        self._actions[agent] = self.layout.checked_action(action)[0]
+        layout = self.layouts[self.species_of(agent)] if hasattr(self, "layouts") else self.layout
+        self._actions[agent] = layout.checked_action(action)[0]
         if len(self._actions) == len(living):
             self._begin_round(*self.env.step(self._actions))
             return

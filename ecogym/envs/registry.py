@@ -8,12 +8,14 @@ import pettingzoo
 
 from ecogym.envs.looped import make_looped
 from ecogym.envs.time_limit import TimeLimit
-from ecogym.errors import EcogymError, choose, whole_number
+from ecogym.errors import EcogymError, choose, require_known_options, whole_number
 from ecogym.values import plain
 
 if TYPE_CHECKING:
     from ecogym.envs.ecosystem import EcosystemEnv
     from ecogym.envs.ecosystem_aec import EcosystemAECEnv
+    from ecogym.envs.seated import SeatedEnv
+    from ecogym.envs.worlds import Worlds
 
 ANT_ID = "AntForage-v0"
 MAX_ENVS = 2**20
@@ -61,9 +63,9 @@ def register() -> None:
             order_enforce=False,
             disable_env_checker=True,
         )
-    for name, options in MULTI_AGENT.items():
-        module = "ecogym.envs.ecosystem"
-        pettingzoo.register("parallel", name, f"{module}:EcosystemEnv", kwargs=options)
+    for name, entry_options in MULTI_AGENT.items():
+        module, options = "ecogym.envs.ecosystem", {"usual_action": entry_options["action"]}
+        pettingzoo.register("parallel", name, f"{module}:parallel_env", kwargs=options)
         pettingzoo.register("aec", name, f"{module}_aec:EcosystemAECEnv", kwargs=options)
 
 
@@ -79,7 +81,9 @@ def known_id(env_id: str) -> str:
 
 def _single_agent(env_id: str) -> str:
     if (name := known_id(env_id)) in MULTI_AGENT:
-        raise EcogymError(f"{name} has many agents. Use ecogym.make_parallel or ecogym.make_aec.")
+        raise EcogymError(
+            f"{name} has many agents. Use ecogym.make_parallel, make_aec or make_worlds."
+        )
     return name
 
 
@@ -176,7 +180,7 @@ def make_vec(
     return make_looped(gymnasium.spec(name), count, mode, options)
 
 
-def make_parallel(env_id: str, **options: Any) -> "EcosystemEnv":
+def make_parallel(env_id: str, **options: Any) -> "EcosystemEnv | SeatedEnv":
     """Make a PettingZoo environment in which a breeding population acts all at once.
 
     Start with `reward="thrive"`. The default is the reward of Atterfors et al. (2021), which under
@@ -193,6 +197,9 @@ def make_parallel(env_id: str, **options: Any) -> "EcosystemEnv":
             - `species`: which are agents; by default the scenario's first.
             - `deciders`: policies for the other species, such as `{"wolf": "wolf-rich"}`.
             - `duration`: "2h", or any other time. `max_cycles` gives it in steps instead.
+            - `randomise`: None, "wild", or ranges, as for `make_worlds`.
+            - `seats`: None, or in place of `species` a dict such as `{"rabbit": 1024}`, for a
+              fixed `possible_agents`. Each seat has one life, unless `reuse_seats` is True.
             - `render_mode`: None, "rgb_array" or "human".
             - `threads`: 1, or more for very large worlds.
 
@@ -208,7 +215,7 @@ def make_parallel(env_id: str, **options: Any) -> "EcosystemEnv":
         >>> actions = {agent: env.action_space(agent).sample() for agent in env.agents}
         >>> observations, rewards, terminated, truncated, infos = env.step(actions)
     """
-    env: EcosystemEnv = pettingzoo.make("parallel", _multi_agent(env_id), **options)
+    env: EcosystemEnv | SeatedEnv = pettingzoo.make("parallel", _multi_agent(env_id), **options)
     return env
 
 
@@ -234,3 +241,50 @@ def make_aec(env_id: str, **options: Any) -> "EcosystemAECEnv":
     """
     env: EcosystemAECEnv = pettingzoo.make("aec", _multi_agent(env_id), **options)
     return env
+
+
+def make_worlds(env_id: str, num_worlds: int = 1, **options: Any) -> "Worlds":
+    """Make many breeding worlds that step together, with their agents in arrays of fixed shape.
+
+    A seat follows one life, gives its last transition, and in a later step takes the youngest
+    animal that has none. Start with `reward="thrive"`; `make_parallel` says why.
+
+    Args:
+        env_id: `EcosystemPriority-v0` or `EcosystemSteering-v0`.
+        num_worlds: How many.
+        **options: These, the default first. `action`, `observation` and `reward` may each be a
+            dict by species.
+
+            - `seats`: for every species as many as it has founders, or a dict such as
+              `{"rabbit": 64, "wolf": 8}`.
+            - `scenario`: "glade", another preset, a TOML file or a `Scenario`.
+            - `action`: that of the id, "priority" or "steering".
+            - `observation`, `reward`, `mechanisms`: as for `make_parallel`.
+            - `randomise`: None, "wild", or ranges for any numbers of the scenario, such as
+              `{"species.wolf.genes.acceleration": (5, 7)}`. Each episode of each world draws.
+            - `deciders`: for the animals that have no seat, by species. The default is "fsm".
+            - `opponents`: pools such as `{"wolf": ["learner", "fsm", "wolf-rich"]}`, from which
+              each episode draws who plays a species. Under a frozen policy its seats are empty.
+            - `duration`: the scenario's, or any other time.
+            - `until`: "first_extinction" or "last_extinction", of the species that have seats.
+            - `threads`: 1, or more for over 4,000 animals in all.
+
+    Returns:
+        The `Worlds`. After `reset(seed=s)`, world k is a single world after `reset(seed=s + k)`.
+
+    Raises:
+        EcogymError: If the id or an option is unknown, a value is out of range, or a range can
+            give an illegal world.
+
+    Example:
+        >>> worlds = ecogym.make_worlds("EcosystemPriority-v0", 64, seats={"rabbit": 64})
+        >>> rabbits = worlds.reset(seed=0)["rabbit"]
+        >>> rabbits = worlds.step({"rabbit": np.ones((64, 64), int)})["rabbit"]
+        >>> rabbits.rewards[rabbits.alive].mean()
+    """
+    from ecogym.envs.options import env_options
+    from ecogym.envs.worlds import Worlds
+
+    usual, options = MULTI_AGENT[_multi_agent(env_id)]["action"], env_options(options)
+    require_known_options(options, Worlds)
+    return Worlds(usual, num_worlds, **options)

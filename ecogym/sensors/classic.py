@@ -57,7 +57,8 @@ def _observe(
     for slot in range(len(rows)):
         prefetch_lines(animals, rows[min(slot + SWEEP_AHEAD, len(rows) - 1)], _LINES_OBSERVED)
         animal = animals[rows[slot]]
-        write_classic(out[slot], masks[slot], animal, species[animal.species], steering)
+        number = 0 if len(species) == 1 else rows[slot] * len(species) // len(animals)
+        write_classic(out[slot], masks[slot], animal, species[number, animal.species], steering)
 
 
 @inlined

@@ -9,7 +9,7 @@ from ecogym.world.mechanisms.society.bodies import can_rest
 from ecogym.world.mechanisms.society.burrows import can_hide
 from ecogym.world.mechanisms.society.state import HabitRules, Habits
 from ecogym.world.records import Table
-from ecogym.world.state import Animal
+from ecogym.world.state import Animal, rules_of
 
 HALF_PACK = 3.0  # n others in its pack are seen as n / (n + this)
 
@@ -24,7 +24,7 @@ def observe_habits(
         animal, own, seen = animals[number, row], habits[number, row], out[slot]
         is_led = own.guide.row != NOBODY and own.leader != row
         leader_asleep = is_led and habits[number, own.leader].asleep
-        at = _write_self(seen, animal, own, rules[animal.species], leader_asleep)
+        at = _write_self(seen, animal, own, rules_of(rules, number)[animal.species], leader_asleep)
         forget(spare[0])
         if own.has_home:
             point_out(spare[0], animal, 0, wide(own.home_x), wide(own.home_y))

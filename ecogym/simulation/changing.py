@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ecogym.errors import EcogymError
+from ecogym.errors import BarrenError
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.founding import make_land
 from ecogym.world import editing
@@ -38,7 +38,7 @@ def _take_on(worlds: Store, scenario: Scenario) -> None:
     water_level = scenario.terrain.water_level
     cells = flooded(worlds, water_level) if water_level != old.terrain.water_level else None
     worlds.reserve(room_for_plants(worlds, scenario), scenario)
-    rules, living = worlds.tables.species, worlds.living_rows(0)
+    rules, living = worlds.tables.species[0], worlds.living_rows(0)
     kinds, site = worlds.animals["species"][living], worlds.tables.sites[0]
     carried = rules["litter"][kinds[worlds.animals["pregnant"][living]]].sum()
     site["unborn"] = max(site["unborn"], carried)
@@ -89,7 +89,7 @@ def flooded(worlds: Store, water_level: float) -> Table:
         is_wet = hills.tables.cells["height"][0] < np.float32(water_level)
     editing.flood(worlds.tables.sites, cells, is_wet)
     if not (cells["ground"] == Ground.LAND).any():
-        raise EcogymError(f"A water_level of {water_level:g} would leave no land to stand on.")
+        raise BarrenError(f"A water_level of {water_level:g} would leave no land to stand on.")
     return cells
 
 

@@ -4,17 +4,16 @@
 """
 
 import copy
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from ecogym.deciders.decisions import OUTSIDE, decide
 from ecogym.deciders.layouts import require_fit
 from ecogym.deciders.roster import Deciders, Roster
 from ecogym.errors import EcogymError, choose
 from ecogym.scenario.species import MAX_ANIMALS
+from ecogym.simulation import founding
 from ecogym.simulation.changing import take_on
 from ecogym.simulation.statistics import Statistics
 from ecogym.world.mechanisms.base import AbsentMechanism
@@ -23,7 +22,7 @@ from ecogym.world.store import Store
 from ecogym.world.tick import refresh, tick
 
 SORT_INTERVAL = 64  # ticks
-_HEADROOM = 1.5
+HEADROOM = 1.5
 
 
 class Listener(NamedTuple):
@@ -76,7 +75,7 @@ class Engine:
                 raise EcogymError(
                     f"The animals have grown to {living:,}, above the limit of {MAX_ANIMALS:,}."
                 )
-            self.worlds.reserve(capacity._replace(animals=int(rows * _HEADROOM)))
+            self.worlds.reserve(capacity._replace(animals=int(rows * HEADROOM)))
 
     # A step is `advance`, `tidy` and `announce`. After the first, the newly dead still have rows.
 
@@ -178,26 +177,11 @@ class Engine:
 
     def hand_over(self, kind: int, mix: dict[int, float]) -> None:
         """Share a species' animals, and those spawned later, among the deciders of `mix`."""
-        rows = self.living(kind)
-        self.deal(rows[np.argsort(self.worlds.animals["id"][rows])], self.lots(len(rows), mix))
+        founding.hand_over(self.worlds, kind, mix)
         self.mixes[kind] = mix
 
     def hand_to_agents(self, species: str) -> None:
         self.hand_over(self.species_number(species), {OUTSIDE: 1.0})
-
-    def deal(self, rows: Table | slice, lots: Table) -> None:
-        # Their unborn young must not bring back the decider that was replaced.
-        self.worlds.animals["decider"][rows] = self.worlds.animals["sire"]["decider"][rows] = lots
-
-    def lots(self, count: int, mix: Mapping[int, float]) -> Table:
-        """A decider for each of `count` animals, in shares as exact as their number allows."""
-        site = self.worlds.tables.sites[0]
-        shuffled = np.random.default_rng([int(site["seed"]), int(site["tick"])]).permutation(count)
-        ends = np.rint(np.cumsum(list(mix.values())) * count).astype(int)
-        lots = np.empty(count, self.worlds.animals["decider"].dtype)
-        for decider, own in zip(mix, np.split(shuffled, ends[:-1]), strict=True):
-            lots[own] = decider
-        return lots
 
     def has_deciders(self, species: str, deciders: Deciders) -> bool:
         mix = copy.deepcopy(self.roster).enrol_mix(deciders)

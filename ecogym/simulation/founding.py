@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ecogym.errors import EcogymError, choose
+from ecogym.errors import BarrenError, EcogymError, choose
 from ecogym.scenario.plants import PlantKind
 from ecogym.scenario.scenario import Scenario
 from ecogym.scenario.species import Species
@@ -32,7 +32,7 @@ def make_land(worlds: Store, seed: int) -> None:
         worlds.land(0)["height"] = terrain.heightmap.on_cells(terrain.rows, terrain.columns)
     start = Start.HEIGHTMAP if terrain.heightmap else Start.NOISE
     if worlds.build(worlds.everyone, Group.table(1, 0), start) != NOBODY:
-        raise EcogymError(
+        raise BarrenError(
             "This world has no land to stand on. Lower water_level or height_multiplier."
         )
     worlds.survey_land(worlds.everyone)
@@ -139,8 +139,32 @@ def _by_spawn_map(worlds: Store, groups: Table, number: int, kind: Species | Pla
     weights = noise_map(site, kind.spawn_map) * (worlds.land(0)["ground"] == Ground.LAND)
     if not weights.any():
         name = worlds.scenario.kinds[number]
-        raise EcogymError(f"The spawn_map of {name} is 0 all over the land. Raise its low or high.")
+        raise BarrenError(f"The spawn_map of {name} is 0 all over the land. Raise its low or high.")
     singles = groups[number : number + 1].repeat(kind.count)
     singles["count"], singles["ring"] = 1, 0
     singles["x"], singles["y"] = draw_points(site, weights, kind.count, number).T
     return singles
+
+
+def hand_over(worlds: Store, kind: int, mix: Mapping[int, float]) -> None:
+    """Share the animals of one species among the deciders of `mix`."""
+    rows = worlds.living_rows(0)
+    rows = rows[worlds.animals["species"][rows] == kind]
+    deal(worlds, rows[np.argsort(worlds.animals["id"][rows])], lots(worlds, len(rows), mix))
+
+
+def deal(worlds: Store, rows: Table | slice, deciders: Table) -> None:
+    # Their unborn young must not bring back the decider that was replaced.
+    worlds.animals["decider"][rows] = worlds.animals["sire"]["decider"][rows] = deciders
+
+
+def lots(worlds: Store, count: int, mix: Mapping[int, float]) -> Table:
+    """A decider for each of `count` animals, in shares as exact as their number allows."""
+    drawn = np.full(count, next(iter(mix)), worlds.animals["decider"].dtype)
+    if len(mix) > 1:
+        site = worlds.tables.sites[0]
+        shuffled = np.random.default_rng([int(site["seed"]), int(site["tick"])]).permutation(count)
+        ends = np.rint(np.cumsum(list(mix.values())) * count).astype(int)
+        for decider, own in zip(mix, np.split(shuffled, ends[:-1]), strict=True):
+            drawn[own] = decider
+    return drawn

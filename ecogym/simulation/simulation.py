@@ -238,12 +238,11 @@ class Simulation:
         given = founding.checked_genes(worlds, name, count, {} if genes is None else genes)
         with engine.changing():
             engine.make_room(first + count)  # what can run out of memory comes before any change
-            lots = engine.lots(
-                count, engine.mixes[kind] if decider is None else engine.enrol(decider)
-            )
+            mix = engine.mixes[kind] if decider is None else engine.enrol(decider)
+            lots = founding.lots(worlds, count, mix)
             ids: Table = np.arange(count) + worlds.tables.sites["next_animal_id"][0]
             founding.place(worlds, group, given)
-            engine.deal(slice(first, first + count), lots)
+            founding.deal(worlds, slice(first, first + count), lots)
             names = (*engine.roster.names, "agent")
             shares = {names[it]: own / count for it, own in Counter(lots.tolist()).items()}
             point = None if at is None else (float(at[0]), float(at[1]))

@@ -138,7 +138,7 @@ class Arenas:
             unbuilt = unbuilt[np.flatnonzero(unbuilt == flooded)[0] :]
             self._draw(unbuilt[:1])  # a small arena can lie wholly in a lake
         ready_cast(
-            tables.species, tables.sites, tables.animals, self.settings, numbers, self._ranges
+            tables.species[0], tables.sites, tables.animals, self.settings, numbers, self._ranges
         )
         if worlds.plugins:
             for plugin in worlds.plugins:

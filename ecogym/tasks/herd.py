@@ -11,23 +11,20 @@ from ecogym.deciders.decisions import OUTSIDE, intend, observe
 from ecogym.deciders.layouts import ObservationLike, animal_layout, require_fit
 from ecogym.deciders.policy import Masks, Observations
 from ecogym.deciders.roster import Deciders, Roster, by_species
-from ecogym.errors import EcogymError, choose, whole_number
-from ecogym.jit.decorators import kernel
+from ecogym.errors import BarrenError, EcogymError, choose, whole_number
 from ecogym.runtime.interrupts import uninterrupted
 from ecogym.scenario.scenario import Scenario, ScenarioLike
-from ecogym.seeds import MAX_SEED
+from ecogym.seeds import MAX_SEED, episode_seed
 from ecogym.settings import parse_duration
 from ecogym.simulation.simulation import Simulation
+from ecogym.tasks.outcomes import Scores, close_outcomes, open_outcomes
+from ecogym.tasks.ranges import Ranges, RangesLike
 from ecogym.tasks.rewards import (
     Outcome,
     Reward,
     RewardLike,
-    close_outcome,
-    credit,
-    open_outcome,
-    score,
 )
-from ecogym.world.codes import NOBODY, Cause, State
+from ecogym.world.codes import State
 from ecogym.world.mechanisms.base import Mechanism
 from ecogym.world.records import Table
 from ecogym.world.store import Capacity, Store
@@ -79,21 +76,15 @@ class Herd:
         duration: float | str = DURATION,
         threads: int = 1,
         mechanisms: Iterable[Mechanism] | None = None,
+        randomise: RangesLike = None,
     ) -> None:
         self.scenario = Scenario.load(scenario)
         known = list(self.scenario.species)
-        wanted = (
-            known[:1] if species is None else [species] if isinstance(species, str) else species
-        )
-        self.species = list(dict.fromkeys(choose("species", name, known) for name in wanted))
+        self._deciders = by_species(deciders, known)
+        self.species = agents_among(known, species, self._deciders)
         self.species_names = np.array(known)
         """Of every species in the scenario: `species_names[batch.species]` names each row."""
-        if not self.species:
-            raise EcogymError("At least one species must be agents.")
-        self._deciders = by_species(deciders, known)
-        for name, decider in self._deciders.items():
-            if name in self.species:
-                raise EcogymError(f"{name!r} is among the agents, and so cannot have a decider.")
+        for decider in self._deciders.values():
             Roster().enrol_mix(decider)  # refuse a bad one now, and not at the first reset
         self.layout = animal_layout(action, observation)
         require_fit(self.layout, self.scenario)
@@ -109,6 +100,21 @@ class Herd:
         self._rows = np.empty(0, np.int64)
         self._rows_seen = self._steps = 0
         self._step_failed = False
+        self.set_randomise(randomise)
+
+    def set_randomise(self, randomise: RangesLike) -> None:
+        """Draw later worlds from other ranges.
+
+        Args:
+            randomise: As for `ecogym.make_worlds`, but that `tick` and `duration` stay fixed.
+        """
+        ranges = Ranges(randomise, self.scenario.at(0) if self.scenario.changes else self.scenario)
+        for name in ("tick", "duration"):
+            if (name,) in ranges.by_keys:
+                raise EcogymError(f"randomise: {name} can be drawn only where there are seats.")
+        if ranges.by_keys and not any(ranges.mean(("species", it, "count")) for it in self.species):
+            raise EcogymError(f"randomise: no world would have a {' or '.join(self.species)}.")
+        self._ranges = ranges
 
     @property
     def simulation(self) -> Simulation:
@@ -122,18 +128,23 @@ class Herd:
         """Build the world of `Simulation(scenario, seed)`, or without a seed the next new one."""
         if seed is None:
             self._episode += 1
-            seed = int(np.random.default_rng([self._seed, self._episode]).integers(2**61, 2**62))
         else:
             self._seed, self._episode = whole_number("seed", seed, 0, MAX_SEED), 0
-        self._simulation = Simulation(
-            self.scenario, seed, self._deciders, threads=self._threads, mechanisms=self._mechanisms
-        )
+        self._simulation = self._ranges.make(episode_seed(self._seed, self._episode), self._found)
         for name in self.species:
             self._simulation.engine.hand_to_agents(name)
         self._rows = np.empty(0, np.int64)
         self._rows_seen = self._steps = 0
         self._step_failed = False
         return self._report(Outcome.table(0))
+
+    def _found(self, scenario: Scenario) -> Simulation:
+        if self._ranges.by_keys and not any(scenario.species[it].count for it in self.species):
+            raise BarrenError("Each needs an agent.")
+        seed = episode_seed(self._seed, self._episode)
+        return Simulation(
+            scenario, seed, self._deciders, threads=self._threads, mechanisms=self._mechanisms
+        )
 
     @uninterrupted
     def step(self, actions: ArrayLike) -> Batch:
@@ -149,8 +160,7 @@ class Herd:
             self.layout,
             self.layout.checked_actions(actions, len(rows)),
         )
-        outcomes = Outcome.table(len(rows))
-        _open_outcomes(simulation.engine.worlds.animals, rows, outcomes)
+        outcomes = open_outcomes(simulation.engine.worlds, rows)
         simulation.engine.advance()
         self._steps += 1
         self._step_failed = True  # until it is reported, this step's births and deaths can be lost
@@ -173,70 +183,33 @@ class Herd:
             joining = np.flatnonzero((new["decider"] == OUTSIDE) & (new["state"] != State.DEAD))
             rows = np.concatenate([rows, self._rows_seen + joining])
         count = len(rows)
+        scores = Scores.blank(count, self.reward)
         batch = Batch(
-            np.empty(count, np.int64),
-            np.empty(count, np.int8),
+            worlds.animals["id"][rows],
+            worlds.animals["species"][rows],
             *observe(worlds, rows, self.layout),
-            np.zeros(count),
-            np.zeros((count, len(self.reward.terms))),
+            scores.rewards,
+            scores.terms,
+            scores.died,
             np.zeros(count, np.bool_),
-            np.zeros(count, np.bool_),
-            np.full(count, NOBODY, np.int8),
+            scores.causes,
             np.arange(count) >= acted,
         )
-        slots = np.full(used, NOBODY, np.int32)
-        events = worlds.tables.events[0]
-        _close_outcomes(worlds.tables.sites, worlds.animals, events, rows, slots, outcomes)
-        _fill_batch(
-            *(worlds.animals, rows, outcomes, self.reward.scheme, batch.ids, batch.species),
-            *(batch.rewards, batch.terms, batch.terminated, batch.causes),
-        )
+        close_outcomes(worlds, rows[:acted], outcomes, self.reward, scores, np.arange(acted))
         if out_of_time:
             batch.truncated[:] = ~batch.terminated
         self._rows, self._rows_seen = rows[batch.living], used
-        if self.reward.is_custom and acted:
-            batch.terms[:acted] = self.reward.custom_terms(outcomes, worlds, rows[:acted])
-            batch.terms.sum(axis=1, out=batch.rewards)
         return batch
 
 
-@kernel
-def _open_outcomes(animals: Table, rows: Table, outcomes: Table) -> None:
-    for slot in range(len(rows)):
-        open_outcome(outcomes[slot], animals[rows[slot]])
-        if animals[rows[slot]].state == State.DEAD:  # it was removed since the last step
-            outcomes[slot].died, outcomes[slot].cause = True, Cause.REMOVAL
-
-
-@kernel
-def _close_outcomes(
-    sites: Table, animals: Table, events: Table, rows: Table, slots: Table, outcomes: Table
-) -> None:
-    for slot in range(len(outcomes)):
-        slots[rows[slot]] = slot
-        close_outcome(outcomes[slot], sites[0], animals[rows[slot]])
-    for number in range(sites[0].event_count):
-        event = events[number]
-        for row in (event.subject_row, event.other_row, event.second_row):
-            if row != NOBODY and slots[row] != NOBODY:
-                credit(outcomes[slots[row]], animals[row], event)
-
-
-@kernel
-def _fill_batch(
-    animals: Table,
-    rows: Table,
-    outcomes: Table,
-    scheme: int,
-    ids: Table,
-    species: Table,
-    rewards: Table,
-    terms: Table,
-    died: Table,
-    causes: Table,
-) -> None:
-    for slot in range(len(rows)):
-        ids[slot], species[slot] = animals[rows[slot]].id, animals[rows[slot]].species
-    for slot in range(len(outcomes)):
-        rewards[slot] = score(outcomes[slot], scheme, terms[slot])
-        died[slot], causes[slot] = outcomes[slot].died, outcomes[slot].cause
+def agents_among(
+    known: Sequence[str], species: str | Sequence[str] | None, deciders: Mapping[str, object]
+) -> list[str]:
+    """A user's `species` argument: by default the first of those `known`."""
+    wanted = known[:1] if species is None else [species] if isinstance(species, str) else species
+    agents = list(dict.fromkeys(choose("species", name, known) for name in wanted))
+    if not agents:
+        raise EcogymError("At least one species must be agents.")
+    for name in deciders.keys() & agents:
+        raise EcogymError(f"{name!r} is among the agents, and so cannot have a decider.")
+    return agents

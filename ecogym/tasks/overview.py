@@ -1,14 +1,20 @@
-"""A global state of fixed shape for a world whose population has none."""
+"""A global state of fixed shape for worlds whose populations have none."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ecogym.jit.decorators import inlined, kernel
+from ecogym.jit.intrinsics import wide
 from ecogym.scenario.scenario import Scenario
-from ecogym.world.codes import Ground
+from ecogym.world.codes import Ground, State
+from ecogym.world.plants import is_standing
+from ecogym.world.records import Table
+from ecogym.world.state import Site
 from ecogym.world.store import Store
 
 SQUARES = 32  # along each side
 HALF_FULL = 3.0  # n of a kind in a square are seen as n / (n + this)
+_SAMPLES = 4  # of the ground, along each side of a square
 
 
 def overview_shape(scenario: Scenario) -> tuple[int, int, int]:
@@ -17,21 +23,40 @@ def overview_shape(scenario: Scenario) -> tuple[int, int, int]:
 
 
 def overview(worlds: Store) -> NDArray[np.float32]:
+    """With a leading axis of worlds."""
     tables, scenario = worlds.tables, worlds.scenario
-    site = tables.sites[0]
-    layers = np.zeros(overview_shape(scenario), np.float32)
-    for first, things, kind in (
-        (0, worlds.living_animals(0), "species"),
-        (len(scenario.species), worlds.standing_plants(0), "kind"),
-    ):
-        row, column = (
-            np.minimum(things[axis] * site["cells_per_metre"] / site[cells] * SQUARES, SQUARES - 1)
-            for axis, cells in (("y", "rows"), ("x", "columns"))
-        )
-        np.add.at(layers, (first + things[kind], row.astype(int), column.astype(int)), 1)
+    layers = np.zeros((worlds.count, *overview_shape(scenario)), np.float32)
+    _count(tables.sites, tables.animals, tables.plants, len(scenario.species), layers)
     layers /= layers + HALF_FULL
-    water = worlds.land(0)["ground"] == Ground.WATER
-    samples = 4 * SQUARES
-    rows, columns = (((np.arange(samples) + 0.5) * n / samples).astype(int) for n in water.shape)
-    layers[-1] = water[np.ix_(rows, columns)].reshape(SQUARES, 4, SQUARES, 4).mean(axis=(1, 3))
+    _sample_water(tables.sites, tables.cells, layers)
     return layers
+
+
+@kernel
+def _count(sites: Table, animals: Table, plants: Table, species: int, layers: Table) -> None:
+    for number in range(len(sites)):
+        site = sites[number]
+        for animal in animals[number, : site.animal_count]:
+            if animal.state != State.DEAD:
+                _add(layers[number, animal.species], site, animal.x, animal.y)
+        for plant in plants[number, : site.plant_count]:
+            if is_standing(site, plant):
+                _add(layers[number, species + plant.kind], site, wide(plant.x), wide(plant.y))
+
+
+@inlined
+def _add(layer: Table, site: Site, x: float, y: float) -> None:
+    row = min(int(y * site.cells_per_metre / site.rows * SQUARES), SQUARES - 1)
+    layer[row, min(int(x * site.cells_per_metre / site.columns * SQUARES), SQUARES - 1)] += 1
+
+
+@kernel
+def _sample_water(sites: Table, cells: Table, layers: Table) -> None:
+    samples = _SAMPLES * SQUARES
+    for number in range(len(sites)):
+        site, water = sites[number], layers[number, layers.shape[1] - 1]
+        for north in range(samples):
+            row = cells[number, (2 * north + 1) * site.rows // (2 * samples) * site.columns :]
+            for east in range(samples):
+                if row[(2 * east + 1) * site.columns // (2 * samples)].ground == Ground.WATER:
+                    water[north // _SAMPLES, east // _SAMPLES] += 1 / _SAMPLES**2

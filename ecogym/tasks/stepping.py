@@ -40,7 +40,7 @@ def step_arenas(
     observations, masks, rewards, terms, ended = results
     for number in fresh:
         agent = tables.animals[number, AGENT]
-        species = tables.species[agent.species]
+        species = tables.species[0, agent.species]
         write_classic(observations[number], masks[number], agent, species, steering != NOT_STEERING)
     for slot in range(len(numbers)):
         # The processor can wait for only so many cache lines at once, so it is asked in three goes.

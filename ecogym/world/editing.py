@@ -10,7 +10,7 @@ from ecogym.world.land.terrain import mark_steep_ground
 from ecogym.world.plants import harvest, index_plants, is_standing, plot_of, remove_plant
 from ecogym.world.records import Table
 from ecogym.world.space.index import strike_out
-from ecogym.world.state import Tables, select
+from ecogym.world.state import Tables, rules_of, select
 
 if TYPE_CHECKING:
     from ecogym.world.store import Store
@@ -78,16 +78,17 @@ def _find_footing(sites: Table, cells: Table, animals: Table, rows: Table) -> No
 
 def express(worlds: "Store", rows: Table) -> None:
     """Hold animals' genes within their bounds, and work out again what follows from them."""
-    _express(worlds.tables.species, worlds.animals, rows)
+    _express(worlds.tables.species, worlds.tables.animals, rows)
     for plugin in worlds.plugins:
         plugin.on_genes(rows)
 
 
 @kernel
 def _express(species: Table, animals: Table, rows: Table) -> None:
-    for row in rows:
-        animal = animals[row]
-        express_genes(animal, species[animal.species])
+    for slot in range(len(rows)):
+        number, row = divmod(rows[slot], animals.shape[1])
+        animal = animals[number, row]
+        express_genes(animal, rules_of(species, number)[animal.species])
         spilt = max(animal.energy - animal.genes[Gene.MAX_ENERGY], 0.0)
         animal.energy -= spilt
         animal.energy_burnt += spilt

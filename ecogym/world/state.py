@@ -285,7 +285,8 @@ class Queued(Record):
 
 
 class Tables(NamedTuple):
-    """W worlds. All but the first two tables have a leading axis of W, and spare rows."""
+    """W worlds. The first two tables are read through `rules_of`. The others have a leading axis
+    of W, and spare rows."""
 
     species: Table  # SpeciesRules
     plant_kinds: Table  # PlantRules
@@ -334,11 +335,18 @@ class Scratch(NamedTuple):
 
 
 @pasted
+def rules_of(rules: Table, number: int) -> Table:
+    """One world's part of a table of rules. Its leading axis is 1 if all worlds share them."""
+    own: Table = rules[min(number, len(rules) - 1)]
+    return own
+
+
+@pasted
 def select(tables: Tables, number: int) -> World:
     site = tables.sites[number]
     return World(
-        tables.species,
-        tables.plant_kinds,
+        rules_of(tables.species, number),
+        rules_of(tables.plant_kinds, number),
         site,
         tables.cells[number],
         tables.animals[number],

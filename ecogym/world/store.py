@@ -46,6 +46,7 @@ class Capacity(NamedTuple):
     plants: int
     animals: int
     others: int = 0  # things that a mechanism keeps, such as corpses
+    litter: int = 0  # young at one birth, if that can be more than the scenario says
 
     @classmethod
     def of(cls, scenario: Scenario) -> "Capacity":
@@ -90,11 +91,12 @@ class Store:
 
     def _allocate(self, scenario: Scenario, capacity: Capacity, sites: Table) -> None:
         # Zeroed memory costs nothing until it is written, so the bounds here can be generous.
-        litter = max((species.largest_litter for species in scenario.species.values()), default=0)
+        litter = max([capacity.litter, *(it.largest_litter for it in scenario.species.values())])
         self.scenario, self.capacity = scenario, capacity
+        self.rules: dict[str, Table] = {}
         self.tables = Tables(
-            rules.species_rules(scenario),
-            rules.plant_rules(scenario),
+            self.add_rules("species", rules.species_rules(scenario)),
+            self.add_rules("plants", rules.plant_rules(scenario)),
             sites,
             *side_by_side(
                 self.count,
@@ -155,6 +157,14 @@ class Store:
         """A zeroed table for a plugin, with so many rows for each world."""
         self.added[name] = Added(np.zeros((self.count, rows), dtype), used, is_saved)
         return self.added[name].table
+
+    def add_rules(self, name: str, table: Table) -> Table:
+        """A table that follows from the scenario, with the leading axis that `rules_of` reads."""
+        self.rules[name] = table[None]
+        return self.rules[name]
+
+    def scenario_of(self, number: int) -> Scenario:
+        return self.scenario
 
     def _refuse_clashing_columns(self) -> None:
         if not self.declared:
@@ -222,8 +232,7 @@ class Store:
         try:
             self._allocate(scenario or self.scenario, enough, self.tables.sites)
             for name, table in held.items():
-                whole = self.added[name].table if name in self.added else getattr(self.tables, name)
-                whole[:, : table.shape[1]] = table
+                self._whole(name)[:, : table.shape[1]] = table
         except BaseException:
             self.__dict__ = before
             raise
@@ -325,6 +334,9 @@ class Store:
 
     # Copying and saving
 
+    def _whole(self, name: str) -> Table:
+        return self.added[name].table if name in self.added else getattr(self.tables, name)
+
     def _in_use(self) -> Iterator[tuple[str, Table]]:
         """The tables that change, each cut to the rows that some world uses."""
         sites = self.tables.sites
@@ -406,18 +418,21 @@ class Store:
         for adapter in self.adapters:
             adapter.call_on_arrival(self, numbers, first_animals)
 
-    def sort(self) -> Table:
-        """Drop the rows of the dead from a single world. Gives the new row of each old one."""
-        new_rows = sort_rows(self.tables.sites, self.animals, self.tables.animal_blocks[0])
+    def sort(self, number: int = 0) -> Table:
+        """Drop the rows of the dead from one world. Gives the new row of each old one."""
+        tables = self.tables
+        new_rows = sort_rows(
+            tables.sites[number:], tables.animals[number], tables.animal_blocks[number]
+        )
         if self.plugins:
             living = np.flatnonzero(new_rows != NOBODY)
             old_rows = np.empty_like(living)
             old_rows[new_rows[living]] = living
-            for table in (it.table[0] for it in self.added.values() if it.used == "animals"):
+            for table in (it.table[number] for it in self.added.values() if it.used == "animals"):
                 table[: len(living)] = table.take(old_rows)
                 table[len(living) : len(new_rows)] = 0  # the next to be born start from zero
             for plugin in self.plugins:
-                plugin.after_sort(self, new_rows)
+                plugin.after_sort(self, number, new_rows)
         return new_rows
 
 

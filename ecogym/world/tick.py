@@ -1,5 +1,7 @@
 """One tick of many worlds: the core's phases, and where mechanisms enter between them."""
 
+import numpy as np
+
 from ecogym.runtime.threads import in_parallel
 from ecogym.world.phases import PERCEIVING, WHOLE_TICK, Phase, run_phases
 from ecogym.world.records import Table
@@ -7,10 +9,10 @@ from ecogym.world.store import Store
 
 
 def tick(worlds: Store, numbers: Table, rows: int) -> None:
-    """Advance the worlds `numbers`. The work on their `rows` is shared among threads."""
+    """Advance the worlds `numbers`. Threads share out the worlds, or else their `rows`."""
     plugins, parts = worlds.plugins, worlds.parts_for(rows)
-    if not plugins and parts == 1:
-        _run(worlds, numbers, WHOLE_TICK)
+    if not plugins and parts <= len(numbers):
+        _run(worlds, numbers, WHOLE_TICK, parts)
         return
     _run(worlds, numbers, Phase.CLOCK)
     for plugin in plugins:
@@ -47,5 +49,8 @@ def _run(worlds: Store, numbers: Table, phases: int, parts: int = 1) -> None:
     tables, scratch, bits = worlds.tables, worlds.scratch, int(phases)
     if parts == 1:
         run_phases(tables, scratch[0], numbers, bits, 0, 1)
+    elif parts <= len(numbers):
+        shares = np.array_split(numbers, parts)
+        in_parallel(lambda it: run_phases(tables, scratch[it], shares[it], bits, 0, 1), parts)
     else:
         in_parallel(lambda it: run_phases(tables, scratch[it], numbers, bits, it, parts), parts)

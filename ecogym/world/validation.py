@@ -63,7 +63,7 @@ def require_inside(worlds: Store, places: Any, what: str) -> None:
 
 
 def _check_animals(worlds: Store) -> None:
-    site, species = worlds.tables.sites[0], worlds.tables.species
+    site, species = worlds.tables.sites[0], worlds.tables.species[0]
     count = site["animal_count"]
     animals = worlds.animals[:count]
     codes: dict[str, Any] = {

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecogym.errors import EcogymError, choose
+from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.jit.decorators import kernel
 from ecogym.scenario.scenario import Scenario
 from ecogym.world import editing
@@ -176,6 +176,10 @@ class WorldView:
     def scenario(self) -> Scenario:
         """The rules of these worlds. `scenario.tick` is the length of a tick in seconds."""
         return self._worlds.scenario
+
+    def scenario_of(self, world: int) -> Scenario:
+        """The rules of world number `world`, with what `randomise` drew and changes made."""
+        return self._worlds.scenario_of(whole_number("world", world, 0, self._worlds.count - 1))
 
     @property
     def time(self) -> Table:

@@ -131,7 +131,7 @@ def test_the_spatial_index_matches_brute_force(seed):
         hearing = animal.genes[Gene.HEARING_RADIUS]
         own, others = kinds[animal.species], kinds[1 - animal.species]
         mates = own[own["ready"] & animal.ready & (own["id"] != animal.id)]
-        call = hearing * worlds.tables.species["call_range"][animal.species]
+        call = hearing * worlds.tables.species["call_range"][0, animal.species]
         expected = {"mate": nearest_by_brute_force(animal, mates["x"], mates["y"], call)}
         rival = nearest_by_brute_force(animal, others["x"], others["y"], hearing)
         plant = nearest_by_brute_force(animal, plants["x"], plants["y"], -1)

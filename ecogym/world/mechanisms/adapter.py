@@ -15,7 +15,7 @@ from ecogym.world.genes import GeneRange, founding_value, inherited_value
 from ecogym.world.mechanisms.base import Declaration
 from ecogym.world.mechanisms.plugin import Plugin
 from ecogym.world.records import Table, fill
-from ecogym.world.state import Animal
+from ecogym.world.state import Animal, rules_of
 from ecogym.world.view import WorldView
 
 if TYPE_CHECKING:
@@ -196,7 +196,7 @@ def _inherit(
             elif event.happening == Happening.BIRTH and first != NOBODY:
                 key = branch(key_for(site, event.subject, Purpose.MECHANISM), salt)
                 is_his = uniform(key, 0) < animals[number, second].sire.share
-                chance = species[event.species].mutation_chance
+                chance = rules_of(species, number)[event.species].mutation_chance
                 value = left[second] if is_his else genes[second]
                 genes[first] = inherited_value(ranges[0], value, chance, key)
 

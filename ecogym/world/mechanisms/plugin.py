@@ -14,7 +14,7 @@ class Plugin:
 
     A store makes its plugins anew whenever it grows or its scenario changes. So a plugin keeps
     state only in tables from `Store.add_table`, which the store grows, sorts, copies and saves.
-    `numbers` are the worlds concerned.
+    What it takes from the scenario's numbers goes through `Store.add_rules`. `numbers` are the worlds concerned.
     """
 
     def __init__(self) -> None:
@@ -65,5 +65,5 @@ class Plugin:
     def before_refresh(self, worlds: "Store", numbers: Table) -> None:
         """Something was changed from outside, and the animals are about to sense it."""
 
-    def after_sort(self, worlds: "Store", new_rows: Table) -> None:
-        """The animals of a single world have moved to other rows, with their tables."""
+    def after_sort(self, worlds: "Store", number: int, new_rows: Table) -> None:
+        """The animals of one world have moved to other rows, with their tables."""

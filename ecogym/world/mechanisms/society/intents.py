@@ -20,7 +20,7 @@ from ecogym.world.mechanisms.society.burrows import DOORSTEP, can_hide, keep_up
 from ecogym.world.mechanisms.society.homes import distance_home, keep_within
 from ecogym.world.mechanisms.society.state import HabitRules, Habits, Society, Trait, select_society
 from ecogym.world.records import Table
-from ecogym.world.state import Animal, Site, SpeciesRules
+from ecogym.world.state import Animal, Site, SpeciesRules, rules_of
 
 CATCHING_UP = 1.5  # times its usual pace
 
@@ -30,7 +30,8 @@ def interpret_intents(
     sites: Table, species: Table, animals: Table, numbers: Table, society: Society
 ) -> None:
     for number in numbers:
-        _interpret(sites[number], species, animals[number], select_society(society, number))
+        own = select_society(society, number)
+        _interpret(sites[number], rules_of(species, number), animals[number], own)
 
 
 @inlined

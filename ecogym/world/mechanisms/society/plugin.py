@@ -47,8 +47,10 @@ class SocietyPlugin(Plugin):
         commons = worlds.add_table("commons", Commons.dtype, 1, lambda: 1)
         self._corpse_counts = counts = commons["corpse_count"][:, 0]
         self.tables = Society(
-            rules=_habit_rules(scenario),
-            ranges=gene_ranges(scenario, list(scenario.species), HABIT_GENE_NAMES),
+            rules=worlds.add_rules("habits", _habit_rules(scenario)),
+            ranges=worlds.add_rules(
+                "habit_genes", gene_ranges(scenario, list(scenario.species), HABIT_GENE_NAMES)
+            ),
             commons=commons,
             burrows=worlds.add_table("burrows", Burrow.dtype, squares, lambda: _squares(sites)),
             habits=worlds.add_table("habits", Habits.dtype, capacity.animals, "animals"),
@@ -58,11 +60,11 @@ class SocietyPlugin(Plugin):
         """In the rows of `Store.animals`."""
         self._animals = worlds.animals
         self._corpse_index = index_tables(capacity.others)
-        self._bare_flora = flora_of(scenario, Stem.table(worlds.count, 0))
+        self._bare_flora = flora_of(worlds, Stem.table(worlds.count, 0))
         self._name_columns(scenario, capacity.animals)
 
     def _name_columns(self, scenario: Scenario, capacity: int) -> None:
-        animals, habits, rules = self._animals, self.habits, self.tables.rules
+        animals, habits, rules = self._animals, self.habits, self.tables.rules[0]
         species = animals["species"]
 
         def set_speed(rows: Table, speeds: Table) -> None:
@@ -144,7 +146,8 @@ class SocietyPlugin(Plugin):
         tidy_up(worlds.tables, spots, numbers, self.tables, flora, first_ids, ticked)
 
     def on_genes(self, rows: Table) -> None:
-        genes, ranges = self.habits["genes"], self.tables.ranges[self._animals["species"][rows]]
+        genes, ranges = self.habits["genes"], self.tables.ranges
+        ranges = ranges[rows * len(ranges) // len(genes), self._animals["species"][rows]]
         genes[rows] = genes[rows].clip(ranges["low"], ranges["high"])
         self.habits["top_speed"][rows] = self._animals["max_speed"][rows]
         self.habits["adult_upkeep"][rows] = self._animals["upkeep"][rows]
@@ -162,8 +165,10 @@ class SocietyPlugin(Plugin):
         corpses["rots_at"][is_lost(corpses["x"], corpses["y"])] = 0
         habits["has_home"] &= ~is_lost(habits["home_x"], habits["home_y"])
 
-    def after_sort(self, worlds: "Store", new_rows: Table) -> None:
-        leaders = self.habits["leader"][: worlds.tables.sites["animal_count"][0]]
+    def after_sort(self, worlds: "Store", number: int, new_rows: Table) -> None:
+        leaders = self.tables.habits["leader"][
+            number, : worlds.tables.sites["animal_count"][number]
+        ]
         leaders[:] = new_rows[leaders]
 
 

@@ -10,7 +10,7 @@ from ecogym.jit.decorators import inlined
 from ecogym.world.codes import names
 from ecogym.world.mechanisms.woodland.state import Flora, Seed
 from ecogym.world.records import Flag, Float32, Float64, Int8, Int32, Int64, Record, Table
-from ecogym.world.state import Grid, Percept, PerKind
+from ecogym.world.state import Grid, Percept, PerKind, rules_of
 
 REVIEW_INTERVAL = 5.0  # s between an animal's thoughts about its home and its pack
 
@@ -166,7 +166,7 @@ class HabitRules(Record):
 
 
 class Society(NamedTuple):
-    """The last four tables have a leading axis of worlds, which `select_society` takes away."""
+    """Each table has a leading axis of worlds, which `select_society` takes away."""
 
     rules: Table  # HabitRules
     ranges: Table  # GeneRange, by species and trait
@@ -187,8 +187,8 @@ class Social(NamedTuple):
 @inlined
 def select_society(society: Society, number: int) -> Society:
     return Society(
-        society.rules,
-        society.ranges,
+        rules_of(society.rules, number),
+        rules_of(society.ranges, number),
         society.habits[number],
         society.burrows[number],
         society.commons[number],

@@ -23,7 +23,7 @@ _NORTH = (_RADII * np.sin(_ANGLES)).astype(np.float32)
 
 
 @inlined
-def compete(site: Site, canopy: Canopy, index: Index, soil: Table) -> None:
+def compete(site: Site, woodland: WoodlandRules, canopy: Canopy, index: Index, soil: Table) -> None:
     """Give every disc its own income."""
     count, shaded, rivals = index.grid.count, canopy.shaded, canopy.rivals
     for slot in range(count):
@@ -33,8 +33,8 @@ def compete(site: Site, canopy: Canopy, index: Index, soil: Table) -> None:
         _meet_smaller_neighbours(index, canopy.discs, shaded, rivals, slot)
     for slot in range(count):
         disc = canopy.discs[slot]
-        disc.light = _light_of(canopy.woodland[0], disc, shaded[slot])
-        disc.soil = _soil_of(site, canopy.woodland[0], soil, disc, rivals[slot])
+        disc.light = _light_of(woodland, disc, shaded[slot])
+        disc.soil = _soil_of(site, woodland, soil, disc, rivals[slot])
 
 
 @inlined

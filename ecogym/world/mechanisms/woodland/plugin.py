@@ -41,13 +41,13 @@ class WoodlandPlugin(Plugin):
     def __init__(self, worlds: "Store") -> None:
         super().__init__()
         scenario, cells, rows = worlds.scenario, worlds.capacity.cells, worlds.capacity.plants
-        self.flora = flora_of(scenario, worlds.add_table("stems", Stem.dtype, rows, "plants"))
+        self.flora = flora_of(worlds, worlds.add_table("stems", Stem.dtype, rows, "plants"))
         self.stems = self.flora.stems.reshape(-1)
         self._plants = worlds.tables.plants.reshape(-1)
         rules = WoodlandRules.table(1)
         fill(rules, scenario.woodland)
         self.canopy = Canopy(
-            rules,
+            worlds.add_rules("woodland", rules),
             worlds.add_table("soil", np.float32, cells, "cells", is_saved=False),
             Grid.table(1),
             *index_tables(rows),
@@ -56,14 +56,14 @@ class WoodlandPlugin(Plugin):
             np.zeros((rows, SAMPLES), np.uint16),
         )
         intervals = [kind.woody.seed_interval for kind in scenario.plants.values() if kind.woody]
-        self._most_seeds = scenario.plant_step // min(intervals, default=math.inf) + 1
-        self._most_herbs = scenario.most_sprouts
+        most_seeds = scenario.plant_step // min(intervals, default=math.inf) + 1
+        self._most_new = worlds.add_rules("sprouts", np.array([most_seeds, scenario.most_sprouts]))
         self._name_columns(scenario)
 
     def _name_columns(self, scenario: Scenario) -> None:
         stems, seeds, plants = self.stems, self.stems["seed"], self._plants
         kinds = plants["kind"]
-        is_woody_kind = self.flora.kinds["woody"]["is_on"]
+        is_woody_kind = self.flora.kinds["woody"]["is_on"][0]
 
         def is_woody(rows: Table) -> Table:
             woody: Table = is_woody_kind[kinds[rows]]
@@ -100,7 +100,10 @@ class WoodlandPlugin(Plugin):
 
     def maps(self, worlds: "Store", number: int) -> dict[str, Table]:
         """The `soil`, and the share of the `light` that no crown takes."""
-        (rows, columns), cell_size = worlds.land(number).shape, worlds.scenario.terrain.cell_size
+        (rows, columns), cell_size = (
+            worlds.land(number).shape,
+            worlds.scenario_of(number).terrain.cell_size,
+        )
         finest = math.ceil(cell_size / _FINEST_SHADE)
         fine = max(min(finest, _MOST_SHADE_PIXELS // max(rows, columns)), 1)
         plants, crowns = worlds.standing_plants(number), worlds.crowns(number)
@@ -123,36 +126,40 @@ class WoodlandPlugin(Plugin):
             )
         plants += int(sites["animal_count"].max())  # each may drop a seed in its dung
         if worlds.count > 1 or (sites["tick"][0] + 1) % worlds.scenario.plant_interval == 0:
-            plants += int(plants * self._most_seeds + self._most_herbs)
+            seeds_each, herbs = self._most_new.max(axis=0)
+            plants += int(plants * seeds_each + herbs)
         if plants <= capacity.plants:
             return capacity
         return capacity._replace(plants=int(plants * _HEADROOM))
 
     def after_tick(self, worlds: "Store", numbers: Table) -> None:
-        scenario = worlds.scenario
-        due = numbers[worlds.tables.sites["tick"][numbers] % scenario.plant_interval == 0]
+        sites = worlds.tables.sites
+        due = numbers[sites["tick"][numbers] % sites["plant_interval"][numbers] == 0]
         if len(due):
-            self._pass(worlds, due, np.full(len(due), _NO_FOUNDERS), scenario.plant_step)
+            self._pass(worlds, due, np.full(len(due), _NO_FOUNDERS), is_due=True)
 
     def on_land(self, worlds: "Store", numbers: Table) -> None:
-        assert worlds.scenario.woodland
         for number in numbers:
-            soil = noise_map(worlds.tables.sites[number], worlds.scenario.woodland.soil_map)
+            woodland = worlds.scenario_of(number).woodland
+            assert woodland
+            soil = noise_map(worlds.tables.sites[number], woodland.soil_map)
             self.canopy.soil[number, : soil.size] = soil.ravel()
 
     def on_arrival(
         self, worlds: "Store", numbers: Table, first_animals: Table, first_plants: Table
     ) -> None:
         if (sown := worlds.tables.sites["next_plant_id"][numbers] > first_plants).any():
-            self._pass(worlds, numbers[sown], first_plants[sown], 0.0)
+            self._pass(worlds, numbers[sown], first_plants[sown])
 
     def on_rules(self, worlds: "Store") -> None:
         rows, genes = worlds.rows_in("plants", worlds.everyone), self.stems["seed"]["genes"]
         rows = rows[self.is_woody(rows)]
-        ranges = self.flora.ranges[self._plants["kind"][rows]]
+        ranges = self.flora.ranges[0, self._plants["kind"][rows]]
         genes[rows] = genes[rows].clip(ranges["low"], ranges["high"])
-        self._pass(worlds, worlds.everyone, np.array([_NO_FOUNDERS]), 0.0)
+        self._pass(worlds, worlds.everyone, np.array([_NO_FOUNDERS]))
 
-    def _pass(self, worlds: "Store", numbers: Table, first_ids: Table, seconds: float) -> None:
+    def _pass(
+        self, worlds: "Store", numbers: Table, first_ids: Table, *, is_due: bool = False
+    ) -> None:
         spots = worlds.scratch[0].spots
-        pass_season(worlds.tables, spots, numbers, self.flora, self.canopy, first_ids, seconds)
+        pass_season(worlds.tables, spots, numbers, self.flora, self.canopy, first_ids, is_due)

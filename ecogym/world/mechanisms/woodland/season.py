@@ -22,7 +22,7 @@ from ecogym.world.mechanisms.woodland.state import (
 from ecogym.world.plants import is_standing, remove_plant
 from ecogym.world.records import Table
 from ecogym.world.space.index import build_index, locate, set_spot
-from ecogym.world.state import Index, Tables, World, select
+from ecogym.world.state import Index, Tables, World, rules_of, select
 
 _LOOK_AHEAD = 8  # discs
 _STEM_LINES = Stem.dtype.itemsize // CACHE_LINE + 1
@@ -36,13 +36,16 @@ def pass_season(
     flora: Flora,
     canopy: Canopy,
     first_ids: Table,
-    seconds: float,
+    is_due: bool,
 ) -> None:
-    """Let `seconds` pass. Plants from id `first_ids[slot]` on were just placed, and get genes."""
+    """Let a step of the plants pass, if it `is_due`. Plants from id `first_ids[slot]` on were just
+    placed, and get genes."""
     for slot in range(len(numbers)):
         number = numbers[slot]
         world, own, soil = select(tables, number), select_flora(flora, number), canopy.soil[number]
-        _pass_season(world, spots, own, canopy, soil, first_ids[slot], seconds)
+        woodland = rules_of(canopy.woodland, number)[0]
+        seconds = world.site.plant_interval * world.site.tick_length if is_due else 0.0
+        _pass_season(world, spots, own, woodland, canopy, soil, first_ids[slot], seconds)
 
 
 @inlined
@@ -50,6 +53,7 @@ def _pass_season(
     world: World,
     spots: Table,
     flora: Flora,
+    woodland: WoodlandRules,
     canopy: Canopy,
     soil: Table,
     first_founder: int,
@@ -57,14 +61,14 @@ def _pass_season(
 ) -> None:
     index = Index(canopy.grid[0], canopy.starts, canopy.blocks)
     build_index(index, world.site, spots, _list_woody_plants(world, flora, spots, first_founder))
-    _lay_out_discs(world, flora, canopy.woodland[0], index, canopy.discs)
-    compete(world.site, canopy, index, soil)
+    _lay_out_discs(world, flora, woodland, index, canopy.discs)
+    compete(world.site, woodland, canopy, index, soil)
     share(index, canopy.discs, spots)
     for slot in range(index.grid.count):
         if slot + _LOOK_AHEAD < index.grid.count:
             _prefetch_plant(world, flora, canopy.discs[slot + _LOOK_AHEAD].row)
         disc = canopy.discs[slot]
-        surplus = _take_income(canopy.woodland[0], flora.stems[disc.row], disc)
+        surplus = _take_income(woodland, flora.stems[disc.row], disc)
         if seconds > 0:
             _live(world, flora, disc.row, seconds, surplus)
     _index_food(world, flora, spots)

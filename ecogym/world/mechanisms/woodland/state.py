@@ -1,16 +1,19 @@
 """The tables of woody plants. Each is also a `Plant`, in the row of the same number."""
 
 from enum import IntEnum
-from typing import Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ecogym.jit.decorators import inlined
-from ecogym.scenario.scenario import Scenario
 from ecogym.world.codes import names
 from ecogym.world.records import Flag, Float32, Float64, Int32, Int64, Record, Table
 from ecogym.world.rules import fill_features, gene_ranges
+from ecogym.world.state import rules_of
+
+if TYPE_CHECKING:
+    from ecogym.world.store import Store
 
 SAMPLES = 64  # points that stand for a crown, or for a plant's roots
 
@@ -115,27 +118,31 @@ class KindRules(Record):
 
 
 class Flora(NamedTuple):
+    """Each table has a leading axis of worlds, which `select_flora` takes away."""
+
     kinds: Table  # KindRules
     ranges: Table  # GeneRange, by kind and gene
-    stems: Table  # Stem, with a leading axis of worlds that `select_flora` takes away
+    stems: Table  # Stem
 
 
-def flora_of(scenario: Scenario, stems: Table) -> Flora:
+def flora_of(worlds: "Store", stems: Table) -> Flora:
+    scenario = worlds.scenario
     kinds = KindRules.table(len(scenario.plants))
     for row, kind in zip(kinds, scenario.plants.values(), strict=True):
         fill_features(row, kind)
-    return Flora(kinds, gene_ranges(scenario, list(scenario.plants), WOODY_GENE_NAMES), stems)
+    ranges = gene_ranges(scenario, list(scenario.plants), WOODY_GENE_NAMES)
+    return Flora(worlds.add_rules("woody", kinds), worlds.add_rules("woody_genes", ranges), stems)
 
 
 @inlined
 def select_flora(flora: Flora, number: int) -> Flora:
-    return Flora(flora.kinds, flora.ranges, flora.stems[number])
+    return Flora(rules_of(flora.kinds, number), rules_of(flora.ranges, number), flora.stems[number])
 
 
 class Canopy(NamedTuple):
     """What the competition for light and soil needs. All but the first two is working memory."""
 
-    woodland: Table  # one WoodlandRules
+    woodland: Table  # one WoodlandRules, read through `rules_of`
     soil: Table  # float32, by world and cell
     grid: Table  # one Grid
     starts: Table

@@ -1,0 +1,93 @@
+"""Storage for worlds that each have rules of their own."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ecogym.scenario.scenario import Scenario
+from ecogym.world.mechanisms.base import Mechanism
+from ecogym.world.records import Table
+from ecogym.world.store import Capacity, Store
+
+_HEADROOM = 1.25
+
+
+class UnlikeWorlds(Store):
+    """Their scenarios differ from `scenario` in numbers only.
+
+    Whatever builds or changes a single world serves them too: a world is made in a store of its
+    own and `put` here, and can be taken out to be changed.
+    """
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        count: int,
+        capacity: Capacity,
+        threads: int = 1,
+        mechanisms: Iterable[Mechanism] | None = None,
+    ) -> None:
+        super().__init__(scenario, count, capacity, threads, mechanisms)
+        self.scenarios = [scenario] * count
+        self.tables.sites["columns"] = self.tables.sites["rows"] = 0
+
+    def add_rules(self, name: str, table: Table) -> Table:
+        self.rules[name] = np.repeat(table[None], self.count, axis=0)
+        return self.rules[name]
+
+    def scenario_of(self, number: int) -> Scenario:
+        return self.scenarios[number]
+
+    def reserve(self, capacity: Capacity, scenario: Scenario | None = None) -> None:
+        held = self.rules
+        super().reserve(capacity, scenario)
+        if self.rules is not held:
+            self._set_rules(held)
+
+    def _set_rules(self, rules: Mapping[str, Table]) -> None:
+        for name, table in rules.items():
+            self.rules[name][:] = table
+
+    def put(self, number: int, world: Store) -> None:
+        """Replace one world by a copy of the single `world`."""
+        litter = int(world.tables.species["litter"].max(initial=0))
+        needed = zip(world.capacity._replace(litter=litter), self.capacity, strict=True)
+        self.reserve(
+            Capacity(*(had if it <= had else math.ceil(it * _HEADROOM) for it, had in needed))
+        )
+        self.scenarios[number] = world.scenario
+        _copy(world, 0, self, number)
+
+    def take(self, number: int) -> Store:
+        """A copy of one world, but for what its deciders remember."""
+        world = Store(self.scenarios[number], 1, self.capacity, mechanisms=self.mechanisms)
+        _copy(self, number, world, 0)
+        return world
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        kind, arguments, columns = super().__reduce__()
+        return kind, arguments, {"scenarios": self.scenarios, "rules": self.rules, **columns}
+
+    def __setstate__(self, stored: Mapping[str, Any]) -> None:
+        self.scenarios = stored["scenarios"]
+        self._set_rules(stored["rules"])
+        self.restore(stored)
+        self.survey_land(np.flatnonzero(self.tables.sites["rows"]))
+
+
+def _copy(source: Store, number: int, target: Store, place: int) -> None:
+    target.tables.sites[place] = source.tables.sites[number]
+    for name, table in source.rules.items():
+        _as_bytes(target.rules[name][place])[:] = _as_bytes(table[number])
+    for name, table in source._in_use():
+        rows, used = target._whole(name)[place], table.shape[1]
+        _as_bytes(rows[:used])[:] = _as_bytes(table[number])
+        if name in target.added or name == "plot_counts":  # whose spare rows must be zero
+            _as_bytes(rows[used:])[:] = 0
+
+
+def _as_bytes(table: Table) -> Table:
+    """NumPy copies records field by field, which is many times slower."""
+    return table.reshape(-1).view(np.uint8)

@@ -99,7 +99,7 @@ def test_saves_recordings_and_specs_do_not_need_the_file(tmp_path):
         (lambda path: np.save(path, np.array([{}])), "Cannot read"),
         (lambda path: np.save(path, np.zeros(5)), r"not the shape \(5,\)"),
         (lambda path: np.save(path, [["a"]]), "table of numbers"),
-        (lambda path: np.save(path, [[1, np.nan, -3.4e38]]), "2 of its heights are NaN, masked or mark"),
+        (lambda path: np.save(path, [[1, np.nan, -3.4e38]]), "2 of its heights are NaN, mask"),
     ],
 )
 def test_a_wrong_file_is_named(write, message, tmp_path):

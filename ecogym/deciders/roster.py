@@ -99,7 +99,7 @@ class Roster:
 def checked_shares(given: Iterable[Any]) -> list[float]:
     """Scaled to add up to 1."""
     shares = list(given)
-    if not all(isinstance(share, Real) and 0 <= share < math.inf for share in shares):
+    if not all(isinstance(share, Real) and 0 <= float(share) < math.inf for share in shares):
         raise EcogymError(f"The shares of deciders must be numbers of 0 or more, not {shares}.")
     if not (total := sum(shares)):
         raise EcogymError("At least one decider must have a share above 0.")

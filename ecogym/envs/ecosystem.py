@@ -107,6 +107,11 @@ class EcosystemEnv(ParallelEcosystem):
         self._go_on(list(self._acting))
         return observations, rewards, terminated, truncated, infos
 
+    def just_mated(self) -> NDArray[np.bool_]:
+        """For each agent that acted in the last step, in their order, whether it mated."""
+        mated: NDArray[np.bool_] = self.herd._outcomes["mated"]
+        return mated
+
     def _in_order(self, actions: Mapping[str, Any]) -> list[Any]:
         if not isinstance(actions, Mapping):
             raise EcogymError("Actions must be a dict from agent to action.")
@@ -147,4 +152,5 @@ def parallel_env(
     """The entry point of the ecosystem ids, each of which has its `usual_action`."""
     if seats is not None:
         return SeatedEnv(usual_action, seats=seats, **options)
-    return EcosystemEnv(**{"action": usual_action} | options)
+    options.setdefault("action", usual_action)
+    return EcosystemEnv(**options)

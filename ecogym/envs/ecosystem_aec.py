@@ -61,7 +61,8 @@ class EcosystemAECEnv(AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         observations, infos = self.env.reset(seed, options)
         nobody = dict.fromkeys(self.env.agents, False)
-        observations, infos = ({it: own[it] for it in nobody} for own in (observations, infos))
+        observations = {it: observations[it] for it in nobody}  # without any empty seats
+        infos = {it: infos[it] for it in nobody}
         self._begin_round(observations, dict.fromkeys(nobody, 0.0), nobody, nobody.copy(), infos)
 
     @uninterrupted

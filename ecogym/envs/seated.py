@@ -19,7 +19,7 @@ from ecogym.tasks.ranges import RangesLike
 from ecogym.world.records import Table
 from ecogym.world.store import Store
 
-_DEFAULTS = {"scenario": "meadow", "duration": DURATION, "until": "last_extinction"}
+_DEFAULTS: dict[str, Any] = {"scenario": "meadow", "duration": DURATION, "until": "last_extinction"}
 
 
 class SeatedEnv(ParallelEcosystem):
@@ -122,6 +122,8 @@ class SeatedEnv(ParallelEcosystem):
                     info["action_mask"] = mask
             for slot in np.flatnonzero(own.terminated[0, seats]):
                 infos[slot]["cause"] = self.worlds.causes[own.causes[0, seats[slot]]]
+            for slot in np.flatnonzero(own.terminated[0, seats] | own.truncated[0, seats]):
+                infos[slot]["is_success"] = bool(own.has_mated[0, seats[slot]])
             flat = [it[0, seats].tolist() for it in (own.rewards, own.terminated, own.truncated)]
             values = (own.observations[0, seats], *flat, infos)
             for column, each in zip(columns, values, strict=True):

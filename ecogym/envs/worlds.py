@@ -7,7 +7,6 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ecogym.deciders.decisions import blank_observations
 from ecogym.deciders.layouts import ObservationLike, animal_layout, require_fit
 from ecogym.deciders.policy import Actions
 from ecogym.deciders.roster import Deciders, by_species
@@ -254,11 +253,11 @@ class Worlds:
         if not self._reuses_seats:
             self._open[species] &= ~newborn
         places = seats.taken()
-        observations, masks = (
-            np.zeros_like(it) for it in blank_observations(acted.size, seats.layout)
-        )
+        seen, allowed = seats.observe(places)
+        observations = np.zeros((acted.size, seen.shape[1]), np.float32)
+        masks = np.zeros((acted.size, allowed.shape[1]), np.bool_)
         masks[:, Intent.WANDER] = True
-        observations[places], masks[places] = seats.observe(places)
+        observations[places], masks[places] = seen, allowed
         terminated = scores.died.reshape(shape)
         truncated = acted & is_over & ~terminated
         step = SeatStep(

@@ -1,11 +1,15 @@
-"""A curriculum widens an arena's ranges as the learner's success rises."""
+"""A curriculum widens the ranges of arenas or ecosystems as the learner's success rises."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from pydantic import Field
 
-from ecogym.settings import Settings
+from ecogym.errors import EcogymError
+from ecogym.scenario.scenario import Scenario
+from ecogym.settings import Settings, fold
 from ecogym.tasks.arena import Arena, ArenaLike
+from ecogym.tasks.ranges import Blend
 
 
 class Pace(Settings):
@@ -19,22 +23,39 @@ class Pace(Settings):
 
 
 class Curriculum:
-    """Moves from `start` towards `end` by one stage each time enough episodes succeed."""
+    """Moves from `start` towards `end` by one stage each time enough lives have a mating.
+
+    Args:
+        start: An arena, or for ecosystems what `randomise=` takes. "classic" and "wild" serve both.
+        end: Likewise.
+        **pace: `stages` (5), the share of `success` that ends one (0.7), and the `episodes` over
+            which that is taken (200).
+    """
 
     def __init__(
-        self, start: ArenaLike = "classic", end: ArenaLike = "wild", **pace: float
+        self, start: ArenaLike | None = "classic", end: ArenaLike | None = "wild", **pace: float
     ) -> None:
-        self.start, self.end = Arena.load(start), Arena.load(end)
+        self._given: list[Any] = [start, end]
+        if not any(map(_is_for_ecosystems, self._given)):
+            self.start, self.end = map(Arena.load, self._given)
         self.pace = Pace.parse(pace, "Curriculum")
         self.stage = 0
         self._episodes = self._successes = 0.0
 
     @property
     def arena(self) -> Arena:
+        """The arena of this stage."""
+        if not hasattr(self, "start"):
+            raise EcogymError("This curriculum has ranges for ecosystems, and not for arenas.")
         return self.start.towards(self.end, self.stage / self.pace.stages)
 
+    @property
+    def randomise(self) -> Blend:
+        """The ranges of this stage, for an ecosystem's `randomise=` or `set_randomise`."""
+        return Blend(self._given[0], self._given[1], self.stage / self.pace.stages)
+
     def record(self, successes: Iterable[float]) -> bool:
-        """Take in whether each finished episode had a mating. True if `arena` has changed."""
+        """Take in whether each finished episode had a mating. True at a new stage."""
         for success in successes:
             self._episodes += 1
             self._successes += success
@@ -46,3 +67,9 @@ class Curriculum:
             return False
         self.stage += 1
         return True
+
+
+def _is_for_ecosystems(source: object) -> bool:
+    if not isinstance(source, Mapping):
+        return source is None
+    return any(str(fold(key)).partition(".")[0] in Scenario.model_fields for key in source)

@@ -161,8 +161,15 @@ class FullSeats:
         self._masks = masks
         seating.tidy(everyone[~is_over])
         return FullStep(
-            *(observations, scores.rewards, scores.died, (ended & ~died).reshape(-1)),
-            *(finals, final_masks, scores.causes, scores.terms, has_mated),
+            observations,
+            scores.rewards,
+            scores.died,
+            (ended & ~died).reshape(-1),
+            finals,
+            final_masks,
+            scores.causes,
+            scores.terms,
+            has_mated,
         )
 
     def _drive_unseated(self) -> None:

@@ -100,6 +100,7 @@ class Herd:
         self._rows = np.empty(0, np.int64)
         self._rows_seen = self._steps = 0
         self._step_failed = False
+        self._outcomes = Outcome.table(0)  # of those that acted in the last step
         self.set_randomise(randomise)
 
     def set_randomise(self, randomise: RangesLike) -> None:
@@ -195,6 +196,7 @@ class Herd:
             scores.causes,
             np.arange(count) >= acted,
         )
+        self._outcomes = outcomes
         close_outcomes(worlds, rows[:acted], outcomes, self.reward, scores, np.arange(acted))
         if out_of_time:
             batch.truncated[:] = ~batch.terminated

@@ -87,7 +87,7 @@ class Ranges:
             }
             if self._fault(values):
                 self._refuse(values, self._fault)
-        wettest = {
+        wettest: dict[Keys, float] = {
             keys: it.high
             for keys, it in self.by_keys.items()
             if keys in (("terrain", "water_level"), ("terrain", "lake_radius"))

@@ -10,17 +10,21 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pydantic_core import PydanticSerializationError
 
 from ecogym import __version__
 from ecogym.deciders.policy import Policy
+from ecogym.envs.options import env_options
 from ecogym.envs.registry import ARENA_IDS, MULTI_AGENT, SINGLE_AGENT
 from ecogym.errors import EcogymError
 from ecogym.runtime import tensorboard
+from ecogym.scenario.scenario import Scenario
 from ecogym.settings import fold
 from ecogym.tasks.arena import Arena
 from ecogym.tasks.curriculum import Curriculum
+from ecogym.tasks.ranges import Ranges
 from ecogym.training.recipe import Recipe
 
 RECIPE_FILE = "recipe.toml"
@@ -44,10 +48,12 @@ class Run:
     def curriculum(self) -> Curriculum | None:
         if self.recipe.curriculum is None:
             return None
-        if self.recipe.env not in ARENA_IDS:
+        if self.recipe.env not in (*ARENA_IDS, *MULTI_AGENT):
             raise EcogymError(f"A curriculum changes an arena, and {self.recipe.env} has none.")
         if "start" in self.recipe.curriculum:
-            raise EcogymError("In a recipe, a curriculum starts from options.arena.")
+            raise EcogymError(f"In a recipe, a curriculum starts from options.{self._widened}.")
+        if self.recipe.env in MULTI_AGENT:
+            return self._curriculum_of_ranges(self.recipe.curriculum)
         action = SINGLE_AGENT[self.recipe.env].options["action"]
         start = Arena.load(self.recipe.options.get("arena", "classic"), action)
         curriculum = Curriculum(start, **self.recipe.curriculum)
@@ -57,6 +63,27 @@ class Run:
                 'the start, as in options.arena = "classic".'
             )
         return curriculum
+
+    def _curriculum_of_ranges(self, settings: Mapping[str, Any]) -> Curriculum:
+        options = env_options(self.recipe.options)
+        curriculum = Curriculum(options.get("randomise", "classic"), **settings)
+        scenario = Scenario.load(options.get("scenario", "meadow"))
+        first, last = (Ranges(it, scenario).by_keys for it in curriculum.randomise[:2])
+        if first == last:
+            raise EcogymError(
+                "The curriculum ends in the ranges that it starts from. Change curriculum.end, or "
+                "the start, which is options.randomise."
+            )
+        return curriculum
+
+    @property
+    def _widened(self) -> str:
+        return "randomise" if self.recipe.env in MULTI_AGENT else "arena"
+
+    def options(self, curriculum: Curriculum | None) -> dict[str, Any]:
+        """The environment's arguments, at the stage of `curriculum`."""
+        stage = {self._widened: getattr(curriculum, self._widened)} if curriculum else {}
+        return self.recipe.options | stage
 
     def begin(self) -> None:
         """Save the recipe. A trainer calls this after its checks, and before it writes anything."""

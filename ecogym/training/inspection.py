@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import gymnasium
 
 from ecogym.deciders.policy import Layout
 from ecogym.errors import EcogymError
+from ecogym.tasks.full_seats import FullSeats
 from ecogym.tasks.rewards import THRIVE, Reward
 
 # The attributes in which the wrappers and adapters of SB3, Gymnasium, PettingZoo, RLlib and ecogym
@@ -59,6 +60,13 @@ def require_no_unknown_wrapper(*inspections: Inspection, way_out: str) -> None:
 
 
 def layout_of(env: Any) -> Layout:
+    if isinstance(env, Layout):
+        return env
+    if layouts := getattr(env, "__dict__", {}).get("layouts"):
+        first, *others = layouts.values()
+        if any(it != first for it in others):
+            raise EcogymError("Its species differ. Give the layout of one: env.layouts[species].")
+        return cast(Layout, first)
     for link in _chain(env):
         layout = getattr(link, "__dict__", {}).get("layout")
         if layout is None and _is_remote(link):
@@ -119,6 +127,8 @@ def _reward_in(chain: list[Any]) -> str | dict[str, float] | None:
         attributes = getattr(link, "__dict__", {})
         if (task := attributes.get("arenas") or attributes.get("herd")) is not None:
             return _described(task.reward)
+        if isinstance(link, FullSeats):
+            return _described(link.reward)
     return None
 
 

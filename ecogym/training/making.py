@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from gymnasium.vector import AutoresetMode
 
-from ecogym.envs.registry import MULTI_AGENT, known_id, make_parallel, make_vec
+from ecogym.envs.registry import MULTI_AGENT, known_id, make_vec
 from ecogym.errors import EcogymError, require_extra
 
 if TYPE_CHECKING:
@@ -16,9 +16,10 @@ def make_sb3(env_id: str, num_envs: int = 256, **options: Any) -> "ArenaVecEnv |
 
     Args:
         env_id: Any id that `make` or `make_parallel` takes.
-        num_envs: How many worlds. For an ecosystem id, how many seats in its one world: each seat
+        num_envs: How many worlds. For an ecosystem id, how many seats in all: each seat
             follows one living animal after another.
-        **options: Those of `make_vec`, or for an ecosystem id those of `make_parallel`.
+        **options: Those of `make_vec`, or for an ecosystem id those of `make_parallel`,
+            and `num_worlds`, among which the seats are shared equally. It is 1 by default.
 
     Returns:
         The environment. Its infos are those of a `DummyVecEnv` of monitored single envs. Set its
@@ -36,7 +37,7 @@ def make_sb3(env_id: str, num_envs: int = 256, **options: Any) -> "ArenaVecEnv |
 
     name = known_id(env_id)
     if name in MULTI_AGENT:
-        return HerdVecEnv(make_parallel(name, **options), num_envs)
+        return HerdVecEnv(num_envs, **MULTI_AGENT[name] | options)
     if "autoreset_mode" in options:
         raise EcogymError("make_sb3 takes no autoreset_mode: a VecEnv resets within the step.")
     return ArenaVecEnv(make_vec(name, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options))

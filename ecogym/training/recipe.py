@@ -18,7 +18,17 @@ from ecogym.settings import Settings, fold, fold_keys, merge, read_extending, re
 FORMAT_VERSION = 1
 Algorithm = Literal["ppo", "maskable-ppo", "dqn", "sac"]
 _Table = Annotated[dict[str, Any], BeforeValidator(fold_keys)]
-_USUAL_OPTIONS = ("arena", "reward", "observation", "until", "scenario", "species", "body")
+_USUAL_OPTIONS = (
+    "arena",
+    "reward",
+    "observation",
+    "until",
+    "scenario",
+    "species",
+    "body",
+    "randomise",
+    "num_worlds",
+)
 
 
 class Recipe(Settings):

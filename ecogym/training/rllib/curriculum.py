@@ -6,12 +6,11 @@ from ray.rllib.callbacks.callbacks import RLlibCallback
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS
 
 from ecogym.tasks.curriculum import Curriculum
-
-_KEY = "curriculum"
+from ecogym.training.rllib.runners import CURRICULUM, log_success
 
 
 def curriculum_callback(curriculum: Curriculum) -> type[RLlibCallback]:
-    """Make an RLlib callback that moves all runners' arenas on to each stage of a curriculum.
+    """Make an RLlib callback that moves all runners' arenas or ecosystems through a curriculum.
 
     Args:
         curriculum: An `ecogym.Curriculum`. It advances by at most one stage in an iteration.
@@ -22,33 +21,34 @@ def curriculum_callback(curriculum: Curriculum) -> type[RLlibCallback]:
 
     class CurriculumCallback(RLlibCallback):
         def on_algorithm_init(self, *, algorithm: Any, **_: Any) -> None:
-            _set_arenas(algorithm, curriculum)
+            _set_stage(algorithm, curriculum)
 
         def on_env_runners_recreated(self, *, algorithm: Any, **_: Any) -> None:
-            _set_arenas(algorithm, curriculum)
+            _set_stage(algorithm, curriculum)
 
         def on_episode_end(self, *, episode: Any, metrics_logger: Any = None, **_: Any) -> None:
-            success = int(episode.get_infos(-1).get("is_success", False))
-            metrics_logger.log_dict({"episodes": 1, "successes": success}, key=_KEY, reduce="sum")
+            if not hasattr(episode, "agent_episodes"):  # an ecosystem's runner logs each life
+                log_success(metrics_logger, episode)
 
         def on_train_result(self, *, algorithm: Any, result: dict[str, Any], **_: Any) -> None:
-            counts = result.get(ENV_RUNNER_RESULTS, {}).get(_KEY, {})
+            counts = result.get(ENV_RUNNER_RESULTS, {}).get(CURRICULUM, {})
             if counts.get("episodes", 0) > 0:
                 episodes = int(counts["episodes"])
                 if curriculum.record(number < counts["successes"] for number in range(episodes)):
-                    _set_arenas(algorithm, curriculum)
-            result[_KEY] = {"stage": curriculum.stage}
+                    _set_stage(algorithm, curriculum)
+            result[CURRICULUM] = {"stage": curriculum.stage}
 
     return CurriculumCallback
 
 
-def _set_arenas(algorithm: Any, curriculum: Curriculum) -> None:
-    arena = curriculum.arena
-
-    def set_arena(runner: Any) -> None:
+def _set_stage(algorithm: Any, curriculum: Curriculum) -> None:
+    def set_stage(runner: Any) -> None:
         if runner.env is not None:  # beside remote runners, the local one has no env
             vector = runner.env.unwrapped
-            for env in getattr(vector, "envs", [vector]):
-                env.unwrapped.set_arena(arena)
+            for env in (it.unwrapped for it in getattr(vector, "envs", [vector])):
+                if hasattr(env, "ecosystem"):
+                    env.ecosystem.set_randomise(curriculum.randomise)
+                else:
+                    env.set_arena(curriculum.arena)
 
-    algorithm.env_runner_group.foreach_env_runner(set_arena)
+    algorithm.env_runner_group.foreach_env_runner(set_stage)

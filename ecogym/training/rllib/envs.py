@@ -1,5 +1,6 @@
 """Any id under RLlib: `configure_rllib` points a config at it."""
 
+import itertools
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -7,9 +8,9 @@ import gymnasium
 from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
-from ecogym.envs.ecosystem import EcosystemEnv
+from ecogym.envs.ecosystem import EcosystemEnv, parallel_env
 from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT, known_id, make_parallel, make_vec
-from ecogym.errors import choose
+from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.scenario.scenario import Scenario
 from ecogym.training.rllib.runners import ArenaRunner, EcosystemRunner
 
@@ -26,7 +27,8 @@ def configure_rllib(config: Config, env_id: str, **options: Any) -> Config:
     Args:
         config: The config of any of RLlib's algorithms. It is changed in place.
         env_id: Any id that `ecogym.make` or `ecogym.make_parallel` takes.
-        **options: The environment's arguments.
+        **options: The environment's arguments. For an ecosystem, `num_worlds` is how many each
+            runner has.
 
     Returns:
         `config`.
@@ -42,10 +44,14 @@ def configure_rllib(config: Config, env_id: str, **options: Any) -> Config:
         config.env_runners(env_runner_cls=ArenaRunner, gym_env_vectorize_mode=mode)
         return config
     scenario = options["scenario"] = Scenario.load(options.get("scenario", "meadow"))
-    if options.get("species") is None:
+    if (worlds := options.pop("num_worlds", None)) is not None:
+        config.env_runners(num_envs_per_env_runner=whole_number("num_worlds", worlds, 1, 2**16))
+    if options.get("species") is None and options.get("seats") is None:
         driven = {choose("species", it, scenario.species) for it in options.get("deciders") or {}}
         options["species"] = [it for it in scenario.species if it not in driven]
-    species = make_parallel(name, **options).herd.species
+    if options.get("reuse_seats"):
+        raise EcogymError("RLlib lets no agent return, and so takes no reuse_seats.")
+    species = make_parallel(name, **options).species
     config.environment(MultiAgentEcosystem, env_config=MULTI_AGENT[name] | options)
     config.env_runners(env_runner_cls=EcosystemRunner)
     config.multi_agent(
@@ -68,10 +74,12 @@ class MultiAgentEcosystem(MultiAgentEnv):
 
     def __init__(self, config: Mapping[str, Any] | None = None) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self.ecosystem = EcosystemEnv(**(config or {}))
+        self.ecosystem = parallel_env(**(config or {}))
+        if not hasattr(self.ecosystem, "layout"):
+            raise EcogymError("Under RLlib, all species have the same action and observation.")
         self.layout, self.render_mode = self.ecosystem.layout, self.ecosystem.render_mode
         self.metadata = dict(self.ecosystem.metadata)
-        species = self.ecosystem.herd.species
+        species = self.ecosystem.species
         self.possible_agents = list(species)
         self.observation_spaces = {name: self.get_observation_space(name) for name in species}
         self.action_spaces = {name: self.get_action_space(name) for name in species}
@@ -86,13 +94,18 @@ class MultiAgentEcosystem(MultiAgentEnv):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
         observations, infos = self.ecosystem.reset(seed, options)
-        self.agents = list(observations)
-        return observations, infos
+        agents = self.ecosystem.agents  # without any empty seats
+        self.agents, self._mated = list(agents), set[str]()
+        return {it: observations[it] for it in agents}, {it: infos[it] for it in agents}
 
     def step(  # type: ignore[override]
         self, action_dict: ByAgent
     ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         observations, rewards, terminated, truncated, infos = self.ecosystem.step(action_dict)
+        if isinstance(self.ecosystem, EcosystemEnv):  # one with seats says this itself
+            self._mated.update(itertools.compress(observations, self.ecosystem.just_mated()))
+            for agent in observations.keys() - set(self.ecosystem.agents):
+                infos[agent]["is_success"] = agent in self._mated
         newborns = observations.keys() - action_dict.keys()
         for agent in newborns:
             infos[agent]["newborn"] = True

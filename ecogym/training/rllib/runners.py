@@ -18,6 +18,13 @@ from ecogym.training.rllib.connectors import added_connectors
 DECISIONS = "decisions"
 SUCCESS = "success_mean"
 LIVES = "lives"
+CURRICULUM = "curriculum"
+
+
+def log_success(metrics: Any, life: Any) -> None:
+    """Count a life that has ended, for a curriculum."""
+    success = int(life.get_infos(-1).get("is_success", False))
+    metrics.log_dict({"episodes": 1, "successes": success}, key=CURRICULUM, reduce="sum")
 
 
 def first_seed(config: Any, runner: int) -> int:
@@ -99,6 +106,7 @@ class EcosystemRunner(_Runner, MultiAgentEnvRunner):
             self._so_far[key] = earned, steps
             return
         window = self.config.metrics_num_episodes_for_smoothing
+        log_success(self.metrics, life)
         log((LIVES, life.module_id, "deaths"), int(life.is_terminated), reduce="sum")
         log((LIVES, life.module_id, "return_mean"), earned, window=window)
         log((LIVES, life.module_id, "steps_mean"), steps, window=window)

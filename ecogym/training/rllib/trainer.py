@@ -74,7 +74,7 @@ def train_rllib(run: Run) -> None:
     if curriculum is not None:
         curriculum.stage = start.stage
     with _hushed(), ExitStack() as stack:
-        config = _config(recipe, settings, curriculum)
+        config = _config(run, settings, curriculum)
         stack.enter_context(ray_running(run.ray or "local"))
         worlds = _spread(config, run, settings, start.worlds)
         stack.enter_context(torch_threads_for(recipe.hidden))
@@ -98,8 +98,9 @@ def _settings(recipe: Recipe) -> PPOSettings:
     return PPOSettings.parse(recipe.rllib.get("ppo", {}), "[rllib.ppo]")
 
 
-def _config(recipe: Recipe, settings: PPOSettings, curriculum: Curriculum | None) -> Any:
-    options = recipe.options | ({"arena": curriculum.arena} if curriculum else {})
+def _config(run: Run, settings: PPOSettings, curriculum: Curriculum | None) -> Any:
+    recipe = run.recipe
+    options = run.options(curriculum)
     config = configure_rllib(PPOConfig(), recipe.env, **options)  # type: ignore[no-untyped-call]
     own = {"fcnet_activation", "log_std_init"}
     config.update_from_dict(settings.model_dump(exclude=own, exclude_none=True))
@@ -138,7 +139,10 @@ def _spread(config: Any, run: Run, settings: PPOSettings, worlds_used: int) -> i
         raise EcogymError(f"num_env_runners is {runners}, but Ray has only {cpus} CPUs.")
     each = settings.num_envs_per_env_runner
     if each is None:
-        each = 1 if run.recipe.env in MULTI_AGENT else math.ceil(run.recipe.envs / max(runners, 1))
+        in_all = (
+            config.num_envs_per_env_runner if run.recipe.env in MULTI_AGENT else run.recipe.envs
+        )
+        each = math.ceil(in_all / max(runners, 1))
     config.env_runners(num_env_runners=runners, num_envs_per_env_runner=each)
     worlds = (runners + 1) * each
     if worlds > WORLDS_PER_RUN:
@@ -183,7 +187,7 @@ def _learn(algorithm: Any, run: Run, curriculum: Curriculum | None, start: Posit
     latest: dict[str, float] = {}  # a mean is missing from an iteration in which no life ended
     modules = {"": DEFAULT_MODULE_ID}
     if config.is_multi_agent:
-        modules = {it: it for it in MultiAgentEcosystem(config.env_config).ecosystem.herd.species}
+        modules = {it: it for it in MultiAgentEcosystem(config.env_config).ecosystem.species}
 
     def save() -> None:
         position = Position(steps, start.worlds, curriculum.stage if curriculum else 0)

@@ -10,7 +10,7 @@ from ecogym.tasks.curriculum import Curriculum
 
 
 class CurriculumCallback(BaseCallback):
-    """An SB3 callback that moves all of the model's arenas on to each stage of a curriculum.
+    """An SB3 callback that moves the model's arenas or ecosystems through a curriculum.
 
     Args:
         curriculum: An `ecogym.Curriculum`. It is told whether each finished episode was a success.
@@ -21,7 +21,10 @@ class CurriculumCallback(BaseCallback):
         self.curriculum = curriculum
 
     def _on_training_start(self) -> None:
-        self.training_env.env_method("set_arena", self.curriculum.arena)
+        if self.training_env.has_attr("set_randomise"):
+            self.training_env.env_method("set_randomise", self.curriculum.randomise)
+        else:
+            self.training_env.env_method("set_arena", self.curriculum.arena)
 
     def _on_step(self) -> bool:
         infos, ended = self.locals["infos"], np.flatnonzero(self.locals["dones"])

@@ -11,10 +11,13 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
 from ecogym.deciders.policy import Layout
-from ecogym.envs.ecosystem import EcosystemEnv
-from ecogym.errors import EcogymError, require_no_reset_options
+from ecogym.envs import spaces
+from ecogym.envs.display import Display
+from ecogym.envs.options import env_options
+from ecogym.envs.parallel import ParallelEcosystem, steps_in
+from ecogym.errors import EcogymError, require_known_options, require_no_reset_options
 from ecogym.seeds import training_seed
-from ecogym.tasks.seats import Seats
+from ecogym.tasks.full_seats import FullSeats
 from ecogym.training.inspection import layout_of
 from ecogym.training.sb3.sharing import SharedModel
 
@@ -194,13 +197,27 @@ def _rows(values: Any, envs: NDArray[np.int64]) -> list[Any]:
 
 
 class HerdVecEnv(_NativeVecEnv):
-    """Each env is a seat that follows one living animal after another. See `Seats`."""
+    """Each env is a seat that follows one living animal after another. See `FullSeats`."""
 
-    def __init__(self, ecosystem: EcosystemEnv, num_envs: int) -> None:
-        self._ecosystem, seats = ecosystem, Seats(ecosystem.herd, num_envs)
-        env_spaces = (ecosystem.observation_space(""), ecosystem.action_space(""))
-        super().__init__(seats, seats.count, ecosystem.layout, *env_spaces)
-        self.metadata["render_fps"] = ecosystem.metadata["render_fps"]
+    source: FullSeats
+
+    def __init__(
+        self,
+        num_envs: int,
+        render_mode: str | None = None,
+        max_cycles: int | None = None,
+        **options: Any,
+    ) -> None:
+        if "seats" in options:
+            raise EcogymError("Under SB3 each env is a seat. Give num_envs and species, not seats.")
+        options = env_options(options)
+        require_known_options(options.keys() - {"action"}, FullSeats, HerdVecEnv)
+        seats = FullSeats(num_envs, **options)
+        seats.ecosystems.max_steps = steps_in(max_cycles, options)
+        self._display = Display(render_mode, ParallelEcosystem.metadata["render_fps"])
+        env_spaces = (spaces.observation_space(seats.layout), spaces.action_space(seats.layout))
+        super().__init__(seats, seats.count, seats.layout, *env_spaces)
+        self.metadata["render_fps"] = ParallelEcosystem.metadata["render_fps"]
 
     def share(self, model: Any) -> None:
         """Let the SB3 `model` that is learning also drive the animals that have no seat.
@@ -217,8 +234,8 @@ class HerdVecEnv(_NativeVecEnv):
     def step_wait(self) -> StepResult:
         step = self.source.step(self._actions)
         done = step.terminated | step.truncated
-        ended, names = np.flatnonzero(done), self.source.herd.reward.terms
-        causes = self.source.herd.causes
+        ended, names = np.flatnonzero(done), self.source.reward.terms
+        causes = self.source.worlds.causes
         infos: Infos = [{} for _ in range(self.num_envs)]
         for seat in range(self.num_envs) if self.full_infos else ended:
             infos[seat]["reward_terms"] = dict(zip(names, step.terms[seat].tolist(), strict=True))
@@ -228,6 +245,7 @@ class HerdVecEnv(_NativeVecEnv):
             infos[seat]["terminal_observation"] = step.final_observations[seat]
             infos[seat]["TimeLimit.truncated"] = bool(step.truncated[seat])
             infos[seat]["cause"] = causes[step.causes[seat]] if step.terminated[seat] else ""
+            infos[seat]["is_success"] = bool(step.has_mated[seat])
         self._add_episodes(infos, step.rewards, done)
         self._begin(ended)
         return step.observations, step.rewards.astype(np.float32), done, infos
@@ -238,21 +256,26 @@ class HerdVecEnv(_NativeVecEnv):
             for seat, mask in zip(seats, self.source.action_masks()[seats], strict=True):
                 self.reset_infos[seat] = {"action_mask": mask.view(np.int8)}
         if self.render_mode == "human":
-            self._ecosystem.render()
+            self._frame(0)
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
         if attr_name == "render_mode":
-            return [self._ecosystem.render_mode for _ in self._numbers(indices)]
+            return [self._display.mode for _ in self._numbers(indices)]
         return super().get_attr(attr_name, indices)
 
+    def _frame(self, world: int) -> Any:
+        self.source.action_masks()  # which asks for a reset if there has been none
+        return self._display.show(self.source.worlds, world)
+
     def get_images(self) -> list[Any]:
-        return [self._ecosystem.render()] * self.num_envs
+        worlds, seats = self.source.seats.shape
+        return [frame for frame in map(self._frame, range(worlds)) for _ in range(seats)]
 
     def render(self, mode: str | None = None) -> Any:
-        """One frame of the world that all seats share, where SB3 would tile one for each env."""
+        """One frame, of the first world, where SB3 would tile one for each env."""
         if self.render_mode is not None and mode in (None, self.render_mode):
-            return self._ecosystem.render()
+            return self._frame(0)
         return super().render(mode)
 
     def close(self) -> None:
-        self._ecosystem.close()
+        self._display.close()

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecogym.errors import EcogymError
-from ecogym.tasks.seats import Unseated
+from ecogym.tasks.full_seats import Unseated
 from ecogym.training.inspection import inspected
 from ecogym.training.sb3.export import network_and_env, takes_masks
 

@@ -33,7 +33,7 @@ _SIGNS_OF_A_BAD_ARGUMENT = (
 
 def train_sb3(run: Run) -> None:
     recipe, curriculum = run.recipe, run.curriculum()
-    options = recipe.options | ({"arena": curriculum.arena} if curriculum else {})
+    options = run.options(curriculum)
     with closing(make_sb3(recipe.env, recipe.envs, **options)) as native:
         native.full_infos = False
         envs = VecNormalize(native, norm_reward=False) if recipe.normalise else native
@@ -43,8 +43,6 @@ def train_sb3(run: Run) -> None:
             native.share(model)
         restarts = checkpoints.restore(run.folder, model, curriculum)
         native.first_world = restarts * recipe.envs % (WORLDS_PER_RUN - recipe.envs)
-        if curriculum is not None:
-            native.env_method("set_arena", curriculum.arena)
         run.begin()
         with torch_threads_for(recipe.hidden):
             _learn(model, run, curriculum, restarts)

@@ -14,7 +14,8 @@ class Plugin:
 
     A store makes its plugins anew whenever it grows or its scenario changes. So a plugin keeps
     state only in tables from `Store.add_table`, which the store grows, sorts, copies and saves.
-    What it takes from the scenario's numbers goes through `Store.add_rules`. `numbers` are the worlds concerned.
+    What it takes from the scenario's numbers goes through `Store.add_rules`. `numbers` are the
+    worlds concerned.
     """
 
     def __init__(self) -> None:

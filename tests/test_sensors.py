@@ -14,7 +14,7 @@ from ecogym.deciders.decisions import observe
 from ecogym.deciders.network import Layer, NetworkPolicy
 from ecogym.recording import Recorder, Recording
 from ecogym.sensors import Nearest
-from ecogym.tasks.seats import Seats
+from ecogym.tasks.full_seats import FullSeats
 
 
 def sensed(scene, animal, sensor):
@@ -234,11 +234,11 @@ def test_a_users_sensor_is_stored_by_name(tmp_path):
 def test_animals_without_a_seat_follow_the_script_whatever_the_seated_observe(preset):
     digests = set()
     for observation in (preset, [Nearest("wolf"), preset]):
-        seats = Seats(ecogym.Herd(small("valley"), "rabbit", observation=observation), 2)
+        seats = FullSeats(2, "priority", scenario=small("valley"), observation=observation)
         seats.reset(0)
         for _ in range(100):
             seats.step([1, 2])
-        digests.add(seats.herd.simulation.digest())
+        digests.add(seats.worlds.living_animals(0)["x"].tobytes())
     assert len(digests) == 1
 
 

@@ -105,7 +105,7 @@ class Worlds:
         self._worlds, self.num_worlds = ecosystems.worlds, ecosystems.count
         self.seats = _checked_seats(seats, rules, self.num_worlds)
         for name in self.seats:
-            ecosystems.require_founders([name], 1)
+            ecosystems.require_founders([name], 1, in_each=False)
         ecosystems.require_founders(list(self.seats), 1)
         self._ends_at_first = choose("ending", until, _ENDINGS) == _ENDINGS[0]
         self._groups: dict[str, Seats] = {}

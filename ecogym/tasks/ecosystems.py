@@ -50,8 +50,8 @@ class Ecosystems:
         self.roster = Roster()
         chosen = by_species(deciders, scenario.species)
         self.mixes = [self.enrol(chosen.get(it, "fsm")) for it in scenario.species]
-        self.needed: tuple[Sequence[str], int] = ((), 0)
-        """Species, and how many founders they must have together. See `require_founders`."""
+        self._needed: tuple[Sequence[str], int] = ((), 0)
+        self._expected: list[tuple[Sequence[str], int]] = []
         self.set_randomise(randomise)
         self.last_ticks = np.zeros(self.count, np.int64)
         self._seeds = [secrets.randbits(40) for _ in range(self.count)]
@@ -67,13 +67,19 @@ class Ecosystems:
         ranges = Ranges(randomise, self.scenario)
         if ("tick",) in ranges.by_keys and self.worlds.declared:
             raise EcogymError("randomise: mechanisms take all worlds to have the same tick.")
-        self._require_founders(ranges, *self.needed)
+        for species, count in self._expected:
+            self._require_founders(ranges, species, count)
         self.ranges = ranges
 
-    def require_founders(self, species: Sequence[str], count: int) -> None:
-        """From now on, a world that draws fewer than `count` of `species` is drawn again."""
+    def require_founders(self, species: Sequence[str], count: int, *, in_each: bool = True) -> None:
+        """Refuse ranges under which worlds would mostly begin with fewer than `count` of `species`.
+
+        With `in_each`, a world that draws fewer is drawn again.
+        """
         self._require_founders(self.ranges, species, count)
-        self.needed = species, count
+        self._expected.append((species, count))
+        if in_each:
+            self._needed = species, count
 
     def founders(self, species: Sequence[str], ranges: Ranges | None = None) -> float:
         """How many of these species a world begins with, on average."""
@@ -113,7 +119,7 @@ class Ecosystems:
         self.last_ticks[number] = self.max_steps or max(world.scenario.ticks_in(seconds), 1)
 
     def _found(self, scenario: Scenario, seed: int) -> Store:
-        species, count = self.needed
+        species, count = self._needed
         if sum(scenario.species[it].count for it in species) < count:
             raise BarrenError(f"Each needs {count} of {' or '.join(species)}.")
         world = Store(scenario, 1, Capacity.of(scenario), mechanisms=self.worlds.mechanisms)

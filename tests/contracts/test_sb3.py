@@ -8,12 +8,12 @@ import pytest
 import torch
 from ids import ANIMALS, DOOMED, ECOSYSTEMS, HECTIC, SINGLE, brief, draw_actions, scripted_for
 from sb3_contrib import MaskablePPO, RecurrentPPO
-from scenes import events_of
 from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 import ecogym
 from ecogym.seeds import evaluation_seed, training_seed
+from ecogym.training import CurriculumCallback
 
 ON_POLICY, OFF_POLICY = {"n_steps": 16, "batch_size": 32}, {"learning_starts": 32, "batch_size": 16}
 
@@ -63,27 +63,59 @@ def test_the_vec_env_resets_within_the_step_as_the_single_env_would(env_id):
 
 @pytest.mark.parametrize("env_id", ECOSYSTEMS)
 @pytest.mark.parametrize("scenario", [HECTIC, DOOMED], ids=["breeding", "all die at once"])
-def test_every_seat_holds_a_living_animal_and_no_return_spans_two_lives(env_id, scenario):
-    envs = ecogym.make_sb3(env_id, 8, scenario=scenario, reward="offspring", duration=30)
+@pytest.mark.parametrize("seats", [1, 8])
+def test_every_seat_holds_a_living_animal_and_no_return_spans_two_lives(env_id, scenario, seats):
+    """Each of three worlds is followed by a `Herd` of its seed, which gives the same actions."""
+    options = {"scenario": scenario, "reward": "offspring", "duration": 30}
+    envs = ecogym.make_sb3(env_id, 3 * seats, num_worlds=3, **options)
     envs.seed(0)
-    observations, seats, ends = envs.reset(), envs.source, []
+    observations, script, ends, rewarded = envs.reset(), scripted_for(envs), [], 0
+    herds = [ecogym.make_parallel(env_id, **options).herd for _ in range(3)]
+    batches = [it.reset(training_seed(0, number)) for number, it in enumerate(herds)]
     for _ in range(150):
-        sim, seated = seats.herd.simulation, seats.ids.tolist()
-        assert len(set(seated) & set(sim.animals()["id"].tolist())) == 8
-        observations, rewards, done, infos = envs.step(scripted_for(envs)(observations))
-        dead, young = set(), dict.fromkeys(seated, 0)
-        for event in events_of(sim):
-            dead |= {event["subject"]} if event["event"] == "death" else set()
-            for parent in {event["other"], event["second"]} & young.keys() - dead:
-                young[parent] += event["event"] == "birth"
-        assert rewards.tolist() == list(young.values())
-        for seat, animal in enumerate(seated):
-            same_life = sim is seats.herd.simulation and seats.ids[seat] == animal
-            assert done[seat] != same_life
-            if done[seat]:
-                assert infos[seat]["TimeLimit.truncated"] == (animal not in dead)
-                ends.append(animal in dead)
+        seated = envs.source.seats.ids.copy()
+        observations, rewards, done, infos = envs.step(script(observations))
+        for number, herd in enumerate(herds):
+            last = batches[number]
+            assert len(set(seated[number]) & set(last.ids[last.living])) == seats
+            batch = herd.step(script(last.observations[last.living]))
+            is_new = envs.source.worlds.tables.sites["tick"][number] == 0
+            batches[number] = herd.reset() if is_new else batch
+            for seat, animal in enumerate(seated[number], number * seats):
+                [row] = np.flatnonzero(batch.ids == animal)
+                assert rewards[seat] == batch.rewards[row]
+                assert done[seat] == (is_new or batch.terminated[row])
+                seen = infos[seat].get("terminal_observation", observations[seat])
+                assert np.array_equal(seen, batch.observations[row])
+                if done[seat]:
+                    assert infos[seat]["TimeLimit.truncated"] != batch.terminated[row]
+                    ends.append(batch.terminated[row])
+        rewarded += rewards.sum()
     assert set(ends) == ({True} if scenario is DOOMED else {True, False})
+    assert rewarded or scenario is DOOMED
+
+
+def test_a_curriculum_widens_the_ranges_of_many_worlds():
+    envs = ecogym.make_sb3(ECOSYSTEMS[0], 8, num_worlds=4, scenario=HECTIC, duration=10)
+    pace = {"stages": 2, "episodes": 4, "success": 0.1}
+    curriculum = ecogym.Curriculum("classic", {"terrain.depth": (100, 120)}, **pace)
+    PPO("MlpPolicy", envs, seed=0, **ON_POLICY).learn(2000, CurriculumCallback(curriculum))
+    depths = {it.terrain.depth for it in envs.source.worlds.scenarios}
+    assert (curriculum.stage, len(depths)) == (2, 4)
+    assert min(depths) >= 100
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"num_worlds": 3}, "num_envs, 64, must be a multiple of num_worlds, 3"),
+        ({}, "With 60 founders, num_envs must be"),
+        ({"seats": {"rabbit": 8}}, "Give num_envs and species"),
+    ],
+)
+def test_seats_that_cannot_be_filled_are_refused(options, message):
+    with pytest.raises(ecogym.EcogymError, match=message):
+        ecogym.make_sb3(ECOSYSTEMS[0], 64, scenario="glade", **options)
 
 
 def test_neighbouring_training_seeds_share_no_world_with_each_other_or_with_evaluation():
@@ -229,17 +261,17 @@ def test_a_shared_recurrent_model_has_a_memory_for_each_animal_without_a_seat():
     shared, lives, worlds = envs.source.stand_in, defaultdict(list), []
 
     def spy(animals):
-        worlds.append(envs.source.herd.simulation)
+        worlds.append(int(envs.source.worlds.tables.sites["seed"][0]))
         actions = shared(animals)
         for animal, *step in zip(animals.ids, animals.observations, actions, strict=True):
-            lives[id(worlds[-1]), animal].append(step)
+            lives[worlds[-1], animal].append(step)
         return actions
 
     envs.source.stand_in = spy
     envs.reset()
-    for _ in range(envs.source.herd.max_steps + 3):
+    for _ in range(HECTIC.ticks_in(6) + 3):
         envs.step(np.zeros((2, 2)))
-    assert worlds[0] is not worlds[-1]
+    assert worlds[0] != worlds[-1]
     assert max(map(len, lives.values())) >= 3
     for life in list(lives.values())[::5]:
         memory = None

@@ -65,7 +65,7 @@ paper: .venv/demo-installed
 ecology: .venv/demo-installed
 	$(BIN)/python benchmarks/ecology.py --workers 2
 
-benchmark: pybullet .venv-peers/installed .venv-jax/installed
+benchmark: pybullet .venv-peers/installed .venv-jax/installed .venv-vmas/installed
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/creatures.py
 	$(BIN)/python benchmarks/ant.py
@@ -81,4 +81,9 @@ benchmark: pybullet .venv-peers/installed .venv-jax/installed
 .venv-jax/installed:
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet jaxmarl==0.2.0 jax==0.10.2
+	@touch $@
+
+.venv-vmas/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet vmas==1.5.2 torch==2.13.0
 	@touch $@

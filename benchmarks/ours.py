@@ -5,13 +5,17 @@ import resource
 import statistics
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
-from timing import Turns, parallel_rates, rates, serve, single_rates, vector_rates
+from timing import DRAWS, Turns, parallel_rates, rates, serve, single_rates, vector_rates
 
 ANIMALS_IN_MEADOW = 650
 PLANTS_IN_FOREST = 5100
 FOREST_STEPS = 12
+GLADE_TICKS = 2500  # more than an episode
+PPO_ROLLOUTS = 20  # before timing
+SB3_SEATS = 40  # in a glade. With more, worlds would end sooner for lack of rabbits
 SETTLING_TICKS = 240  # until eating, breeding and dying are all under way
 
 
@@ -262,6 +266,102 @@ def ppo_free() -> Turns:
     return _ppo(free=True)
 
 
+def _glades(env_id: str, count: int, threads: int = 1) -> Turns:
+    """Wild glades with rich observations, under random actions. Only living seats count."""
+    import hashlib
+
+    import numpy as np
+    from gymnasium.vector.utils import batch_space
+
+    import ecogym
+
+    options = {"seats": {"rabbit": 64, "wolf": 8}, "randomise": "wild", "observation": "rich"}
+    worlds = ecogym.make_worlds(env_id, count, threads=threads, **options)
+    spaces = {
+        name: batch_space(batch_space(worlds.action_spaces[name], seats), count)
+        for name, seats in worlds.seats.items()
+    }
+    for space in spaces.values():
+        space.seed(0)
+    actions = [{name: it.sample() for name, it in spaces.items()} for _ in range(DRAWS)]
+    step, hasher = worlds.reset(seed=0), hashlib.sha256()
+    first_lands = [worlds.scenario_of(it).terrain for it in range(count)]
+
+    def advance(number: int) -> int:
+        nonlocal step
+        decided = sum(np.count_nonzero(it.alive) for it in step.values())
+        step = worlds.step(actions[number % DRAWS])
+        return int(decided)
+
+    for number in range(GLADE_TICKS):  # until the worlds are of all ages, and reset now and then
+        advance(number)
+        hasher.update(step["rabbit"].observations if number % 50 == 0 else b"")
+    assert all(worlds.scenario_of(it).terrain != land for it, land in enumerate(first_lands))
+    for figures in rates(advance, warm_up=0):
+        yield figures | {"digest": hasher.hexdigest()}
+
+
+def glades() -> Turns:
+    return _glades("EcosystemPriority-v0", 64)
+
+
+def glades_steering() -> Turns:
+    return _glades("EcosystemSteering-v0", 64)
+
+
+def many_glades() -> Turns:
+    return _glades("EcosystemPriority-v0", 256)
+
+
+def many_glades_threaded() -> Turns:
+    return _glades("EcosystemPriority-v0", 256, threads=2)
+
+
+def _script() -> Any:
+    import runpy
+    from types import SimpleNamespace
+
+    import torch
+
+    torch.set_num_threads(1)
+    return SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[1] / "training" / "ppo.py")))
+
+
+def own_ppo() -> Turns:
+    """`training/ppo.py` as it comes, with both species."""
+    script = _script()
+    training = script.Training(script.parse([]))
+
+    def learn(number: int) -> int:
+        before = training.decisions
+        training.iterate()
+        return int(training.decisions - before)
+
+    return rates(learn, warm_up=PPO_ROLLOUTS)
+
+
+def sb3_ppo() -> Turns:
+    """With the network, rollout, epochs and batch of `training/ppo.py`, in the same glades."""
+    from stable_baselines3 import PPO
+
+    import ecogym
+
+    own = _script().parse([])
+    options = {"scenario": "glade", "randomise": own.randomise, "duration": "20min"}
+    options |= {"observation": "rich", "reward": "thrive", "num_worlds": own.worlds}
+    envs = ecogym.make_sb3(own.env, own.worlds * SB3_SEATS, **options)
+    envs.full_infos = False
+    sizes = {"n_steps": own.rollout, "n_epochs": own.epochs, "batch_size": own.batch}
+    model = PPO("MlpPolicy", envs, seed=0, policy_kwargs={"net_arch": [own.hidden] * 2}, **sizes)
+
+    def learn(number: int) -> int:
+        before = model.num_timesteps
+        model.learn(own.rollout * envs.num_envs, reset_num_timesteps=False)
+        return model.num_timesteps - before
+
+    return rates(learn, warm_up=PPO_ROLLOUTS)
+
+
 def start() -> Turns:
     began = time.perf_counter()
     import ecogym
@@ -297,6 +397,7 @@ if __name__ == "__main__":
             *(parallel, meadow, meadow_neural, meadow_mechanism),
             *(small_world, huge_world, huge_world_threaded, arenas, arenas_threaded),
             *(small_building, huge_building),
+            *(glades, glades_steering, many_glades, many_glades_threaded, own_ppo, sb3_ppo),
             *(valley, small_forest, huge_forest, ppo, ppo_free, start, compiled, day),
         ]
     )

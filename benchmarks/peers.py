@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from timing import Turns, parallel_rates, rates, serve, single_rates, vector_rates
+from timing import DRAWS, Turns, parallel_rates, rates, serve, single_rates, vector_rates
 
 
 def cartpole() -> Turns:
@@ -97,5 +97,27 @@ def jaxmarl() -> Turns:
     return rates(step, warm_up=2)
 
 
+def vmas() -> Turns:
+    """1,024 worlds of simple_tag on the CPU, begun again after 100 steps. Its 4 agents count."""
+    import torch
+    import vmas
+
+    torch.set_num_threads(1)
+    worlds, steps = 1024, 100
+    env = vmas.make_env("simple_tag", num_envs=worlds, continuous_actions=False, seed=0)
+    actions = [[env.get_random_action(it) for it in env.agents] for _ in range(DRAWS)]
+    seen = env.reset()
+
+    def step(number: int) -> int:
+        nonlocal seen
+        before, seen = seen, env.step(actions[number % DRAWS])[0]
+        assert not torch.equal(before[0], seen[0])
+        if number % steps == steps - 1:
+            seen = env.reset()
+        return worlds * len(env.agents)
+
+    return rates(step, warm_up=steps)
+
+
 if __name__ == "__main__":
-    serve([cartpole, cartpole_vector, magent2, mpe2, mesa, mesa_start, jaxmarl])
+    serve([cartpole, cartpole_vector, magent2, mpe2, mesa, mesa_start, jaxmarl, vmas])

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 HERE = Path(__file__).parent
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-PEERS = {"jaxmarl": ".venv-jax"} | dict.fromkeys(
+PEERS = {"jaxmarl": ".venv-jax", "vmas": ".venv-vmas"} | dict.fromkeys(
     ["cartpole", "cartpole_vector", "magent2", "mpe2", "mesa", "mesa_start"], ".venv-peers"
 )
 ONCE = ("compiled", "day", "compile")
@@ -40,6 +40,12 @@ ROWS = [
     Row("1,024 classic arenas / JaxMARL simple_tag", "vector", "jaxmarl", 1),
     Row("1,024 wild arenas / JaxMARL simple_tag", "vector_wild", "jaxmarl", 1),
     Row("1,024 classic arenas: steering / priority", "vector_steering", "vector", 0.5),
+    Row("64 wild glades / meadow", "glades", "meadow", 0.5),
+    Row("64 wild glades / JaxMARL simple_tag", "glades", "jaxmarl"),
+    Row("64 wild glades / VMAS simple_tag", "glades", "vmas"),
+    Row("64 wild glades: steering / priority", "glades_steering", "glades"),
+    Row("256 wild glades: two threads / one", "many_glades_threaded", "many_glades", 1.6),
+    Row("training/ppo.py / SB3 PPO, in wild glades", "own_ppo", "sb3_ppo", 1.5),
     Row("One classic arena / CartPole", "single", "cartpole", 0.5),
     Row("PettingZoo, 1,000 agents / MAgent2 tiger_deer", "parallel", "magent2", 1),
     Row("PettingZoo, 1,000 agents / MPE2 simple_tag", "parallel", "mpe2"),

@@ -43,7 +43,7 @@ class Recipe(Settings):
     )
     seed: int = Field(default=0, ge=0, le=MAX_RUN_SEED)
     envs: int = Field(
-        default=256, ge=1, le=2**16, description="arenas, or seats in an ecosystem, at once"
+        default=256, ge=1, le=2**16, description="arenas, or seats in all ecosystems, at once"
     )
     hidden: list[Annotated[int, Field(ge=1, le=4096)]] = Field(
         default=[32, 32], description="layer widths"

@@ -287,3 +287,18 @@ def test_a_species_that_has_died_out_counts_as_zero_steps_and_not_as_nan():
         counts.append(int(runner.get_metrics()["num_agent_steps_sampled"]["wolf"]))
     assert counts[0] > 0
     assert counts[1:] == [0, 0]
+
+
+@pytest.mark.parametrize("seats", [None, {"rabbit": 40}])
+def test_a_runner_has_many_randomised_worlds_and_counts_the_successes_of_their_lives(seats):
+    options = {"scenario": BRIEF, "duration": 8, "randomise": {"terrain.depth": (70, 90)}}
+    options |= {"seats": seats} if seats else {"species": ["rabbit"]}
+    config = configure_rllib(PPOConfig(), "EcosystemPriority-v0", num_worlds=3, **options)
+    runner = runner_of(config.env_runners(num_env_runners=0).debugging(seed=0))
+    episodes = [it for it in runner.sample(num_timesteps=60) if it.is_done]
+    envs = [it.unwrapped.ecosystem for it in runner.env.envs]
+    assert len({it._world().scenario_of(0).terrain.depth for it in envs}) == len(episodes) == 3
+    lives = [life for it in episodes for life in it.agent_episodes.values()]
+    successes = [life.get_infos(-1)["is_success"] for life in lives if len(life)]
+    assert 0 < sum(successes) < len(successes)
+    assert runner.get_metrics()["curriculum"]["successes"] == sum(successes)

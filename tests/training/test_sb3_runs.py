@@ -261,3 +261,15 @@ def test_a_second_run_in_the_same_folder_is_refused(resume, tmp_path, monkeypatc
     policy = ecogym.load_policy(train(ARENA, tmp_path, **TINY))
     assert "is in use by another run" in refusals[0]
     assert (policy.card["recipe"]["seed"], policy.card["reward"]) == (0, "classic")
+
+
+def test_an_ecosystems_curriculum_starts_from_its_ranges_and_is_resumed(tmp_path):
+    options = {"scenario": "glade", "num_worlds": 2, "duration": 2, "randomise": {"tick": 0.25}}
+    pace = {"end": {"terrain.width": [100, 300]}, "stages": 50, "success": 0, "episodes": 1}
+    changes = TINY | {"options": options, "curriculum": pace}
+    train("EcosystemPriority-v0", tmp_path, **changes)
+    first = logged(tmp_path, "curriculum/stage")[-1].value
+    train("EcosystemPriority-v0", tmp_path, resume=True, **changes | {"steps": 512})
+    assert 0 < first < logged(tmp_path, "curriculum/stage")[-1].value
+    with pytest.raises(EcogymError, match="ends in the ranges that it starts from"):
+        train("EcosystemPriority-v0", tmp_path / "other", curriculum={"end": "classic"})

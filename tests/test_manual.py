@@ -129,7 +129,8 @@ def test_a_pages_commands_run_in_their_order(page, tmp_path, monkeypatch, capsys
     monkeypatch.setattr(Viewer, "run", lambda viewer: viewer.screen.stage.draw())
     monkeypatch.setattr("ecogym.ant.search.FILMED_STEPS", 5)
     monkeypatch.chdir(tmp_path)
-    Path("benchmarks").symlink_to(ROOT / "benchmarks")
+    for folder in ("benchmarks", "training"):
+        Path(folder).symlink_to(ROOT / folder)
     for block in blocks_of(page, "toml"):
         if name := re.match(r"# (\S+\.toml)\n", block):
             Path(name[1]).write_text(block)

@@ -295,7 +295,7 @@ def test_a_runner_has_many_randomised_worlds_and_counts_the_successes_of_their_l
     options |= {"seats": seats} if seats else {"species": ["rabbit"]}
     config = configure_rllib(PPOConfig(), "EcosystemPriority-v0", num_worlds=3, **options)
     runner = runner_of(config.env_runners(num_env_runners=0).debugging(seed=0))
-    episodes = [it for it in runner.sample(num_timesteps=60) if it.is_done]
+    episodes = [it for it in runner.sample(num_episodes=3) if it.is_done]
     envs = [it.unwrapped.ecosystem for it in runner.env.envs]
     assert len({it._world().scenario_of(0).terrain.depth for it in envs}) == len(episodes) == 3
     lives = [life for it in episodes for life in it.agent_episodes.values()]

@@ -271,5 +271,5 @@ def test_an_ecosystems_curriculum_starts_from_its_ranges_and_is_resumed(tmp_path
     first = logged(tmp_path, "curriculum/stage")[-1].value
     train("EcosystemPriority-v0", tmp_path, resume=True, **changes | {"steps": 512})
     assert 0 < first < logged(tmp_path, "curriculum/stage")[-1].value
-    with pytest.raises(EcogymError, match="ends in the ranges that it starts from"):
+    with pytest.raises(ecogym.EcogymError, match="ends in the ranges that it starts from"):
         train("EcosystemPriority-v0", tmp_path / "other", curriculum={"end": "classic"})

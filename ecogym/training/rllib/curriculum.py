@@ -21,10 +21,10 @@ def curriculum_callback(curriculum: Curriculum) -> type[RLlibCallback]:
 
     class CurriculumCallback(RLlibCallback):
         def on_algorithm_init(self, *, algorithm: Any, **_: Any) -> None:
-            _set_stage(algorithm, curriculum)
+            _set_arenas(algorithm, curriculum)
 
         def on_env_runners_recreated(self, *, algorithm: Any, **_: Any) -> None:
-            _set_stage(algorithm, curriculum)
+            _set_arenas(algorithm, curriculum)
 
         def on_episode_end(self, *, episode: Any, metrics_logger: Any = None, **_: Any) -> None:
             if not hasattr(episode, "agent_episodes"):  # an ecosystem's runner logs each life
@@ -35,13 +35,15 @@ def curriculum_callback(curriculum: Curriculum) -> type[RLlibCallback]:
             if counts.get("episodes", 0) > 0:
                 episodes = int(counts["episodes"])
                 if curriculum.record(number < counts["successes"] for number in range(episodes)):
-                    _set_stage(algorithm, curriculum)
+                    _set_arenas(algorithm, curriculum)
             result[CURRICULUM] = {"stage": curriculum.stage}
 
     return CurriculumCallback
 
 
-def _set_stage(algorithm: Any, curriculum: Curriculum) -> None:
+def _set_arenas(algorithm: Any, curriculum: Curriculum) -> None:
+    """Or the ecosystems' ranges. RLlib's checkpoints know this function by its name."""
+
     def set_stage(runner: Any) -> None:
         if runner.env is not None:  # beside remote runners, the local one has no env
             vector = runner.env.unwrapped

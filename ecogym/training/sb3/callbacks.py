@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.vec_env import VecEnv
 
 from ecogym.runtime.progress import Reporter
 from ecogym.tasks.curriculum import Curriculum
@@ -21,10 +22,7 @@ class CurriculumCallback(BaseCallback):
         self.curriculum = curriculum
 
     def _on_training_start(self) -> None:
-        if self.training_env.has_attr("set_randomise"):
-            self.training_env.env_method("set_randomise", self.curriculum.randomise)
-        else:
-            self.training_env.env_method("set_arena", self.curriculum.arena)
+        set_stage(self.training_env, self.curriculum)
 
     def _on_step(self) -> bool:
         infos, ended = self.locals["infos"], np.flatnonzero(self.locals["dones"])
@@ -32,6 +30,13 @@ class CurriculumCallback(BaseCallback):
             self._on_training_start()
         self.logger.record("curriculum/stage", self.curriculum.stage)
         return True
+
+
+def set_stage(envs: VecEnv, curriculum: Curriculum) -> None:
+    if envs.has_attr("set_randomise"):
+        envs.env_method("set_randomise", curriculum.randomise)
+    else:
+        envs.env_method("set_arena", curriculum.arena)
 
 
 class Housekeeping(BaseCallback):

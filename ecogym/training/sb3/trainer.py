@@ -20,7 +20,7 @@ from ecogym.training.making import make_sb3
 from ecogym.training.recipe import Recipe
 from ecogym.training.sb3 import checkpoints
 from ecogym.training.sb3.arguments import arguments_for
-from ecogym.training.sb3.callbacks import CurriculumCallback, Housekeeping
+from ecogym.training.sb3.callbacks import CurriculumCallback, Housekeeping, set_stage
 from ecogym.training.sb3.envs import HerdVecEnv
 from ecogym.training.sb3.export import from_sb3
 from ecogym.training.threads import torch_threads_for
@@ -34,6 +34,8 @@ _SIGNS_OF_A_BAD_ARGUMENT = (
 def train_sb3(run: Run) -> None:
     recipe, curriculum = run.recipe, run.curriculum()
     options = run.options(curriculum)
+    if isinstance(worlds := options.get("num_worlds"), int):
+        options["num_worlds"] = min(worlds, recipe.envs)  # as each needs a seat
     with closing(make_sb3(recipe.env, recipe.envs, **options)) as native:
         native.full_infos = False
         envs = VecNormalize(native, norm_reward=False) if recipe.normalise else native
@@ -43,6 +45,8 @@ def train_sb3(run: Run) -> None:
             native.share(model)
         restarts = checkpoints.restore(run.folder, model, curriculum)
         native.first_world = restarts * recipe.envs % (WORLDS_PER_RUN - recipe.envs)
+        if curriculum is not None:
+            set_stage(native, curriculum)
         run.begin()
         with torch_threads_for(recipe.hidden):
             _learn(model, run, curriculum, restarts)

@@ -101,6 +101,7 @@ def test_each_world_lives_by_the_rules_that_it_drew_and_a_mechanism_sees_them():
         ({"species.wolf.packs.spread": (1, 2)}, "species.wolf.packs is off"),
         ({"terrain.width": (200, 100)}, r"terrain.width must be a number, or a range"),
         ({"terrain.width": (1, float("nan"))}, r"terrain.width must be a number, or a range"),
+        ({"terrain.width": ("100m", "200m")}, "terrain.width: must be a number"),
         ({"species.wolf.count": (1, 2.5)}, "species.wolf.count must be a whole number"),
         ({"terrain.width": 99, "terrain": {"width": 98}}, "terrain.width is given twice"),
         ({"species.wolf.pace": (0.5, 2)}, "species.wolf.pace = 2 gives an illegal world"),

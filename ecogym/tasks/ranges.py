@@ -11,7 +11,7 @@ import numpy as np
 from ecogym.errors import BarrenError, EcogymError, choose
 from ecogym.scenario.genes import GeneSettings
 from ecogym.scenario.scenario import Scenario
-from ecogym.settings import Settings, fold, fold_keys, parse_duration
+from ecogym.settings import Settings, fold, fold_keys
 from ecogym.simulation import founding
 from ecogym.tasks.wild import wild_ranges
 from ecogym.world.store import Capacity, Store
@@ -141,7 +141,7 @@ def _at(within: Range, chance: float) -> float:
     return min(low + chance * (high - low), high)
 
 
-def _nested(values: Mapping[Keys, float]) -> dict[str, Any]:
+def _nested(values: Mapping[Keys, Any]) -> dict[str, Any]:
     tables: dict[str, Any] = {}
     for (*path, name), value in values.items():
         table = tables
@@ -172,16 +172,17 @@ def _read(source: RangesLike, scenario: Scenario) -> dict[Keys, Range]:
         )
     tables: Any = fold_keys(source)
     inherited, own = _read(tables.pop("extends", None), scenario), {}
-    for keys, found in _ranges_in(tables, scenario, ()):
+    for keys, value, is_whole in _numbers_in(tables, scenario, ()):
         if keys in own:
             raise EcogymError(f"{'.'.join(keys)} is given twice.")
-        own[keys] = found
+        own[keys] = _as_range(scenario, keys, value, is_whole)
     return inherited | own
 
 
-def _ranges_in(
+def _numbers_in(
     tables: Mapping[str, Any], settings: Any, above: Keys
-) -> Iterator[tuple[Keys, Range]]:
+) -> Iterator[tuple[Keys, Any, bool]]:
+    """Each setting that `tables` name, what they give it, and whether it is a whole number."""
     known = settings if isinstance(settings, dict) else vars(settings)
     for given, value in tables.items():
         first, rest = given, ""
@@ -193,7 +194,7 @@ def _ranges_in(
         if isinstance(inner, GeneSettings) and not isinstance(value, Mapping):
             value = {"mean": value}
         if isinstance(value, Mapping) and isinstance(inner, Settings | dict):
-            yield from _ranges_in(value, inner, keys)
+            yield from _numbers_in(value, inner, keys)
             continue
         kind = float if isinstance(settings, dict) else type(settings).model_fields[key].annotation
         if isinstance(inner, Settings | dict):
@@ -202,7 +203,7 @@ def _ranges_in(
             raise EcogymError(f"{'.'.join(keys)} is off. Switch it on in the scenario.")
         if not _is_number(kind) or keys == ("format",):
             raise EcogymError(f"{'.'.join(keys)} is no number. Change it in the scenario.")
-        yield keys, _as_range(".".join(keys), value, kind in (int, int | None))
+        yield keys, value, kind in (int, int | None)
 
 
 def _is_number(kind: Any) -> bool:
@@ -210,12 +211,11 @@ def _is_number(kind: Any) -> bool:
     return set(parts) - {type(None)} in ({int}, {float})
 
 
-def _as_range(name: str, value: Any, is_whole: bool) -> Range:
-    ends = list(value) if isinstance(value, list | tuple | np.ndarray) else [value, value]
-    try:
-        ends = [parse_duration(it) if isinstance(it, str) else it for it in ends]
-    except EcogymError as error:
-        raise EcogymError(f"{name}: {error}") from None
+def _as_range(scenario: Scenario, keys: Keys, value: Any, is_whole: bool) -> Range:
+    ends = list(value) if isinstance(value, list | tuple) else [value, value]
+    for number, end in enumerate(ends):
+        if isinstance(end, str):  # only the setting itself knows whether "5m" is a time
+            ends[number] = setting_at(scenario.changed(**_nested({keys: end})), keys)
     if (
         len(ends) != 2
         or not all(isinstance(it, Real) and not isinstance(it, bool) for it in ends)
@@ -224,7 +224,7 @@ def _as_range(name: str, value: Any, is_whole: bool) -> Range:
     ):
         number = "whole number" if is_whole else "number"
         raise EcogymError(
-            f"{name} must be a {number}, or a range (low, high) of them, not {value!r}."
+            f"{'.'.join(keys)} must be a {number}, or a range (low, high) of them, not {value!r}."
         )
     low, high = map(int if is_whole else float, ends)
     return Range(low, high, is_whole)

@@ -295,7 +295,7 @@ def _glades(env_id: str, count: int, threads: int = 1) -> Turns:
 
     for number in range(GLADE_TICKS):  # until the worlds are of all ages, and reset now and then
         advance(number)
-        hasher.update(step["rabbit"].observations if number % 50 == 0 else b"")
+        hasher.update(step["rabbit"].observations.tobytes() if number % 50 == 0 else b"")
     assert all(worlds.scenario_of(it).terrain != land for it, land in enumerate(first_lands))
     for figures in rates(advance, warm_up=0):
         yield figures | {"digest": hasher.hexdigest()}

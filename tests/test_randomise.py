@@ -114,12 +114,16 @@ def test_each_world_lives_by_the_rules_that_it_drew_and_a_mechanism_sees_them():
             "randomise: terrain.cell_size = 8 and terrain.tree_density = 100 gives",
         ),
         ({"terrain.water_level": (0.2, 1)}, "terrain.water_level = 1 gives .* no land"),
+        ({"terrain": {"lake_radius": (70, 80), "width": 30, "depth": 30}}, "lake_radius = 80"),
+        ({"terrain.max_slope": (1e-6, 1)}, "terrain.max_slope = 1e-06 gives .* no land"),
+        (ecogym.Curriculum(None, {"species.wolf.pace": (0.5, 9)}).randomise, "pace = 9 gives"),
+        (ecogym.Curriculum(None, {"species.wolf.count": 0}).randomise, "No wolf"),
         ({"species.wolf.count": 0}, "No wolf is in this world"),
     ],
 )
 def test_a_bad_range_is_refused_by_name_and_the_old_ones_stay(randomise, message):
     with pytest.raises(EcogymError, match=message):
-        ecogym.make_worlds(ID, randomise=randomise)
+        ecogym.make_worlds(ID, seats={"wolf": 2}, randomise=randomise)
     worlds = ecogym.make_worlds(ID, randomise={"terrain.width": 77})
     with pytest.raises(EcogymError, match=message):
         worlds.set_randomise(randomise)
@@ -160,3 +164,40 @@ def test_a_curriculum_widens_the_ranges_from_the_scenarios_own_values():
     usual.stage = usual.pace.stages
     last, wild = (Ranges(it, GLADE).by_keys for it in (usual.randomise, "wild"))
     assert np.array(list(last.values())) == pytest.approx(np.array(list(wild.values())))
+
+
+def test_a_first_stage_keeps_the_given_duration_and_leaves_off_what_is_off():
+    end = {"duration": (10, 20), "plants.grass.regrowth_time": (1, 2)}
+    worlds = ecogym.make_worlds(ID, duration=30, randomise=ecogym.Curriculum(None, end).randomise)
+    worlds.reset()
+    assert worlds.scenario_of(0) == GLADE.changed(duration=30)
+
+
+def test_a_lake_is_judged_against_the_land_that_is_drawn_with_it():
+    large = {"terrain": {"lake_radius": (180, 220), "width": (500, 600), "depth": (500, 600)}}
+    assert ecogym.make_worlds(ID, randomise=large).reset(0)["rabbit"].alive.all()
+
+
+def test_the_default_seats_follow_the_ranges_and_leave_out_species_with_deciders():
+    wolves = {"scenario": "meadow-no-wolves", "randomise": {"species.wolf.count": (20, 41)}}
+    assert ecogym.make_worlds(ID, **wolves).seats == {"rabbit": 600, "wolf": 31}
+    assert ecogym.make_worlds(ID, deciders={"wolf": "fsm"}).seats == {"rabbit": 60}
+
+
+def test_a_mechanism_reads_the_settings_that_hold_now_unless_the_worlds_differ_in_them():
+    def read(world):
+        scenario = world.scenario
+        seen.append((scenario.plants["mushroom"].nutrition, scenario.ticks_in(1)))
+
+    seen, famine = [], {"at": 1, "plants": {"mushroom": {"nutrition": 1}}}
+    options = {"scenario": GLADE.changed(changes=[famine]), "seats": {"rabbit": 1}}
+    options["mechanisms"] = [Hook(after_tick=read)]
+    worlds = ecogym.make_worlds(ID, 2, randomise={"plants.mushroom.count": (1, 99)}, **options)
+    worlds.reset(seed=0)
+    for _ in range(4):
+        worlds.step({"rabbit": [[0], [0]]})
+    assert seen == [(45, 2), (45, 2), (1, 2), (1, 2)]
+    worlds.set_randomise({"plants.mushroom.nutrition": (1, 99)})
+    worlds.reset(seed=0)
+    with pytest.raises(ecogym.MechanismError, match=r"\['mushroom'\].nutrition differs between"):
+        worlds.step({"rabbit": [[0], [0]]})

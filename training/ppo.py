@@ -41,7 +41,12 @@ def parse(words: list[str] | None = None) -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--trials", type=int, default=10, help="meadows to evaluate in, or 0")
     parser.add_argument("--out", type=Path, default=Path("runs/ppo"))
-    return parser.parse_args(words)
+    options = parser.parse_args(words)
+    if min(options.steps, options.hidden, options.rollout, options.batch) < 1 or options.gru < 0:
+        parser.error(
+            "--steps, --hidden, --rollout and --batch must be positive, and --gru 0 or more"
+        )
+    return options
 
 
 def dense(inputs: int, hidden: int, outputs: int, gain: float) -> nn.Sequential:
@@ -243,7 +248,7 @@ class Recurrent(ecogym.Policy):
 
 
 def release(species: str, network: Network, folder: Path) -> ecogym.Policy:
-    """Save a policy file, or of a network with a GRU the weights."""
+    """Save a policy file, or of a GRU the weights, for `load_state_dict(load_file(path))`."""
     if network.gru is not None:
         save_file(network.state_dict(), folder / f"{species}-weights.safetensors")
         return Recurrent(f"ppo-{species}", network)

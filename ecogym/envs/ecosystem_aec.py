@@ -13,10 +13,11 @@ from ecogym.envs.resets import NEEDS_RESET
 from ecogym.errors import EcogymError
 from ecogym.runtime.interrupts import uninterrupted
 from ecogym.simulation.simulation import Simulation
+from ecogym.tasks.ranges import RangesLike
 
 # An env with seats has some of these, and one without has others.
 _SHARED = (
-    *("layout", "layouts", "herd", "state_space"),
+    *("layout", "layouts", "herd", "worlds", "state_space"),
     *("possible_agents", "observation_spaces", "action_spaces"),
 )
 
@@ -100,7 +101,13 @@ class EcosystemAECEnv(AECEnv):  # type: ignore[misc]
             self.agent_selection = self.agents[0]
             self._deads_step_first()
 
+    def set_randomise(self, randomise: RangesLike) -> None:
+        """Draw later worlds from other ranges. See `ecogym.make_worlds`."""
+        self.env.set_randomise(randomise)
+
     def observe(self, agent: str) -> Observation:
+        if agent not in self._observations and agent in getattr(self, "possible_agents", ()):
+            return np.zeros(self.observation_space(agent).shape, np.float32)  # an empty seat
         return self._observations[agent].copy()
 
     def state(self) -> NDArray[np.float32]:

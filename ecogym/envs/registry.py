@@ -255,7 +255,7 @@ def make_worlds(env_id: str, num_worlds: int = 1, **options: Any) -> "Worlds":
         **options: These, the default first. `action`, `observation` and `reward` may each be a
             dict by species.
 
-            - `seats`: for every species as many as it has founders, or a dict such as
+            - `seats`: as many as founders for each species that has no decider, or a dict such as
               `{"rabbit": 64, "wolf": 8}`.
             - `scenario`: "glade", another preset, a TOML file or a `Scenario`.
             - `action`: that of the id, "priority" or "steering".

@@ -31,7 +31,7 @@ class SeatedEnv(ParallelEcosystem):
     PettingZoo lets no agent return, so a seat has one life in an episode, and newborns take those
     that are still unused. With `reuse_seats=True` a seat takes another animal a step after its
     last transition, which PettingZoo's API test does not accept. The episode ends when no seat is
-    alive.
+    alive, even if animals without one are.
     """
 
     def __init__(
@@ -74,10 +74,18 @@ class SeatedEnv(ParallelEcosystem):
         self._alive: dict[str, list[int]] = {}
 
     def observation_space(self, agent: str) -> gymnasium.spaces.Box:
-        return self.worlds.observation_spaces[self.species_of(agent)]
+        return self.worlds.observation_spaces[self._seated(agent)]
 
     def action_space(self, agent: str) -> gymnasium.spaces.Space[Any]:
-        return self.worlds.action_spaces[self.species_of(agent)]
+        return self.worlds.action_spaces[self._seated(agent)]
+
+    def _seated(self, agent: str) -> str:
+        """Its species. Any agent serves if all have the same spaces."""
+        if (species := self.species_of(agent)) in self.layouts:
+            return species
+        if not hasattr(self, "layout"):
+            raise EcogymError(f"{agent!r} is not among the possible agents.")
+        return self.species[0]
 
     def set_randomise(self, randomise: RangesLike) -> None:
         """Draw later worlds from other ranges. See `ecogym.make_worlds`."""
@@ -93,7 +101,7 @@ class SeatedEnv(ParallelEcosystem):
             raise EcogymError(NEEDS_RESET)
         if not isinstance(actions, Mapping):
             raise EcogymError("Actions must be a dict from agent to action.")
-        for agent in actions.keys() - self._species.keys():
+        for agent in actions.keys() - self._species.keys() - set(self.agents):
             raise EcogymError(f"{agent!r} is not among the possible agents.")
         step = self.worlds.step({name: self._as_array(name, actions) for name in self.species})
         return self._by_agent(step, everyone=False)
@@ -111,11 +119,14 @@ class SeatedEnv(ParallelEcosystem):
         array[0, seats] = checked
         return array
 
+    def _name(self, species: str, seats: Table, ids: Table) -> list[str]:
+        return [self._names[species][seat] for seat in seats.tolist()]
+
     def _by_agent(self, step: Mapping[str, SeatStep], *, everyone: bool) -> Transitions:
         columns: tuple[Any, ...] = ({}, {}, {}, {}, {})
         for species, own in step.items():
             seats = np.flatnonzero((own.ids[0] >= 0) | everyone)
-            names = [self._names[species][seat] for seat in seats.tolist()]
+            names = self._name(species, seats, own.ids[0, seats])
             infos: list[dict[str, Any]] = [{"id": it} for it in own.ids[0, seats].tolist()]
             if self.layouts[species].discrete:
                 for info, mask in zip(infos, own.masks[0, seats].view(np.int8), strict=True):
@@ -140,3 +151,16 @@ class SeatedEnv(ParallelEcosystem):
     def _world(self) -> Store:
         self.worlds._require_begun()
         return self.worlds._worlds
+
+
+class LivesEnv(SeatedEnv):
+    """For RLlib. Seats are reused, and an agent is named after its animal, so none returns."""
+
+    def __init__(self, usual_action: str, **options: Any) -> None:
+        options["reuse_seats"] = True
+        super().__init__(usual_action, **options)
+
+    def _name(self, species: str, seats: Table, ids: Table) -> list[str]:
+        for seat, number in zip(seats.tolist(), ids.tolist(), strict=True):
+            self._names[species][seat] = f"{species}_{number}"
+        return super()._name(species, seats, ids)

@@ -1,5 +1,6 @@
 """Many breeding worlds with many agents each, as arrays of fixed shape."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -103,6 +104,10 @@ class Worlds:
             mechanisms=mechanisms,
         )
         self._worlds, self.num_worlds = ecosystems.worlds, ecosystems.count
+        if seats is None:
+            scripted = by_species(deciders, rules.species)
+            counts = {it: ecosystems.founders([it]) for it in rules.species if it not in scripted}
+            seats = {name: math.ceil(count) for name, count in counts.items() if count}
         self.seats = _checked_seats(seats, rules, self.num_worlds)
         for name in self.seats:
             ecosystems.require_founders([name], 1, in_each=False)
@@ -191,7 +196,7 @@ class Worlds:
                 action is out of range or NaN. Then nothing has changed.
         """
         self._seating.require_whole()
-        given = by_species(actions, self.seats, "actions")
+        given = _by_seated(actions, "actions", self.seats, self._ecosystems.scenario)
         places = [it.taken() for it in self._groups.values()]
         checked = [
             self._checked(name, given, own) for name, own in zip(self.seats, places, strict=True)
@@ -347,9 +352,7 @@ class Worlds:
             raise EcogymError("Call reset() first.")
 
 
-def _checked_seats(seats: Mapping[str, int] | None, rules: Scenario, worlds: int) -> dict[str, int]:
-    if seats is None:
-        seats = {name: it.count for name, it in rules.species.items() if it.count}
+def _checked_seats(seats: Mapping[str, int], rules: Scenario, worlds: int) -> dict[str, int]:
     if not (named := by_species(seats, rules.species, "seats")):
         raise EcogymError("At least one species must have seats.")
     most = MAX_SEATS // worlds
@@ -365,4 +368,11 @@ def _for_species(
     are_weights = all(isinstance(it, int | float) for it in given.values())
     if what == "reward" and are_weights and not any(fold(it) in rules.species for it in given):
         return given
-    return by_species(given, seated, what).get(species, usual)
+    return _by_seated(given, what, seated, rules).get(species, usual)
+
+
+def _by_seated(table: Any, what: str, seated: Iterable[str], rules: Scenario) -> dict[str, Any]:
+    named = by_species(table, rules.species, what)
+    for name in named.keys() - seated:
+        raise EcogymError(f"{name} has no seats, and so takes no {what}.")
+    return named

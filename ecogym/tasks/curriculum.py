@@ -72,4 +72,4 @@ class Curriculum:
 def _is_for_ecosystems(source: object) -> bool:
     if not isinstance(source, Mapping):
         return source is None
-    return any(str(fold(key)).partition(".")[0] in Scenario.model_fields for key in source)
+    return any("." in str(key) or fold(key) in Scenario.model_fields for key in source)

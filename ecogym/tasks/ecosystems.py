@@ -1,6 +1,8 @@
 """A batch of breeding worlds, each of which goes just as a `Simulation` of its own would."""
 
+import itertools
 import secrets
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -15,7 +17,7 @@ from ecogym.seeds import MAX_SEED, WORLDS_PER_RUN, episode_seed
 from ecogym.settings import parse_duration
 from ecogym.simulation import changing, founding
 from ecogym.simulation.engine import HEADROOM, SORT_INTERVAL
-from ecogym.tasks.ranges import Ranges, RangesLike
+from ecogym.tasks.ranges import Ranges, RangesLike, with_end
 from ecogym.world.mechanisms.base import Mechanism
 from ecogym.world.records import Table
 from ecogym.world.store import Capacity, Store
@@ -41,10 +43,13 @@ class Ecosystems:
     ) -> None:
         self.count = whole_number("num_worlds", count, 1, WORLDS_PER_RUN)
         self.scenario = scenario.at(0) if scenario.changes else scenario
+        if duration is not None:
+            self.scenario = self.scenario.model_copy(
+                update={"duration": max(parse_duration(duration), sys.float_info.min)}
+            )
         self.worlds = UnlikeWorlds(
             self.scenario, self.count, Capacity(0, 0, 0, 0), threads, mechanisms
         )
-        self.duration = None if duration is None else parse_duration(duration)
         self.max_steps: int | None = None
         """If set, it takes the place of any duration."""
         self.roster = Roster()
@@ -64,19 +69,18 @@ class Ecosystems:
         return mix
 
     def set_randomise(self, randomise: RangesLike) -> None:
-        ranges = Ranges(randomise, self.scenario)
-        if ("tick",) in ranges.by_keys and self.worlds.declared:
-            raise EcogymError("randomise: mechanisms take all worlds to have the same tick.")
-        for species, count in self._expected:
+        checked = [Ranges(it, self.scenario) for it in with_end(randomise)]
+        for ranges, (species, count) in itertools.product(checked, self._expected):
             self._require_founders(ranges, species, count)
-        self.ranges = ranges
+        self._checked, self.ranges = checked, checked[-1]
 
     def require_founders(self, species: Sequence[str], count: int, *, in_each: bool = True) -> None:
         """Refuse ranges under which worlds would mostly begin with fewer than `count` of `species`.
 
         With `in_each`, a world that draws fewer is drawn again.
         """
-        self._require_founders(self.ranges, species, count)
+        for ranges in self._checked:
+            self._require_founders(ranges, species, count)
         self._expected.append((species, count))
         if in_each:
             self._needed = species, count
@@ -113,10 +117,9 @@ class Ecosystems:
         refresh(world, world.everyone)
         world.raise_failure()
         self.worlds.put(number, world)
-        seconds = self.duration
-        if seconds is None or ("duration",) in self.ranges.by_keys:
-            seconds = world.scenario.duration
-        self.last_ticks[number] = self.max_steps or max(world.scenario.ticks_in(seconds), 1)
+        self.last_ticks[number] = self.max_steps or max(
+            world.scenario.ticks_in(world.scenario.duration), 1
+        )
 
     def _found(self, scenario: Scenario, seed: int) -> Store:
         species, count = self._needed

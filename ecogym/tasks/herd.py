@@ -18,7 +18,7 @@ from ecogym.seeds import MAX_SEED, episode_seed
 from ecogym.settings import parse_duration
 from ecogym.simulation.simulation import Simulation
 from ecogym.tasks.outcomes import Scores, close_outcomes, open_outcomes
-from ecogym.tasks.ranges import Ranges, RangesLike
+from ecogym.tasks.ranges import Ranges, RangesLike, with_end
 from ecogym.tasks.rewards import (
     Outcome,
     Reward,
@@ -109,13 +109,16 @@ class Herd:
         Args:
             randomise: As for `ecogym.make_worlds`, but that `tick` and `duration` stay fixed.
         """
-        ranges = Ranges(randomise, self.scenario.at(0) if self.scenario.changes else self.scenario)
+        scenario = self.scenario.at(0) if self.scenario.changes else self.scenario
+        *_, self._ranges = [self._checked(Ranges(it, scenario)) for it in with_end(randomise)]
+
+    def _checked(self, ranges: Ranges) -> Ranges:
         for name in ("tick", "duration"):
             if (name,) in ranges.by_keys:
                 raise EcogymError(f"randomise: {name} can be drawn only where there are seats.")
         if ranges.by_keys and not any(ranges.mean(("species", it, "count")) for it in self.species):
             raise EcogymError(f"randomise: no world would have a {' or '.join(self.species)}.")
-        self._ranges = ranges
+        return ranges
 
     @property
     def simulation(self) -> Simulation:

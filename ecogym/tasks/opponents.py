@@ -23,7 +23,8 @@ class Opponents:
     ) -> None:
         self._pools: dict[str, tuple[list[int | None], list[float]]] = {}
         for species, pool in by_species(pools, ecosystems.scenario.species, "opponents").items():
-            if not isinstance(pool, Mapping | list | tuple) or not pool:
+            is_pool = isinstance(pool, Mapping | list | tuple) and pool
+            if not is_pool or any(isinstance(it, Mapping) for it in pool):
                 raise EcogymError(
                     f'The opponents of {species} are a list such as ["learner", "fsm"], or a dict '
                     f"of their shares, not {pool!r}."

@@ -23,6 +23,7 @@ MOST_DRAWS = 100  # in a row that give no world
 # Legal ends make a legal range, but some settings limit each other. So many random corners miss a
 # bad pair of ends with a chance of 1e-8, and a bad three with one of 2e-4.
 _CORNERS = 64
+_LESS_IS_HARSHER = ("width", "depth", "scale", "max_slope")  # of the terrain's settings
 _STREAM = 2**40  # keeps these draws apart from others that follow from a world's seed
 
 
@@ -41,6 +42,11 @@ class Blend(NamedTuple):
 
 
 RangesLike: TypeAlias = str | Mapping[str, Any] | Blend | None
+
+
+def with_end(source: RangesLike) -> list[RangesLike]:
+    """What to check, ending with `source`: a curriculum's last stage is refused at its first."""
+    return [source.end, source] if isinstance(source, Blend) else [source]
 
 
 class Ranges:
@@ -87,13 +93,13 @@ class Ranges:
             }
             if self._fault(values):
                 self._refuse(values, self._fault)
-        wettest: dict[Keys, float] = {
-            keys: it.high
+        harshest: dict[Keys, float] = {
+            keys: it.low if keys[1] in _LESS_IS_HARSHER else it.high
             for keys, it in self.by_keys.items()
-            if keys in (("terrain", "water_level"), ("terrain", "lake_radius"))
+            if keys[0] == "terrain"
         }
-        if wettest and self._flood(wettest):
-            self._refuse(wettest, self._flood)
+        if harshest and self._flood(harshest):
+            self._refuse(harshest, self._flood)
 
     def _fault(self, values: Mapping[Keys, float]) -> str:
         try:
@@ -213,9 +219,9 @@ def _is_number(kind: Any) -> bool:
 
 def _as_range(scenario: Scenario, keys: Keys, value: Any, is_whole: bool) -> Range:
     ends = list(value) if isinstance(value, list | tuple) else [value, value]
-    for number, end in enumerate(ends):
+    for slot, end in enumerate(ends):
         if isinstance(end, str):  # only the setting itself knows whether "5m" is a time
-            ends[number] = setting_at(scenario.changed(**_nested({keys: end})), keys)
+            ends[slot] = setting_at(scenario.changed(**_nested({keys: end})), keys)
     if (
         len(ends) != 2
         or not all(isinstance(it, Real) and not isinstance(it, bool) for it in ends)
@@ -231,11 +237,20 @@ def _as_range(scenario: Scenario, keys: Keys, value: Any, is_whole: bool) -> Ran
 
 
 def _blended(blend: Blend, scenario: Scenario) -> dict[Keys, Range]:
-    """Where only one side has a range, the other stands at the scenario's own value."""
+    """Where only one side has a range, the other stands at the scenario's own value.
+
+    If the scenario has none, the range holds at every stage but that of the other side.
+    """
     start, end = _read(blend.start, scenario), _read(blend.end, scenario)
     blended = {}
     for keys, found in (start | end).items():
         own = setting_at(scenario, keys)
+        if (
+            own is None
+            and keys not in (end if blend.share == 1 else start)
+            and blend.share in (0, 1)
+        ):
+            continue
         fixed = found if own is None else Range(own, own, found.is_whole)
         pairs = zip(start.get(keys, fixed)[:2], end.get(keys, fixed)[:2], strict=True)
         ends = [min(max(a + blend.share * (b - a), min(a, b)), max(a, b)) for a, b in pairs]

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple, cast
 import gymnasium
 
 from ecogym.deciders.policy import Layout
+from ecogym.envs.worlds import Worlds
 from ecogym.errors import EcogymError
 from ecogym.tasks.full_seats import FullSeats
 from ecogym.tasks.rewards import THRIVE, Reward
 
 # The attributes in which the wrappers and adapters of SB3, Gymnasium, PettingZoo, RLlib and ecogym
 # keep what they wrap. Vector envs keep a list in `envs`.
-_INNER = ("venv", "env", "par_env", "aec_env", "source", "ecosystem")
+_INNER = ("venv", "env", "par_env", "aec_env", "source", "ecosystem", "worlds")
 _STEPPING = ("reset", "step", "step_async", "step_wait", "observe", "last")
 _LIBRARIES = ("gymnasium", "pettingzoo", "ray", "stable_baselines3", "sb3_contrib")
 # These change no observation and no action. VecNormalize does, and `sb3.export` folds it in.
@@ -129,6 +130,9 @@ def _reward_in(chain: list[Any]) -> str | dict[str, float] | None:
             return _described(task.reward)
         if isinstance(link, FullSeats):
             return _described(link.reward)
+        if isinstance(link, Worlds):
+            first, *others = (_described(it.reward) for it in link._groups.values())
+            return first if all(it == first for it in others) else None
     return None
 
 

@@ -166,6 +166,10 @@ class Store:
     def scenario_of(self, number: int) -> Scenario:
         return self.scenario
 
+    def shared_scenario(self) -> Scenario:
+        """The settings that hold in every world."""
+        return self.scenario
+
     def _refuse_clashing_columns(self) -> None:
         if not self.declared:
             return

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from ecogym.errors import EcogymError
 from ecogym.scenario.scenario import Scenario
+from ecogym.settings import Settings
 from ecogym.world.mechanisms.base import Mechanism
 from ecogym.world.records import Table
 from ecogym.world.store import Capacity, Store
@@ -39,6 +41,9 @@ class UnlikeWorlds(Store):
 
     def scenario_of(self, number: int) -> Scenario:
         return self.scenarios[number]
+
+    def shared_scenario(self) -> Scenario:
+        return cast(Scenario, _shared(self.scenarios, "world.scenario"))
 
     def reserve(self, capacity: Capacity, scenario: Scenario | None = None) -> None:
         held = self.rules
@@ -75,6 +80,31 @@ class UnlikeWorlds(Store):
         self._set_rules(stored["rules"])
         self.restore(stored)
         self.survey_land(np.flatnonzero(self.tables.sites["rows"]))
+
+
+class _Shared:
+    """Stands for a table of settings in all worlds, and gives only those in which they agree."""
+
+    def __init__(self, tables: list[Settings], name: str) -> None:
+        self._tables, self._name = tables, name
+
+    def __getattr__(self, key: str) -> Any:
+        return _shared([getattr(it, key) for it in self._tables], f"{self._name}.{key}")
+
+
+def _shared(values: list[Any], name: str) -> Any:
+    first = values[0]
+    if all(it is first for it in values):
+        return first
+    if isinstance(first, Settings):
+        return _Shared(values, name)
+    if isinstance(first, dict):
+        return {key: _shared([it[key] for it in values], f"{name}[{key!r}]") for key in first}
+    if callable(first):
+        return lambda *given, **named: _shared([it(*given, **named) for it in values], name)
+    if any(it != first for it in values):
+        raise EcogymError(f"{name} differs between the worlds. Use world.scenario_of(number).")
+    return first
 
 
 def _copy(source: Store, number: int, target: Store, place: int) -> None:

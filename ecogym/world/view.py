@@ -174,8 +174,11 @@ class WorldView:
 
     @property
     def scenario(self) -> Scenario:
-        """The rules of these worlds. `scenario.tick` is the length of a tick in seconds."""
-        return self._worlds.scenario
+        """The rules of these worlds. `scenario.tick` is the length of a tick in seconds.
+
+        To read a setting in which they differ is an error. See `scenario_of`.
+        """
+        return self._worlds.shared_scenario()
 
     def scenario_of(self, world: int) -> Scenario:
         """The rules of world number `world`, with what `randomise` drew and changes made."""

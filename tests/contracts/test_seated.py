@@ -27,6 +27,8 @@ def test_pettingzoos_checks_pass(env_id, seats):
         return ecogym.make_parallel(env_id, seats={"rabbit": seats}, **OPTIONS)
 
     parallel_api_test(make(), 100)
+    (aec := ecogym.make_aec(env_id, seats={"rabbit": seats}, **OPTIONS)).reset(seed=0)
+    assert aec.observe(aec.possible_agents[-1]).any() == (seats < FOUNDERS)
     parallel_seed_test(make, 50)
     api_test(ecogym.make_aec(env_id, seats={"rabbit": seats}, **OPTIONS), 20)
 

@@ -103,7 +103,9 @@ def test_a_dense_module_acts_as_its_policy_does(masked):
     scores = module(torch.from_numpy(observations)).detach().numpy()
     allowed = np.where(masks, scores, -np.inf).argmax(axis=1)
     assert (allowed != scores.argmax(axis=1)).any()
-    found = ecogym.as_policy(module, worlds, masked=masked).act(observations, masks)
+    policy = ecogym.as_policy(module, worlds, masked=masked)
+    assert policy.card["reward"] == "classic"
+    found = policy.act(observations, masks)
     assert found.tolist() == (allowed if masked else scores.argmax(axis=1)).tolist()
 
 

@@ -289,9 +289,9 @@ def test_a_species_that_has_died_out_counts_as_zero_steps_and_not_as_nan():
     assert counts[1:] == [0, 0]
 
 
-@pytest.mark.parametrize("seats", [None, {"rabbit": 40}])
+@pytest.mark.parametrize("seats", [None, {"rabbit": 10}])
 def test_a_runner_has_many_randomised_worlds_and_counts_the_successes_of_their_lives(seats):
-    options = {"scenario": BRIEF, "duration": 8, "randomise": {"terrain.depth": (70, 90)}}
+    options = {"scenario": BRIEF, "duration": 25, "randomise": {"terrain.depth": (70, 90)}}
     options |= {"seats": seats} if seats else {"species": ["rabbit"]}
     config = configure_rllib(PPOConfig(), "EcosystemPriority-v0", num_worlds=3, **options)
     runner = runner_of(config.env_runners(num_env_runners=0).debugging(seed=0))
@@ -300,5 +300,5 @@ def test_a_runner_has_many_randomised_worlds_and_counts_the_successes_of_their_l
     assert len({it._world().scenario_of(0).terrain.depth for it in envs}) == len(episodes) == 3
     lives = [life for it in episodes for life in it.agent_episodes.values()]
     successes = [life.get_infos(-1)["is_success"] for life in lives if len(life)]
-    assert 0 < sum(successes) < len(successes)
+    assert 0 < sum(successes) < len(successes) > 3 * 10
     assert runner.get_metrics()["curriculum"]["successes"] == sum(successes)

@@ -8,8 +8,9 @@ import gymnasium
 from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
-from ecogym.envs.ecosystem import EcosystemEnv, parallel_env
+from ecogym.envs.ecosystem import EcosystemEnv
 from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT, known_id, make_parallel, make_vec
+from ecogym.envs.seated import LivesEnv
 from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.scenario.scenario import Scenario
 from ecogym.training.rllib.runners import ArenaRunner, EcosystemRunner
@@ -49,8 +50,6 @@ def configure_rllib(config: Config, env_id: str, **options: Any) -> Config:
     if options.get("species") is None and options.get("seats") is None:
         driven = {choose("species", it, scenario.species) for it in options.get("deciders") or {}}
         options["species"] = [it for it in scenario.species if it not in driven]
-    if options.get("reuse_seats"):
-        raise EcogymError("RLlib lets no agent return, and so takes no reuse_seats.")
     species = make_parallel(name, **options).species
     config.environment(MultiAgentEcosystem, env_config=MULTI_AGENT[name] | options)
     config.env_runners(env_runner_cls=EcosystemRunner)
@@ -65,6 +64,14 @@ def module_of(agent: Any, *_: Any, **__: Any) -> str:
     return EcosystemEnv.species_of(agent)
 
 
+def _ecosystem(
+    action: str = "priority", seats: Any = None, **options: Any
+) -> EcosystemEnv | LivesEnv:
+    if seats is None:
+        return EcosystemEnv(action=action, **options)
+    return LivesEnv("priority", action=action, seats=seats, **options)
+
+
 class MultiAgentEcosystem(MultiAgentEnv):
     """`EcosystemEnv`, whose arguments are in `config`, as RLlib wants it.
 
@@ -74,7 +81,7 @@ class MultiAgentEcosystem(MultiAgentEnv):
 
     def __init__(self, config: Mapping[str, Any] | None = None) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self.ecosystem = parallel_env(**(config or {}))
+        self.ecosystem = _ecosystem(**(config or {}))
         if not hasattr(self.ecosystem, "layout"):
             raise EcogymError("Under RLlib, all species have the same action and observation.")
         self.layout, self.render_mode = self.ecosystem.layout, self.ecosystem.render_mode
@@ -108,7 +115,7 @@ class MultiAgentEcosystem(MultiAgentEnv):
                 infos[agent]["is_success"] = agent in self._mated
         newborns = observations.keys() - action_dict.keys()
         for agent in newborns:
-            infos[agent]["newborn"] = True
+            infos[agent]["newborn"] = True  # or, with seats, newly seated
         # RLlib ends an episode once all the agents that it knows are dead, whoever has just been
         # born. Those newborns never become agents.
         extinct = all(terminated[agent] for agent in action_dict)

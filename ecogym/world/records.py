@@ -1,5 +1,6 @@
 """Tables of named fields. A class declares a row once, for NumPy and for the type checker."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, TypeAlias, get_type_hints
 
 import numpy as np
@@ -16,6 +17,8 @@ Float32 = Annotated[float, np.float32]
 Float64 = Annotated[float, np.float64]
 
 Table: TypeAlias = NDArray[Any]
+
+LARGE_TABLE = 64 * 2**20  # bytes
 
 
 class Record:
@@ -39,12 +42,24 @@ class Record:
         return np.zeros(shape, cls.dtype)
 
 
-def side_by_side(worlds: int, *tables: tuple[Any, int]) -> list[Table]:
-    """Zeroed tables, each of a dtype with so many rows for each world, in one block of memory.
+def side_by_side(worlds: int, *tables: tuple[Any, int], old: Sequence[Table] = ()) -> list[Table]:
+    """Tables, each of a dtype with so many rows for each world. They are zeroed, or from `old`.
 
-    NumPy asks for huge pages only for large blocks, and small pages slow a sweep over many worlds.
-    Each table begins on a cache line.
+    Most share one block of memory: NumPy asks for huge pages only for large blocks, and small pages
+    slow a sweep over many worlds. A large table has its own block, and is taken from the same place
+    in `old` if its shape is the same, so that a growing world never holds its land twice.
     """
+    large: dict[int, Table] = {}
+    for place, (dtype, rows) in enumerate(tables):
+        if np.dtype(dtype).itemsize * rows * worlds >= LARGE_TABLE:
+            fits = old and old[place].shape == (worlds, rows)
+            large[place] = old[place] if fits else _in_one_block(worlds, [(dtype, rows)])[0]
+    small = iter(_in_one_block(worlds, [it for at, it in enumerate(tables) if at not in large]))
+    return [large[place] if place in large else next(small) for place in range(len(tables))]
+
+
+def _in_one_block(worlds: int, tables: list[tuple[Any, int]]) -> list[Table]:
+    """Each begins on a cache line."""
     starts = [0]
     for dtype, rows in tables:
         lines = -(-np.dtype(dtype).itemsize * rows * worlds // CACHE_LINE)

@@ -1,6 +1,6 @@
 """Storage for a batch of worlds: the core's tables and those of its mechanisms."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -89,7 +89,9 @@ class Store:
         self._allocate(scenario, capacity, rules.sites(scenario, count))
         self._refuse_clashing_columns()
 
-    def _allocate(self, scenario: Scenario, capacity: Capacity, sites: Table) -> None:
+    def _allocate(
+        self, scenario: Scenario, capacity: Capacity, sites: Table, old: Sequence[Table] = ()
+    ) -> None:
         # Zeroed memory costs nothing until it is written, so the bounds here can be generous.
         litter = max([capacity.litter, *(it.largest_litter for it in scenario.species.values())])
         self.scenario, self.capacity = scenario, capacity
@@ -108,6 +110,7 @@ class Store:
                 *index_sizes(capacity.animals),
                 *index_sizes(capacity.plants),
                 *index_sizes(capacity.cells),
+                old=old,
             ),
         )
         self.animals = self.tables.animals.reshape(-1)
@@ -233,8 +236,10 @@ class Store:
         if enough == self.capacity and scenario is None:
             return
         before, held = dict(vars(self)), dict(self._in_use())
+        # New rules get new tables throughout, so that a change that fails can go back to the old.
+        old = () if scenario else self.tables[Tables._fields.index("cells") :]
         try:
-            self._allocate(scenario or self.scenario, enough, self.tables.sites)
+            self._allocate(scenario or self.scenario, enough, self.tables.sites, old)
             for name, table in held.items():
                 self._whole(name)[:, : table.shape[1]] = table
         except BaseException:

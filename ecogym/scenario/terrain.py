@@ -10,7 +10,7 @@ from ecogym.scenario.basics import SQUARE_METRES_PER_HECTARE
 from ecogym.scenario.heightmap import HeightmapSetting
 from ecogym.settings import Settings
 
-MAX_CELLS = 100_000_000
+MAX_CELLS = 300_000_000
 
 
 class Terrain(Settings):

@@ -1,10 +1,13 @@
+import numba
 import numpy as np
 import pytest
 from scenes import SMALL_MEADOW, Scene
 from scipy import ndimage, spatial
 
 import ecogym
+from ecogym.world.chance import branch, uniform
 from ecogym.world.codes import Ground
+from ecogym.world.land.noise import layered_noise, perlin
 
 
 def land(seed=0, **terrain):
@@ -30,6 +33,34 @@ def test_the_terrain_seed_fixes_the_land_and_otherwise_the_world_seed_does():
 )
 def test_each_noise_setting_roughens_the_land(rougher):
     assert roughness(**rougher) > 1.4 * roughness()
+
+
+@numba.njit
+def noise_cell_by_cell(key, row, columns, stride):
+    levels = np.zeros(columns)
+    for column in range(columns):
+        x, y = (column + 0.5) * stride, (row + 0.5) * stride
+        for octave, (amplitude, frequency) in enumerate(((1.0, 1.0), (0.5, 3.0))):
+            layer = branch(key, octave)
+            shift = uniform(layer, 0)
+            levels[column] += amplitude * perlin(
+                layer, x * frequency + shift, y * frequency + shift
+            )
+    return np.clip(0.5 + 0.7 * levels / np.sqrt(1.25), 0, 1)
+
+
+@numba.njit
+def noise_by_row(key, row, columns, stride):
+    levels = np.full(columns, np.nan)
+    layered_noise(key, row, stride, 2, 0.5, 3.0, levels)
+    return levels
+
+
+@pytest.mark.parametrize(("columns", "stride"), [(1, 0.1), (500, 1e-6), (500, 0.03), (500, 7.3)])
+def test_a_row_of_noise_is_exactly_that_of_its_cells(columns, stride):
+    for row in (0, 1, 9999):
+        arguments = (12345, row, columns, stride)
+        assert np.array_equal(noise_by_row(*arguments), noise_cell_by_cell(*arguments))
 
 
 def test_height_water_and_steep_ground():

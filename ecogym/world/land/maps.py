@@ -29,18 +29,18 @@ def noise_map(site: np.void, settings: object) -> NDArray[np.float32]:
     shape = Sigmoid.table(1)
     shape[0] = tuple(getattr(settings, name) for name in Sigmoid.dtype.names or ())
     values = np.empty((site["rows"], site["columns"]), np.float32)
-    _paint(values, shape, site["cell_size"], site["landscape"]["seed"])
+    _paint(values, np.empty(site["columns"]), shape, site["cell_size"], site["landscape"]["seed"])
     return values
 
 
 @kernel
-def _paint(values: Table, shapes: Table, cell_size: float, seed: int) -> None:
+def _paint(values: Table, noise: Table, shapes: Table, cell_size: float, seed: int) -> None:
     shape: Sigmoid = shapes[0]
     key, stride = branch(branch(seed, Purpose.MAPS.value), shape.pattern), cell_size / shape.scale
     for row in range(values.shape[0]):
+        layered_noise(key, row, stride, 1, 0.0, 1.0, noise)
         for column in range(values.shape[1]):
-            noise = layered_noise(key, (column + 0.5) * stride, (row + 0.5) * stride, 1, 0.0, 1.0)
-            share = 1 / (1 + math.exp(-(noise - shape.threshold) * shape.dispersion))
+            share = 1 / (1 + math.exp(-(noise[column] - shape.threshold) * shape.dispersion))
             values[row, column] = min(max(shape.low + share * (shape.high - shape.low), 0.0), 1.0)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecogym.jit.decorators import allocating, compiled
-from ecogym.jit.intrinsics import prefetch
+from ecogym.jit.intrinsics import prefetch, wide
 from ecogym.world.chance import branch, uniform
 from ecogym.world.codes import NOBODY
 from ecogym.world.land.ground import can_stand, prefetch_cell
@@ -18,6 +18,7 @@ PATCH_SIZE = 60.0  # m between the patches that clustering makes
 _PACKING = 0.6  # the spacing first tried, against that of a square lattice over the whole world
 _PATIENCE = 30  # darts that land too near others, in a row, before the spacing shrinks
 _LOOK_AHEAD = 8  # darts
+_MANY = 1000  # points, whose land may not be in the cache
 _SHRINKING = 0.85
 _LEAST_WELCOME = 0.01  # so that a world that lies wholly between patches still fills
 
@@ -38,13 +39,15 @@ def scatter(
     placed = darts = misses = 0
     while placed < count:
         darts += 1
-        dart, soon = branch(key, darts), branch(key, darts + _LOOK_AHEAD)
-        next_x, next_y = uniform(soon, 0) * width, uniform(soon, 1) * depth
-        prefetch_cell(site, cells, next_x, next_y)
-        for row in range(int(next_y / bucket_size), int(next_y / bucket_size) + 3):
-            prefetch(buckets, row * newest_in.shape[1] + int(next_x / bucket_size) + 1)
+        if count > _MANY:
+            soon = branch(key, darts + _LOOK_AHEAD)
+            next_x, next_y = uniform(soon, 0) * width, uniform(soon, 1) * depth
+            prefetch_cell(site, cells, next_x, next_y)
+            for row in range(int(next_y / bucket_size), int(next_y / bucket_size) + 3):
+                prefetch(buckets, row * newest_in.shape[1] + int(next_x / bucket_size) + 1)
+        dart = branch(key, darts)
         points[placed, 0], points[placed, 1] = uniform(dart, 0) * width, uniform(dart, 1) * depth
-        x, y = points[placed, 0], points[placed, 1]
+        x, y = wide(points[placed, 0]), wide(points[placed, 1])
         if not can_stand(site, cells, x, y):
             continue
         if clustering > 0 and uniform(dart, 2) > _welcome(key, x, y, clustering):

@@ -1,6 +1,8 @@
 """Making the land: hills, water, steep ground and trees."""
 
-from ecogym.jit.decorators import allocating, compiled
+import numpy as np
+
+from ecogym.jit.decorators import allocating, compiled, inlined
 from ecogym.jit.intrinsics import unsigned, wide
 from ecogym.scenario.basics import SQUARE_METRES_PER_HECTARE
 from ecogym.world.chance import Purpose, branch, uniform
@@ -30,22 +32,20 @@ def shape_land(site: Site, cells: Table, has_levels: bool) -> None:
         _plant_trees(site, cells, branch(key, 2))
 
 
-@compiled
+@allocating
 def raise_hills(site: Site, cells: Table, key: int, has_levels: bool) -> None:
     land = site.landscape
     if land.height_multiplier == 0 and land.water_level == 0:
         for number in range(unsigned(site.columns * site.rows)):
             cells[number].height, cells[number].ground = 0.0, Ground.LAND
         return
-    stride = site.cell_size / land.scale
+    stride, noise = site.cell_size / land.scale, np.empty(site.columns)
     for row in range(site.rows):
+        if not has_levels:
+            layered_noise(key, row, stride, land.octaves, land.persistence, land.lacunarity, noise)
         for column in range(site.columns):
-            x, y = (column + 0.5) * stride, (row + 0.5) * stride
-            cell = cells[row * site.columns + column]
-            if has_levels:
-                level = wide(cell.height)
-            else:
-                level = layered_noise(key, x, y, land.octaves, land.persistence, land.lacunarity)
+            cell = cells[unsigned(row * site.columns + column)]
+            level = wide(cell.height) if has_levels else noise[column]
             if land.lake_radius + land.rim > 0:
                 level = _valley_level(site, column, row, level)
             cell.height = level * land.height_multiplier
@@ -83,25 +83,32 @@ def mark_steep_ground(site: Site, cells: Table) -> None:
         south, north = max(row - 1, 0), min(row + 1, site.rows - 1)
         for column in range(columns):
             west, east = max(column - 1, 0), min(column + 1, columns - 1)
-            eastward = cells[row * columns + east].height - cells[row * columns + west].height
-            northward = cells[north * columns + column].height
-            northward -= cells[south * columns + column].height
-            rise = length(eastward / max(east - west, 1), northward / max(north - south, 1))
-            cell = cells[row * columns + column]
+            eastward = cells[unsigned(row * columns + east)].height
+            eastward -= cells[unsigned(row * columns + west)].height
+            northward = cells[unsigned(north * columns + column)].height
+            northward -= cells[unsigned(south * columns + column)].height
+            rise = length(eastward * _per_cell(east - west), northward * _per_cell(north - south))
+            cell = cells[unsigned(row * columns + column)]
             if cell.ground == Ground.LAND and rise > site.landscape.max_slope * site.cell_size:
                 cell.ground = Ground.STEEP
+
+
+@inlined
+def _per_cell(span: int) -> float:
+    """For a difference across two cells, or at the edge across one."""
+    return 0.5 if span == 2 else 1.0
 
 
 @allocating
 def _plant_trees(site: Site, cells: Table, key: int) -> None:
     land = 0
-    for number in range(site.columns * site.rows):
+    for number in range(unsigned(site.columns * site.rows)):
         land += cells[number].ground == Ground.LAND
     hectares = land * site.cell_size**2 / SQUARE_METRES_PER_HECTARE
     missing = min(round(site.landscape.tree_density * hectares), land // 2)
     while missing > 0:  # two points can share a cell
         points = scatter(site, cells, missing, site.landscape.tree_clustering, key)
         for number in range(len(points)):
-            cell = cell_at(site, cells, points[number, 0], points[number, 1])
+            cell = cell_at(site, cells, wide(points[number, 0]), wide(points[number, 1]))
             missing -= cell.ground == Ground.LAND
             cell.ground = Ground.TREE

@@ -44,6 +44,11 @@ def where(conditions: Any, values: Any, others: Any) -> Any:
     raise NotImplementedError("only compiled code can call this")
 
 
+def lower(values: Any, others: Any) -> Any:
+    """The lower of two int32s, in each lane."""
+    raise NotImplementedError("only compiled code can call this")
+
+
 def least(values: Any) -> int:
     """Of int32 values."""
     raise NotImplementedError("only compiled code can call this")
@@ -74,7 +79,7 @@ def _define(symbol: Callable[..., Any], on_floats: Any, on_integers: Any, compar
             return _Lanes(types.boolean) if compares else left
         return None
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         (kind, other), (left, right) = signature.args, values
         if other != kind:
             right = _spread(builder, context.cast(builder, right, other, kind.dtype))
@@ -82,7 +87,7 @@ def _define(symbol: Callable[..., Any], on_floats: Any, on_integers: Any, compar
         return build(builder, left, right)
 
     type_callable(symbol)(lambda context: result)
-    lower_builtin(symbol, _Lanes, types.Any)(lower)
+    lower_builtin(symbol, _Lanes, types.Any)(emit)
 
 
 def _define_comparison(symbol: Callable[..., Any], sign: str) -> None:
@@ -107,9 +112,9 @@ _define_comparison(operator.ge, ">=")
 _define_comparison(operator.ne, "!=")
 
 
-def _call(builder: Any, name: str, result: Any, argument: Any) -> Any:
-    signature = ir.FunctionType(result, [argument.type])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [argument])
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    signature = ir.FunctionType(result, [it.type for it in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
 def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -145,6 +150,10 @@ def _alike(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return _spread(builder, context.cast(builder, values[0], signature.args[0], types.int32))
 
 
+def _lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return _call(builder, f"llvm.smin.v{LANES}i32", values[0].type, *values)
+
+
 def _least(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     found = _call(builder, f"llvm.vector.reduce.smin.v{LANES}i32", ir.IntType(32), values[0])
     return builder.sext(found, ir.IntType(64))
@@ -165,5 +174,7 @@ type_callable(where)(lambda context: lambda conditions, values, others: values)
 lower_builtin(where, _Lanes, _Lanes, _Lanes)(
     lambda context, builder, signature, values: builder.select(*values)
 )
+type_callable(lower)(lambda context: lambda values, others: _WORDS)
+lower_builtin(lower, _Lanes, _Lanes)(_lower)
 type_callable(least)(lambda context: lambda values: types.int64)
 lower_builtin(least, _Lanes)(_least)

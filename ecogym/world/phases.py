@@ -54,7 +54,7 @@ def advance(world: World, scratch: Scratch, phases: int, part: int, parts: int) 
         index_animals(world, scratch.spots)
     if phases & Phase.SENSE.value:
         first_slot, end_slot = _share(site.animal_grid.count, part, parts)
-        sense(world, first_slot, end_slot)
+        sense(world, scratch.looks, first_slot, end_slot)
 
 
 @inlined

@@ -332,6 +332,7 @@ class Scratch(NamedTuple):
     spots: Table  # Spot, on their way into an index
     queue: Table  # Queued
     nodes: Table  # paths.Node
+    looks: Table  # senses.Look
 
 
 @pasted

@@ -15,6 +15,7 @@ from ecogym.scenario.genes import GeneSettings
 from ecogym.scenario.scenario import Scenario
 from ecogym.world import columns as named_columns
 from ecogym.world import rules
+from ecogym.world.animals.senses import look_table
 from ecogym.world.building import Start, build_worlds
 from ecogym.world.codes import CAUSES, NOBODY, Ground, State, names
 from ecogym.world.columns import Column, named
@@ -120,6 +121,7 @@ class Store:
                 Spot.table(max(capacity)),
                 Queued.table(max(capacity.animals, QUEUE_LENGTH)),
                 Node.table(WINDOW * WINDOW),
+                look_table(),
             )
             for _ in range(self.threads)
         ]

@@ -5,6 +5,7 @@ import pytest
 from scenes import Scene
 
 import ecogym
+from ecogym.world.animals.senses import BATCH
 from ecogym.world.codes import Gene
 from ecogym.world.tick import refresh
 
@@ -69,6 +70,35 @@ def test_the_nearest_visible_food_is_chosen_over_a_nearer_hidden_one():
     for x, y in ((49, 41), (41, 56), (41, 52)):
         scene.plant("mushroom", x, y)
     assert (scene[rabbit].food["x"], scene[rabbit].food["y"]) == (41, 52)
+
+
+def test_each_of_a_crowd_looks_past_as_many_hidden_plants_as_it_must():
+    scene = Scene()
+    scene.shape((44, 46), (0, 40), ground="tree")
+    places = [(41, 31), (41, 61), (71, 71)] * BATCH
+    rabbits = [scene.put("rabbit", *place) for place in places]
+    for x, y in ((49, 31), (50, 31), (51, 31), (41, 19), (49, 61)):
+        scene.plant("mushroom", x, y)
+    found = [(scene[it].food["x"], scene[it].food["y"]) for it in rabbits]
+    assert found == [(41, 19), (49, 61), (0, 0)] * BATCH
+
+
+@pytest.mark.parametrize(("plant_x", "hunts"), [(44, False), (50, True)])
+def test_an_omnivore_takes_the_nearer_of_a_plant_and_prey(plant_x, hunts):
+    scene = Scene(species={"wolf": {"eats": {"mushroom": 1}}})
+    wolf = scene.put("wolf", 40, 40)
+    scene.put("rabbit", 47, 40)
+    scene.plant("mushroom", plant_x, 40)
+    assert (scene[wolf].hunting, scene[wolf].food["x"]) == (hunts, min(plant_x, 47))
+
+
+@pytest.mark.parametrize(("x", "y", "facing"), [(1, 41, 90), (79, 41, 90), (41, 1, 0), (41, 79, 0)])
+def test_a_line_of_sight_along_an_edge_is_clear_beside_a_wall(x, y, facing):
+    scene = Scene()
+    scene.shape((2, 78), (2, 78), height=30)
+    rabbit = scene.put("rabbit", x, y, facing)
+    scene.put("wolf", *((x, y + 16) if facing else (x + 16, y)))
+    assert scene.perceives(rabbit, "threat")
 
 
 def test_food_across_a_river_is_ignored_but_a_wolf_there_is_not():

@@ -11,13 +11,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ecogym.jit.decorators import compiled, inlined
-from ecogym.jit.intrinsics import look_ahead, prefetch, prefetch_lines, signed, unsigned, wide
-from ecogym.jit.simd import LANES, NO_LANE, alike, lanes, least, ranks, share_bits, where
+from ecogym.jit.intrinsics import (
+    look_ahead,
+    prefetch,
+    prefetch_line,
+    prefetch_lines,
+    signed,
+    unsigned,
+    wide,
+)
+from ecogym.jit.simd import LANES, NO_LANE, alike, lanes, least, lower, ranks, share_bits, where
 from ecogym.scenario.basics import MAX_KINDS
 from ecogym.world.codes import NOBODY, Claim, Gene, State
-from ecogym.world.land.ground import can_see, cell_at, length, prefetch_cell
+from ecogym.world.land.ground import can_see, cell_at, length, prefetch_cell, prefetch_way
 from ecogym.world.plants import is_standing
-from ecogym.world.records import Table
+from ecogym.world.records import Int32, Record, Table
 from ecogym.world.space.index import (
     FEW_SPOTS,
     buckets_around,
@@ -39,7 +47,8 @@ _WATCH = 60.0  # m within which an anchored predator keeps track of its prey
 _LONGEST_DOZE = 10**6  # ticks
 _MANY = 10_000  # animals, whose land is too large for the cache
 _LOOK_AHEAD = 3  # animals
-_GLANCES = 6  # points along a sight line that are prefetched
+BATCH = 32  # animals that look for plants and water together
+_LINE_OF_ROWS = 2  # of the cache, in a block of an index
 
 
 class Query(NamedTuple):
@@ -49,6 +58,19 @@ class Query(NamedTuple):
     hearing: float  # m
     region: int  # in which it must lie
     own_row: int  # in an index of animals, the one that looks
+
+
+class Look(Record):
+    """An animal's search of an index, and the last spot that it has come to."""
+
+    row: Int32  # the animal's
+    rank: Int32  # these two are as `next_in_range` gives them
+    block: Int32
+
+
+def look_table() -> Table:
+    """Room for a batch's looks for plants, for water and for prey."""
+    return Look.table(3, BATCH)
 
 
 @inlined
@@ -83,60 +105,154 @@ def index_animals(world: World, spots: Table) -> None:
 
 
 @inlined
-def sense(world: World, first_slot: int, end_slot: int) -> None:
+def sense(world: World, looks: Table, first_slot: int, end_slot: int) -> None:
     """Bring the percepts of some animals up to date. Each animal writes to its own row only.
 
-    They take turns in the order of their index, so that one finds in the cache what the last used.
+    They go in the order of their index, so that one finds in the cache what the last used. Plants
+    and water are sought for a batch at a time: the processor then overlaps the animals' searches,
+    and loads their sight lines meanwhile.
     """
-    is_large = world.site.animal_count > _MANY
-    for slot in range(first_slot, end_slot):
-        if is_large and slot + 2 * _LOOK_AHEAD < end_slot:
-            later = row_in(world.animal_index, slot + 2 * _LOOK_AHEAD)
-            prefetch_lines(world.animals, later, LINES_IN_USE)
-            _prefetch_view(world, world.animals[row_in(world.animal_index, slot + _LOOK_AHEAD)])
-        row = row_in(world.animal_index, slot)
-        animal = world.animals[unsigned(row)]
-        species = world.species[animal.species]
-        if animal.anchored:
-            if world.site.tick >= animal.dozes_until:
-                _lie_in_wait(world, animal, species, row)
-            continue
-        region = ANY_REGION
-        if not world.site.is_whole:
-            region = cell_at(world.site, world.cells, animal.x, animal.y).region
-        hearing = wide(animal.genes[Gene.HEARING_RADIUS])
-        _sense_food(world, animal, species, Query(species.prey_tags, hearing, region, row))
-        _sense_water(world, animal, Query(ANY_SPOT, hearing, region, NOBODY))
-        forget(animal.mate)
-        if animal.ready:
-            mates = Query(ready_tag(animal), hearing * species.call_range, region, row)
-            _look_for_animal(world, animal, animal.mate, mates)
-        forget(animal.threat)
-        threats = Query(species.threat_tags, hearing, ANY_REGION, row)
-        _look_for_animal(world, animal, animal.threat, threats)
+    for_plants, for_water, for_prey = looks[0], looks[1], looks[2]
+    for first in range(first_slot, end_slot, BATCH):
+        grazers = drinkers = hunters = 0
+        for slot in range(first, min(first + BATCH, end_slot)):
+            if world.site.animal_count > _MANY and slot + 2 * _LOOK_AHEAD < end_slot:
+                _prefetch_after(world, slot)
+            row = row_in(world.animal_index, slot)
+            animal = world.animals[unsigned(row)]
+            species = world.species[animal.species]
+            if animal.anchored:
+                if world.site.tick >= animal.dozes_until:
+                    hunters = _begin_look(for_prey, hunters, row, True)
+                continue
+            if not _keeps_to_plant(world, animal):
+                forget(animal.food)
+                animal.hunting = False
+                grazers = _begin_look(for_plants, grazers, row, species.plant_tags != 0)
+                hunters = _begin_look(for_prey, hunters, row, species.prey_tags != 0)
+            if not _keeps_to_water(animal):
+                forget(animal.water)
+                drinkers = _begin_look(for_water, drinkers, row, True)
+            _sense_mate_and_threat(world, animal, species, row)
+        while grazers or drinkers:
+            grazers = _pick_spots(world, world.plant_index, for_plants, grazers, False)
+            drinkers = _pick_spots(world, world.shore_index, for_water, drinkers, True)
+            grazers = _check_spots(world, world.plant_index, for_plants, grazers, False)
+            drinkers = _check_spots(world, world.shore_index, for_water, drinkers, True)
+        for turn in range(hunters):
+            _sense_prey(world, signed(for_prey[turn].row))
 
 
 @inlined
-def _prefetch_view(world: World, animal: Animal) -> None:
-    """It will probably look along the same lines as in the last tick."""
-    prefetch_cell(world.site, world.cells, animal.x, animal.y)
-    if animal.state == State.GOING_TO_FOOD and not animal.hunting:
-        prefetch(world.plants, animal.food.row)
-    for last in (animal.food, animal.water):
-        if last.row != NOBODY:
-            east, north = (last.x - animal.x) / _GLANCES, (last.y - animal.y) / _GLANCES
-            for glance in range(1, _GLANCES + 1):
-                x, y = animal.x + glance * east, animal.y + glance * north
-                prefetch_cell(world.site, world.cells, x, y)
+def _prefetch_after(world: World, slot: int) -> None:
+    later = row_in(world.animal_index, slot + 2 * _LOOK_AHEAD)
+    prefetch_lines(world.animals, later, LINES_IN_USE)
+    soon = world.animals[row_in(world.animal_index, slot + _LOOK_AHEAD)]
+    prefetch_cell(world.site, world.cells, soon.x, soon.y)
+    prefetch(world.plants, soon.food.row * (soon.state == State.GOING_TO_FOOD))
 
 
 @inlined
-def _lie_in_wait(world: World, animal: Animal, species: SpeciesRules, row: int) -> None:
+def _sense_mate_and_threat(world: World, animal: Animal, species: SpeciesRules, row: int) -> None:
+    hearing = wide(animal.genes[Gene.HEARING_RADIUS])
+    forget(animal.mate)
+    if animal.ready:
+        call = hearing * species.call_range
+        mates = Query(ready_tag(animal), call, _region_of(world, animal), row)
+        _look_for_animal(world, animal, animal.mate, mates)
+    forget(animal.threat)
+    threats = Query(species.threat_tags, hearing, ANY_REGION, row)
+    _look_for_animal(world, animal, animal.threat, threats)
+
+
+@inlined
+def _sense_prey(world: World, row: int) -> None:
+    """After plants, as prey counts only if it is nearer."""
+    animal = world.animals[unsigned(row)]
+    species = world.species[animal.species]
+    hearing, region = wide(animal.genes[Gene.HEARING_RADIUS]), _region_of(world, animal)
+    if animal.anchored:
+        forget(animal.food)
+        animal.food.distance, hearing, region = _WATCH, _WATCH, ANY_REGION
+    prey = Query(species.prey_tags, hearing, region, row)
+    animal.hunting = _look_for_animal(world, animal, animal.food, prey) | animal.anchored
+    if animal.anchored:
+        _lie_in_wait(world.site, animal, species)
+
+
+@inlined
+def _region_of(world: World, animal: Animal) -> int:
+    if world.site.is_whole:
+        return ANY_REGION
+    return signed(cell_at(world.site, world.cells, animal.x, animal.y).region)
+
+
+@inlined
+def _begin_look(looks: Table, count: int, row: int, is_wanted: bool) -> int:
+    """Add a look to the first `count`, if it is wanted. Gives their new number."""
+    new = looks[unsigned(count)]
+    new.row, new.rank, new.block = row, NOTHING_YET, 0
+    return count + is_wanted
+
+
+@inlined
+def _pick_spots(world: World, index: Index, looks: Table, count: int, is_water: bool) -> int:
+    """Move each look on to its next spot in range. Keeps those that have one, and counts them."""
+    kept = 0
+    for turn in range(unsigned(count)):
+        old, new = looks[turn], looks[unsigned(kept)]
+        animal = world.animals[unsigned(old.row)]
+        query = _query(world, animal, is_water, signed(ANY_REGION))
+        radius = max(wide(animal.genes[Gene.VIEW_RADIUS]), query.hearing)
+        rank, number = next_in_range(index, animal, query, radius, _spot_of(old))
+        new.row, new.rank, new.block = old.row, rank, number
+        kept += rank != NO_LANE  # an `if` would have to wait for the search, and often guess wrong
+        prefetch_line(index.blocks, number, _LINE_OF_ROWS)
+    if not world.site.is_open:
+        for turn in range(unsigned(kept)):
+            _prefetch_sight_line(world, index, looks[turn])
+    return kept
+
+
+@inlined
+def _prefetch_sight_line(world: World, index: Index, picked: Look) -> None:
+    animal = world.animals[unsigned(picked.row)]
+    block, lane = index.blocks[unsigned(picked.block)], unsigned(picked.rank % LANES)
+    x, y = wide(block.x[lane]), wide(block.y[lane])
+    prefetch_way(world.site, world.cells, animal.x, animal.y, x, y)
+
+
+@inlined
+def _check_spots(world: World, index: Index, looks: Table, count: int, is_water: bool) -> int:
+    """End each look whose spot is perceived. Keeps the others, and counts them."""
+    kept = 0
+    for turn in range(unsigned(count)):
+        old, new = looks[turn], looks[unsigned(kept)]
+        animal = world.animals[unsigned(old.row)]
+        query = _query(world, animal, is_water, _region_of(world, animal))
+        percept = animal.water if is_water else animal.food
+        if not _perceive(world, index, animal, percept, query, _spot_of(old)):
+            new.row, new.rank, new.block = old.row, old.rank, old.block
+            kept += 1
+    return kept
+
+
+@inlined
+def _spot_of(picked: Look) -> tuple[int, int]:
+    return signed(picked.rank), signed(picked.block)
+
+
+@inlined
+def _query(world: World, animal: Animal, is_water: bool, region: int) -> Query:
+    if is_water:
+        return Query(ANY_SPOT, wide(animal.genes[Gene.HEARING_RADIUS]), region, NOBODY)
+    return Query(world.species[animal.species].plant_tags, DEAF, region, NOBODY)
+
+
+@inlined
+def _lie_in_wait(site: Site, animal: Animal, species: SpeciesRules) -> None:
     """An anchored predator strikes at prey that may be in reach after the next tick."""
-    site, food = world.site, animal.food
-    forget(food)
-    food.distance, animal.hunting = _WATCH, True
-    _look_for_animal(world, animal, food, Query(species.prey_tags, _WATCH, ANY_REGION, row))
+    food = animal.food
     ticks_away = (food.distance - species.reach) / (species.prey_speed * site.tick_length)
     if ticks_away > 1:
         animal.dozes_until = site.tick + int(min(ticks_away, _LONGEST_DOZE))
@@ -145,29 +261,24 @@ def _lie_in_wait(world: World, animal: Animal, species: SpeciesRules, row: int) 
 
 
 @inlined
-def _sense_food(world: World, animal: Animal, species: SpeciesRules, prey: Query) -> None:
+def _keeps_to_plant(world: World, animal: Animal) -> bool:
+    """It keeps to the plant that it set out for, even if a detour takes that out of sight."""
     food = animal.food
     if animal.state == State.GOING_TO_FOOD and food.row != NOBODY and not animal.hunting:
-        # It keeps to the plant that it set out for, even if a detour takes that out of sight.
         plant = world.plants[food.row]
         if is_standing(world.site, plant) and plant.x == food.x and plant.y == food.y:
             food.distance = length(food.x - animal.x, food.y - animal.y)
-            return
-    forget(food)
-    if species.plant_tags:
-        plants = Query(species.plant_tags, DEAF, prey.region, NOBODY)
-        look(world, world.plant_index, animal, food, plants)
-    animal.hunting = _look_for_animal(world, animal, food, prey)
+            return True
+    return False
 
 
 @inlined
-def _sense_water(world: World, animal: Animal, shores: Query) -> None:
+def _keeps_to_water(animal: Animal) -> bool:
     water = animal.water
     if animal.state == State.GOING_TO_WATER and water.row != NOBODY:
         water.distance = length(water.x - animal.x, water.y - animal.y)
-        return
-    forget(water)
-    look(world, world.shore_index, animal, water, shores)
+        return True
+    return False
 
 
 @inlined
@@ -203,21 +314,35 @@ def forget_everything(animal: Animal) -> None:
 @inlined
 def look(world: World, index: Index, animal: Animal, percept: Percept, query: Query) -> bool:
     """Put the nearest perceived spot into `percept`, if it is nearer than what is there."""
-    site, cells, hearing = world.site, world.cells, query.hearing
-    eye_height = world.species[animal.species].eye_height
-    radius = min(max(wide(animal.genes[Gene.VIEW_RADIUS]), hearing), wide(percept.distance))
+    radius = min(max(wide(animal.genes[Gene.VIEW_RADIUS]), query.hearing), wide(percept.distance))
     rank, number = NOTHING_YET, 0
     while True:
         rank, number = next_in_range(index, animal, query, radius, (rank, number))
         if rank == NO_LANE:
             return False
-        block, lane = index.blocks[unsigned(number)], unsigned(rank % LANES)
-        x, y = wide(block.x[lane]), wide(block.y[lane])
-        distance = length(x - animal.x, y - animal.y)
-        eye, target = (animal.x, animal.y, eye_height), (x, y, wide(block.height[lane]))
-        if is_perceived(site, cells, query, eye, target, distance):
-            percept.row, percept.distance, percept.x, percept.y = block.row[lane], distance, x, y
+        if _perceive(world, index, animal, percept, query, (rank, number)):
             return True
+
+
+@inlined
+def _perceive(
+    world: World,
+    index: Index,
+    animal: Animal,
+    percept: Percept,
+    query: Query,
+    spot: tuple[int, int],
+) -> bool:
+    """Put a spot that `next_in_range` gave into `percept`, unless it is hidden or out of reach."""
+    block, lane = index.blocks[unsigned(spot[1])], unsigned(spot[0] % LANES)
+    x, y = wide(block.x[lane]), wide(block.y[lane])
+    distance = length(x - animal.x, y - animal.y)
+    eye = (animal.x, animal.y, world.species[animal.species].eye_height)
+    target = (x, y, wide(block.height[lane]))
+    if not is_perceived(world.site, world.cells, query, eye, target, distance):
+        return False
+    percept.row, percept.distance, percept.x, percept.y = block.row[lane], distance, x, y
+    return True
 
 
 @inlined
@@ -256,7 +381,7 @@ def next_in_range(
             ahead = east_of * animal.heading_x + north_of * animal.heading_y
             noticed = (squared <= earshot) | (ahead * abs(ahead) >= squared * cone)
             rank = ranks(squared)
-            counts = noticed & (squared <= radius * radius) & (rank < best)
+            counts = noticed & (squared <= radius * radius)
             counts &= rank > after[0] - (number > after[1])
             # Tags and rows have cache lines of their own, and so are read only if they matter.
             if tags == ANY_SPOT:
@@ -265,7 +390,9 @@ def next_in_range(
                 counts &= share_bits(block.tags, signed(tags))
             if own_row != NOBODY:
                 counts &= lanes(block.row) != own_row
-            best = where(counts, rank, best)
-            best_numbers = where(counts, alike(number), best_numbers)
+            # Were `best` a part of `counts`, each block would have to wait for the one before.
+            rank = where(counts, rank, alike(NO_LANE))
+            best_numbers = where(rank < best, alike(number), best_numbers)
+            best = lower(rank, best)
     lowest = least(best)
     return lowest, least(where(best <= lowest, best_numbers, alike(NO_LANE)))

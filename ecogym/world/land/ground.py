@@ -8,6 +8,8 @@ from ecogym.world.codes import Ground
 from ecogym.world.records import Table
 from ecogym.world.state import Cell, Site
 
+_GLANCES = 8  # points along a line that are prefetched
+
 
 @inlined
 def length(x: float, y: float) -> float:
@@ -33,6 +35,14 @@ def prefetch_ground(site: Site, cells: Table, x: float, y: float) -> None:
 @inlined
 def prefetch_cell(site: Site, cells: Table, x: float, y: float) -> None:
     prefetch(cells, int(y * site.cells_per_metre) * site.columns + int(x * site.cells_per_metre))
+
+
+@inlined
+def prefetch_way(site: Site, cells: Table, x: float, y: float, to_x: float, to_y: float) -> None:
+    """Start loading cells along a straight line, without the one at its start."""
+    east, north = (to_x - x) * (1 / _GLANCES), (to_y - y) * (1 / _GLANCES)
+    for glance in range(1, _GLANCES + 1):
+        prefetch_cell(site, cells, x + glance * east, y + glance * north)
 
 
 @inlined
@@ -95,17 +105,20 @@ def can_see(
         return True
     sideways, upwards = (1 if columns > 0 else -1), (site.columns if rows > 0 else -site.columns)
     along, across = (sideways, upwards) if abs(columns) >= abs(rows) else (upwards, sideways)
+    across *= (columns != 0) & (rows != 0)  # a line along the edge has nothing beside it
     start = row * site.columns + column
-    line = cells[start].height + eye[2]
-    climb = (cells[start + rows * site.columns + columns].height + target[2] - line) / steps
+    line = cells[unsigned(start)].height + eye[2]
+    end = cells[unsigned(start + rows * site.columns + columns)]
+    climb = (end.height + target[2] - line) / steps
     drift = min(abs(columns), abs(rows)) / steps
     for step in range(1, steps):
         passed = int(step * drift)
         share = step * drift - passed
         here = start + step * along + passed * across
-        near, far = cells[unsigned(here)], cells[unsigned(here + across * (share > 0))]
+        near, far = cells[unsigned(here)], cells[unsigned(here + across)]
         top = near.height + share * (far.height - near.height)
-        in_tree = cells[unsigned(here + across * (share >= 0.5))].ground == Ground.TREE
+        # A comparison in place of this rounding is compiled to a jump, which is hard to predict.
+        in_tree = cells[unsigned(here + across * int(2 * share))].ground == Ground.TREE
         if top + in_tree * site.tree_height > line + step * climb:
             return False
     return True

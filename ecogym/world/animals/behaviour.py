@@ -13,12 +13,13 @@ from ecogym.world.animals.movement import (
 )
 from ecogym.world.animals.needs import can_drink, can_eat, can_flee, can_mate, is_spent, metabolise
 from ecogym.world.animals.senses import point_out
-from ecogym.world.codes import Claim, Intent, State
-from ecogym.world.land.ground import prefetch_ground
+from ecogym.world.codes import NOBODY, Claim, Intent, State
+from ecogym.world.land.ground import prefetch_ground, prefetch_way
 from ecogym.world.records import Table
 from ecogym.world.state import LINES_IN_USE, Animal, Scratch, Site, SpeciesRules, World
 
 _LOOK_AHEAD = 6  # rows
+_MANY = 100  # animals; a world with fewer is in the cache already, or is prefetched as an arena
 
 
 @inlined
@@ -27,10 +28,10 @@ def act(world: World, scratch: Scratch, first_row: int, end_row: int) -> None:
     site = world.site
     for row in range(first_row, end_row):
         animal = world.animals[row]
-        if row + _LOOK_AHEAD < end_row:
+        if site.animal_count > _MANY and row + _LOOK_AHEAD < end_row:
             soon = world.animals[row + _LOOK_AHEAD]
             prefetch_lines(world.animals, row + 2 * _LOOK_AHEAD, LINES_IN_USE)
-            prefetch_ground(site, world.cells, soon.x, soon.y)
+            prefetch_move(site, world.cells, soon)
         if animal.state == State.DEAD or animal.anchored:
             continue
         species = world.species[animal.species]
@@ -44,6 +45,16 @@ def act(world: World, scratch: Scratch, first_row: int, end_row: int) -> None:
         metabolise(site, animal, species)
         in_labour = animal.pregnant & (site.time >= animal.gives_birth_at)
         animal.due = (animal.claim != Claim.NOTHING) | in_labour | is_spent(animal)
+
+
+@inlined
+def prefetch_move(site: Site, cells: Table, animal: Animal) -> None:
+    """Start loading the cells that an animal will probably test in its next move."""
+    prefetch_ground(site, cells, animal.x, animal.y)
+    for_food, for_water = animal.intent == Intent.FOOD, animal.intent == Intent.WATER
+    goal = animal.food if for_food else animal.water
+    if (for_food | for_water) & (goal.row != NOBODY):
+        prefetch_way(site, cells, animal.x, animal.y, wide(goal.x), wide(goal.y))
 
 
 @inlined

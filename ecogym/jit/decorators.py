@@ -60,6 +60,12 @@ def inlined(function: Function) -> Function:
     return cast(Function, register_jitable(_nrt=False, forceinline=True, **_AS_HELPER)(function))
 
 
+def seldom_called(function: Function) -> Function:
+    """As `compiled`, but even an `inlined` caller does not force a copy of it into itself. That
+    shortens the first compile where a long function is called in many places."""
+    return cast(Function, register_jitable(_nrt=False, forceinline=False, **_AS_HELPER)(function))
+
+
 def allocating(function: Function) -> Function:
     return cast(Function, register_jitable(_nrt=True, **_AS_HELPER)(function))
 

@@ -6,6 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from ecogym.jit.decorators import compiled, kernel
+from ecogym.jit.intrinsics import signed
 from ecogym.tasks.arena import COUNTS, FIELDS
 from ecogym.world.animals.lives import express_genes, found
 from ecogym.world.building import Group
@@ -172,7 +173,7 @@ def replace_extra(site: Site, cells: Table, extra: Animal, species: SpeciesRules
     if anchored:
         x, y = extra.x, extra.y
     if can_stand(site, cells, x, y):  # or else try again in the next tick
-        found(site, extra, extra.species, species, x, y)
+        found(site, extra, signed(extra.species), species, x, y)
         if anchored:
             extra.anchored, extra.state = True, State.WAITING
             _set_urge(extra, 1.0)

@@ -4,7 +4,7 @@ import math
 from enum import IntEnum
 
 from ecogym.jit.decorators import allocating, allocating_kernel, compiled
-from ecogym.jit.intrinsics import wide
+from ecogym.jit.intrinsics import signed, wide
 from ecogym.world.animals.lives import found
 from ecogym.world.chance import Purpose, branch, key_for, uniform
 from ecogym.world.codes import NOBODY, Gene, Happening, State
@@ -97,7 +97,7 @@ def _place(world: World, group: Group) -> None:
             x, y = nearest_footing(site, world.cells, x, y)
         if group.is_plant:
             age = 2 * world.plant_kinds[group.kind].ripening_time * uniform(branch(key, 0), member)
-            add_plant(world, group.kind, x, y, site.time - age)
+            add_plant(world, signed(group.kind), x, y, site.time - age)
         else:
             _add_founder(world, group, x, y)
 
@@ -107,7 +107,7 @@ def _add_founder(world: World, group: Group, x: float, y: float) -> None:
     row = world.site.animal_count
     world.site.animal_count += 1
     animal = world.animals[row]
-    found(world.site, animal, group.kind, world.species[group.kind], x, y)
+    found(world.site, animal, signed(group.kind), world.species[group.kind], x, y)
     animal.decider = group.decider
     if group.anchored:
         animal.anchored = animal.ready = True

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ecogym.jit.decorators import compiled, inlined
-from ecogym.jit.intrinsics import wide
+from ecogym.jit.decorators import compiled, inlined, seldom_called
+from ecogym.jit.intrinsics import signed, wide
 from ecogym.scenario.basics import PLOT_SIZE
 from ecogym.world.chance import Purpose, branch, key_for, point_in_disk, uniform
 from ecogym.world.codes import NOBODY
@@ -48,7 +48,7 @@ def harvest(world: World, row: int) -> float:
 @inlined
 def remove_plant(world: World, row: int) -> None:
     site, plant = world.site, world.plants[row]
-    world.plot_counts[plot_of(site, plant.kind, plant.x, plant.y)] -= 1
+    world.plot_counts[_plot_under(site, plant)] -= 1
     plant.id, plant.next_free = NOBODY, site.first_free_plant
     site.first_free_plant = row
 
@@ -67,7 +67,7 @@ def add_plant(world: World, kind: int, x: float, y: float, appears_at: float) ->
     plant.id, plant.kind, plant.appears_at = site.next_plant_id, kind, appears_at
     plant.x, plant.y, plant.next_free = x, y, NOBODY
     site.next_plant_id += 1
-    world.plot_counts[plot_of(site, kind, plant.x, plant.y)] += 1
+    world.plot_counts[_plot_under(site, plant)] += 1
     return row
 
 
@@ -80,9 +80,9 @@ def spread_plants(world: World) -> None:
         kind = world.plant_kinds[plant.kind]
         if kind.spread_rate > 0 and is_standing(site, plant) and ripeness(site, plant, kind) >= 1:
             key = key_for(site, plant.id, Purpose.SPREADING)
-            failures = 0
+            x, y, failures = wide(plant.x), wide(plant.y), 0
             for seed in range(int(kind.spread_rate * elapsed + uniform(key, 0))):
-                took = _sow(world, plant.kind, wide(plant.x), wide(plant.y), branch(key, seed + 1))
+                took = _sow(world, signed(plant.kind), x, y, branch(key, seed + 1))
                 failures = 0 if took else failures + 1
                 if failures == MOST_FAILED_SEEDS:
                     break
@@ -108,7 +108,7 @@ def spring_from_shores(world: World) -> None:
                 break
 
 
-@compiled
+@seldom_called
 def _sow(world: World, kind: int, from_x: float, from_y: float, key: int) -> bool:
     """Drop a seed near a point. It takes if it falls on land in a plot that has room."""
     site, rules = world.site, world.plant_kinds[kind]
@@ -126,7 +126,7 @@ def _sow(world: World, kind: int, from_x: float, from_y: float, key: int) -> boo
     return bool(takes)
 
 
-@compiled
+@seldom_called
 def index_plants(world: World, spots: Table) -> None:
     site, count = world.site, 0
     for row in range(site.plant_count):
@@ -136,6 +136,11 @@ def index_plants(world: World, spots: Table) -> None:
             set_spot(spots[count], plant.x, plant.y, height, row, 1 << plant.kind)
             count += 1
     build_index(world.plant_index, site, spots, count)
+
+
+@inlined
+def _plot_under(site: Site, plant: Plant) -> int:
+    return plot_of(site, signed(plant.kind), wide(plant.x), wide(plant.y))
 
 
 @compiled

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from ecogym.jit.decorators import compiled, replaceable
+from ecogym.jit.decorators import compiled, replaceable, seldom_called
 from ecogym.jit.intrinsics import signed, wide
 from ecogym.world.animals.lives import die
 from ecogym.world.animals.needs import energy_share
@@ -18,7 +18,7 @@ from ecogym.world.state import Animal, Site, SpeciesRules, World
 _ROUNDING = 1.001
 
 
-@compiled
+@seldom_called
 def within_reach(
     site: Site, cells: Table, animal: Animal, x: float, y: float, reach: float
 ) -> bool:
@@ -58,7 +58,7 @@ def strike(variant: Any, world: World, row: int) -> None:
     if uniform(key, 0) >= chance:
         occupy(site, hunter, State.WAITING, species.recovery_time)
     elif not fights_off(variant, world, row, attackers, uniform(key, 1)):
-        die(world, hunter.food.row, Cause.PREDATION, row)
+        die(world, signed(hunter.food.row), Cause.PREDATION, row)
         eat_kill(variant, world, row)
 
 
@@ -77,9 +77,10 @@ def fights_off(variant: Any, world: World, row: int, attackers: int, luck: float
 @replaceable
 def eat_kill(variant: Any, world: World, row: int) -> None:
     hunter = world.animals[row]
-    prey = world.animals[hunter.food.row]
+    prey_row = signed(hunter.food.row)
+    prey = world.animals[prey_row]
     meat = world.species[prey.species].meat * prey.genes[Gene.SIZE]
-    eat(world, row, meat * world.species[hunter.species].prey_yield[prey.species], hunter.food.row)
+    eat(world, row, meat * world.species[hunter.species].prey_yield[prey.species], prey_row)
 
 
 @compiled

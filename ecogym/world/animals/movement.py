@@ -2,7 +2,7 @@
 
 import math
 
-from ecogym.jit.decorators import compiled, inlined
+from ecogym.jit.decorators import compiled, inlined, seldom_called
 from ecogym.jit.intrinsics import wide
 from ecogym.world.chance import Purpose, key_for, uniform
 from ecogym.world.land.ground import can_walk, length
@@ -46,7 +46,7 @@ def flee(site: Site, cells: Table, animal: Animal, stride: float) -> None:
         _swerve(site, cells, animal, stride, side)
 
 
-@compiled
+@seldom_called
 def _swerve(site: Site, cells: Table, animal: Animal, stride: float, side: int) -> None:
     """Take the free direction nearest to the heading, trying `side` first."""
     stride = min(stride, site.cell_size)

@@ -2,7 +2,8 @@
 
 import math
 
-from ecogym.jit.decorators import compiled, inlined
+from ecogym.jit.decorators import compiled, inlined, seldom_called
+from ecogym.jit.intrinsics import unsigned
 from ecogym.world.codes import NOBODY, Ground
 from ecogym.world.land.ground import can_walk
 from ecogym.world.records import Flag, Float32, Int32, Int64, Record, Table
@@ -25,7 +26,7 @@ class Node(Record):
     visited: Flag
 
 
-@compiled
+@seldom_called
 def plan_waypoint(
     site: Site, cells: Table, nodes: Table, queue: Table, animal: Animal, x: float, y: float
 ) -> bool:
@@ -103,9 +104,9 @@ def _can_step(site: Site, cells: Table, column: int, row: int, right: int, up: i
         return False
     here = row * site.columns + column
     return bool(
-        cells[here + up * site.columns + right].ground == Ground.LAND
-        and cells[here + right].ground == Ground.LAND
-        and cells[here + up * site.columns].ground == Ground.LAND
+        (cells[unsigned(here + up * site.columns + right)].ground == Ground.LAND)
+        & (cells[unsigned(here + right)].ground == Ground.LAND)
+        & (cells[unsigned(here + up * site.columns)].ground == Ground.LAND)
     )
 
 

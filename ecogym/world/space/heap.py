@@ -22,8 +22,7 @@ def pop(queue: Table, size: int) -> int:
     slot = 0
     while 2 * slot + 1 < last:
         child = 2 * slot + 1
-        if child + 1 < last and queue[child + 1].priority < queue[child].priority:
-            child += 1
+        child += (child + 1 < last) & (queue[child + 1].priority < queue[child].priority)
         if queue[last].priority <= queue[child].priority:
             break
         queue[slot] = queue[child]

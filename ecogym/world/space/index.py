@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ecogym.jit.decorators import compiled, inlined
+from ecogym.jit.decorators import compiled, inlined, seldom_called
 from ecogym.jit.intrinsics import signed, unsigned
 from ecogym.jit.simd import LANES
 from ecogym.world.records import Table
@@ -47,7 +47,7 @@ def row_in(index: Index, slot: int) -> int:
     return signed(index.blocks[number].row[lane])
 
 
-@compiled
+@seldom_called
 def build_index(index: Index, site: Site, spots: Table, count: int) -> None:
     """Fill `index` with the first `count` of `spots`."""
     if count > FEW_SPOTS:

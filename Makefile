@@ -67,6 +67,7 @@ ecology: .venv/demo-installed
 
 benchmark: pybullet .venv-peers/installed .venv-jax/installed .venv-vmas/installed
 	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/creatures.py
 	$(BIN)/python benchmarks/ant.py
 	$(BIN)/python benchmarks/recording.py

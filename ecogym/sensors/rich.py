@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 from ecogym.jit.decorators import compiled, inlined, kernel
-from ecogym.jit.intrinsics import wide
+from ecogym.jit.intrinsics import unsigned, wide
 from ecogym.sensors.base import CompiledSensor, bearing
 from ecogym.sensors.writing import (
     clip,
@@ -14,8 +14,8 @@ from ecogym.sensors.writing import (
     write_direction,
 )
 from ecogym.world.animals.senses import species_tag
-from ecogym.world.codes import GENE_NAMES, Gene
-from ecogym.world.land.ground import can_stand, cell_at, is_inside
+from ecogym.world.codes import GENE_NAMES, Gene, Ground
+from ecogym.world.land.ground import cell_at, is_inside, prefetch_cell
 from ecogym.world.records import Table
 from ecogym.world.space.index import count_within
 from ecogym.world.state import Animal, Index, Site, SpeciesRules, Tables, select
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 HALF_CROWD = 3.0  # n neighbours of its own kind within earshot are seen as n / (n + this)
 WHISKER_STEPS = 4  # cells along each of three rays that feel for obstacles
+_LOOK_AHEAD = 4  # animals
 _WHISKER = math.sqrt(0.5)  # the sine and cosine of the outer rays' angle, 45 degrees
 
 
@@ -50,6 +51,7 @@ class Rich(CompiledSensor):
 def _observe(tables: Tables, rows: Table, steering: bool, out: Table, first: int) -> None:
     capacity = tables.animals.shape[1]
     for slot in range(len(rows)):
+        _prefetch_ground(tables, rows[min(slot + _LOOK_AHEAD, len(rows) - 1)])
         number = 0 if rows[slot] < capacity else rows[slot] // capacity
         world = select(tables, number)
         animal, seen = world.animals[rows[slot] - number * capacity], out[slot]
@@ -57,6 +59,19 @@ def _observe(tables: Tables, rows: Table, steering: bool, out: Table, first: int
         at = _write_company(seen, at, world.site, world.animal_index, animal)
         at = _write_ground(seen, at, world.site, world.cells, animal)
         _write_self(seen, at, world.site, animal, world.species[animal.species])
+
+
+@inlined
+def _prefetch_ground(tables: Tables, row: int) -> None:
+    """Along the whiskers of an animal whose turn comes soon."""
+    number, own = divmod(unsigned(row), unsigned(tables.animals.shape[1]))
+    site, cells, animal = tables.sites[number], tables.cells[number], tables.animals[number, own]
+    x, y = animal.heading_x * site.cell_size, animal.heading_y * site.cell_size
+    for step in range(1, WHISKER_STEPS + 1):
+        left, right = step * _WHISKER * (x - y), step * _WHISKER * (x + y)
+        prefetch_cell(site, cells, animal.x + left, animal.y + right)
+        prefetch_cell(site, cells, animal.x + right, animal.y - left)
+        prefetch_cell(site, cells, animal.x + step * x, animal.y + step * y)
 
 
 @inlined
@@ -94,10 +109,15 @@ def _write_ground(out: Table, at: int, site: Site, cells: Table, animal: Animal)
 
 @compiled
 def _clear_share(site: Site, cells: Table, animal: Animal, step_x: float, step_y: float) -> float:
-    for step in range(1, WHISKER_STEPS + 1):
-        if not can_stand(site, cells, animal.x + step * step_x, animal.y + step * step_y):
-            return (step - 1) / WHISKER_STEPS
-    return 1.0
+    clear, is_clear = 0, True
+    for step in range(1, WHISKER_STEPS + 1):  # with no branch, as obstacles cannot be predicted
+        x, y = animal.x + step * step_x, animal.y + step * step_y
+        across, up = x * site.cells_per_metre, y * site.cells_per_metre
+        inside = (across >= 0) & (across < site.columns) & (up >= 0) & (up < site.rows)
+        cell = cells[unsigned((int(up) * site.columns + int(across)) * inside)]
+        is_clear &= inside & (cell.ground == Ground.LAND)
+        clear += is_clear
+    return clear / WHISKER_STEPS
 
 
 @compiled

@@ -2,25 +2,26 @@
 
 from ecogym.deciders.decisions import NOT_STEERING, set_intent
 from ecogym.jit.decorators import inlined, kernel
-from ecogym.jit.intrinsics import CACHE_LINE, prefetch, prefetch_lines, signed, wide
-from ecogym.jit.simd import LANES
+from ecogym.jit.intrinsics import prefetch, prefetch_lines, signed, wide
 from ecogym.sensors.classic import write_classic
 from ecogym.tasks.rewards import close_outcome, credit, open_outcome, score
 from ecogym.tasks.staging import AGENT, replace_extra
-from ecogym.world.animals.behaviour import prefetch_move
 from ecogym.world.codes import State
 from ecogym.world.land.ground import prefetch_cell, prefetch_ground
 from ecogym.world.phases import PERCEIVING, WHOLE_TICK, advance
+from ecogym.world.prefetching import (
+    BLOCK_LINES,
+    prefetch_all_surroundings,
+    prefetch_animals,
+    prefetch_whole_indexes,
+)
 from ecogym.world.records import Table
-from ecogym.world.state import LINES_IN_USE, Block, Plant, Scratch, Tables, World, select
+from ecogym.world.state import LINES_IN_USE, Scratch, Tables, World, select
 
 _LOOK_AHEAD = 2  # arenas
 # So much is prefetched, which is what a classic arena holds. Counting it would cost more,
 # and is done only in an arena with more extras.
 _EXTRAS, _PLANT_LINES, _SHORE_BLOCKS = 4, 4, 9
-_START_LINES = 4  # of the buckets of a long shore
-_BLOCK_LINES = Block.dtype.itemsize // CACHE_LINE
-_PLANT_BYTES = Plant.dtype.itemsize
 _MOVING = WHOLE_TICK - PERCEIVING
 
 # The stages of a step, as bits. Where there are mechanisms, `ecogym.world.tick` does the second.
@@ -61,15 +62,15 @@ def step_arenas(
         if stages & TICKING:
             is_crowded = soon.site.animal_count > 1 + _EXTRAS
             if is_crowded:
-                _prefetch_extras(soon)
+                prefetch_animals(soon)
             advance(world, scratch, signed(_MOVING), signed(0), signed(1))
             if is_crowded:
-                _prefetch_whole_indexes(soon)
+                prefetch_whole_indexes(soon)
             else:
                 _prefetch_surroundings(soon)
             advance(world, scratch, signed(PERCEIVING), signed(0), signed(1))
             if is_crowded:
-                _prefetch_all_surroundings(soon)
+                prefetch_all_surroundings(soon)
             else:
                 _prefetch_indexes(soon)
         if not stages & CLOSING:
@@ -115,33 +116,7 @@ def _prefetch_surroundings(world: World) -> None:
 
 @inlined
 def _prefetch_indexes(world: World) -> None:
-    prefetch_lines(world.animal_index.blocks, 0, _BLOCK_LINES)
-    prefetch_lines(world.plant_index.blocks, 0, _BLOCK_LINES)
+    prefetch_lines(world.animal_index.blocks, 0, BLOCK_LINES)
+    prefetch_lines(world.plant_index.blocks, 0, BLOCK_LINES)
     for number in range(_SHORE_BLOCKS):
         prefetch(world.shore_index.blocks, number)
-
-
-@inlined
-def _prefetch_extras(world: World) -> None:
-    for row in range(AGENT + 1, world.site.animal_count):
-        prefetch_lines(world.animals, row, LINES_IN_USE)
-
-
-@inlined
-def _prefetch_whole_indexes(world: World) -> None:
-    site = world.site
-    prefetch_lines(world.animal_index.blocks, 0, _BLOCK_LINES * (site.animal_count // LANES + 1))
-    prefetch_lines(world.plant_index.blocks, 0, _BLOCK_LINES * (site.plant_grid.count // LANES + 1))
-    for number in range(site.shore_grid.count // LANES + 1):
-        prefetch(world.shore_index.blocks, number)
-    prefetch_lines(world.shore_index.starts, 0, _START_LINES)
-    if (site.tick + 1) % site.plant_interval == 0:
-        prefetch_lines(world.plants, 0, site.plant_count * _PLANT_BYTES // CACHE_LINE)
-
-
-@inlined
-def _prefetch_all_surroundings(world: World) -> None:
-    for row in range(world.site.animal_count):
-        animal = world.animals[row]
-        prefetch_move(world.site, world.cells, animal)
-        prefetch(world.plants, animal.food.row * (animal.state == State.GOING_TO_FOOD))

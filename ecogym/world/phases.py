@@ -6,6 +6,11 @@ from ecogym.jit.decorators import inlined, kernel
 from ecogym.world.animals.behaviour import act
 from ecogym.world.animals.senses import index_animals, sense
 from ecogym.world.plants import index_plants, spread_plants, spring_from_shores
+from ecogym.world.prefetching import (
+    prefetch_all_surroundings,
+    prefetch_animals,
+    prefetch_whole_indexes,
+)
 from ecogym.world.records import Table
 from ecogym.world.state import Scratch, Tables, World, select
 from ecogym.world.turns import take_turns
@@ -22,6 +27,7 @@ class Phase(IntEnum):
 
 
 WHOLE_TICK = int(sum(Phase))
+_FEW_ANIMALS = 600  # whose worlds fit in the cache together
 PERCEIVING = int(Phase.INDEX + Phase.SENSE)
 
 
@@ -30,8 +36,18 @@ def run_phases(
     tables: Tables, scratch: Scratch, numbers: Table, phases: int, part: int, parts: int
 ) -> None:
     """Run some phases of the worlds `numbers`, on one of `parts` equal shares of their rows."""
-    for number in numbers:
-        advance(select(tables, number), scratch, phases, part, parts)
+    for slot in range(len(numbers)):
+        if slot + 2 < len(numbers) and phases == WHOLE_TICK:
+            _prefetch(select(tables, numbers[slot + 1]), select(tables, numbers[slot + 2]))
+        advance(select(tables, numbers[slot]), scratch, phases, part, parts)
+
+
+@inlined
+def _prefetch(following: World, later: World) -> None:
+    if following.site.animal_count + later.site.animal_count <= _FEW_ANIMALS:
+        prefetch_animals(later)
+        prefetch_whole_indexes(following)
+        prefetch_all_surroundings(following)
 
 
 @inlined

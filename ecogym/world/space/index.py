@@ -156,11 +156,16 @@ def count_within(index: Index, x: float, y: float, radius: float, tags: int) -> 
     first_row, last_row, west, east = buckets_around(index.grid, x, y, radius)
     for row in range(first_row, last_row + 1):
         first, end = slots_in(index, row, west, east)
-        for slot in range(first, end):
-            number, lane = locate(slot)
-            block = index.blocks[number]
-            near = (block.x[lane] - x) ** 2 + (block.y[lane] - y) ** 2 <= radius * radius
-            count += near & (block.tags[lane] & tags != 0)
+        for number in range(first // LANES, (end + LANES - 1) // LANES):
+            block, low, high = (
+                index.blocks[unsigned(number)],
+                first - number * LANES,
+                end - number * LANES,
+            )
+            for lane in range(LANES):  # all of them and with no branch, which makes one vector
+                east_of, north_of = block.x[lane] - x, block.y[lane] - y
+                near = east_of * east_of + north_of * north_of <= radius * radius
+                count += near & (block.tags[lane] & tags != 0) & (low <= lane) & (lane < high)
     return count
 
 

@@ -19,12 +19,11 @@ from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.settings import fold
 from ecogym.tasks.ecosystems import Ecosystems
 from ecogym.tasks.opponents import LEARNER, Opponents, PoolLike
-from ecogym.tasks.outcomes import Scores
 from ecogym.tasks.overview import overview, overview_shape
 from ecogym.tasks.ranges import RangesLike
 from ecogym.tasks.rewards import Reward, RewardLike
-from ecogym.tasks.seats import MAX_SEATS, Seating, Seats
-from ecogym.world.codes import NOBODY, Intent
+from ecogym.tasks.seats import MAX_SEATS, Seating, Seats, Turn
+from ecogym.world.codes import NOBODY
 from ecogym.world.mechanisms.base import Mechanism
 from ecogym.world.records import Table
 
@@ -177,7 +176,7 @@ class Worlds:
         self._seating.is_whole, self._is_over[:] = False, True
         for seats in self._groups.values():
             seats.vacate(self._worlds.everyone)
-        blank = [Scores.blank(it.rows.size, it.reward) for it in self._groups.values()]
+        blank = [it.blank_turn() for it in self._groups.values()]
         return self._go_on(self._worlds.everyone[:0], blank)
 
     @uninterrupted
@@ -217,13 +216,13 @@ class Worlds:
         except (TypeError, ValueError, RuntimeError) as error:
             raise EcogymError(f"{species}: {error}") from error
 
-    def _go_on(self, stepped: Table, scores: list[Scores]) -> dict[str, SeatStep]:
+    def _go_on(self, stepped: Table, turns: list[Turn]) -> dict[str, SeatStep]:
         beginning = np.flatnonzero(self._is_over)
         for number in beginning.tolist():
             self._begin(number)
         seated, gone = self._seating.seated(), []
-        for (name, seats), own in zip(self._groups.items(), scores, strict=True):
-            goes_on = (seats.rows != NOBODY) & ~own.died.reshape(seats.shape)
+        for (name, seats), own in zip(self._groups.items(), turns, strict=True):
+            goes_on = (seats.rows != NOBODY) & ~own.scores.died.reshape(seats.shape)
             has_any = goes_on.any(axis=1)
             if not has_any.all():
                 has_any |= seats.waiting(seated) > 0
@@ -233,7 +232,7 @@ class Worlds:
         self._is_over = is_extinct | self._ecosystems.are_out_of_time()
         step = {
             name: self._report(name, own, seated)
-            for name, own in zip(self.seats, scores, strict=True)
+            for name, own in zip(self.seats, turns, strict=True)
         }
         self._seating.tidy(stepped)
         return step
@@ -251,18 +250,14 @@ class Worlds:
         for name, is_open in self._open.items():
             is_open[number] = name not in frozen
 
-    def _report(self, species: str, scores: Scores, seated: Table) -> SeatStep:
+    def _report(self, species: str, turn: Turn, seated: Table) -> SeatStep:
         seats, is_over = self._groups[species], self._is_over[:, None]
         shape, acted = seats.shape, seats.rows != NOBODY
         newborn = seats.fill(self._open[species] & ~(acted | is_over), seated)
         if not self._reuses_seats:
             self._open[species] &= ~newborn
-        places = seats.taken()
-        seen, allowed = seats.observe(places)
-        observations = np.zeros((acted.size, seen.shape[1]), np.float32)
-        masks = np.zeros((acted.size, allowed.shape[1]), np.bool_)
-        masks[:, Intent.WANDER] = True
-        observations[places], masks[places] = seen, allowed
+        seats.observe(np.flatnonzero(newborn), turn)
+        observations, masks, scores = turn
         terminated = scores.died.reshape(shape)
         truncated = acted & is_over & ~terminated
         step = SeatStep(

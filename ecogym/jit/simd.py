@@ -9,12 +9,14 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 8
+LANE_NUMBERS = np.arange(LANES, dtype=np.int32)
 NO_LANE = 2**31 - 1
 
 
@@ -46,6 +48,11 @@ def where(conditions: Any, values: Any, others: Any) -> Any:
 
 def lower(values: Any, others: Any) -> Any:
     """The lower of two int32s, in each lane."""
+    raise NotImplementedError("only compiled code can call this")
+
+
+def how_many(conditions: Any) -> int:
+    """Of the lanes are true."""
     raise NotImplementedError("only compiled code can call this")
 
 
@@ -154,6 +161,12 @@ def _lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return _call(builder, f"llvm.smin.v{LANES}i32", values[0].type, *values)
 
 
+def _how_many(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.ctpop(
+        builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), ir.IntType(64))
+    )
+
+
 def _least(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     found = _call(builder, f"llvm.vector.reduce.smin.v{LANES}i32", ir.IntType(32), values[0])
     return builder.sext(found, ir.IntType(64))
@@ -178,3 +191,5 @@ type_callable(lower)(lambda context: lambda values, others: _WORDS)
 lower_builtin(lower, _Lanes, _Lanes)(_lower)
 type_callable(least)(lambda context: lambda values: types.int64)
 lower_builtin(least, _Lanes)(_least)
+type_callable(how_many)(lambda context: lambda conditions: types.int64)
+lower_builtin(how_many, _Lanes)(_how_many)

@@ -120,9 +120,9 @@ class FullSeats:
         self._begin(self.worlds.everyone)
         self.seats.fill(self.seats.rows == NOBODY, self._seating.seated())
         self._require_full()
-        observations, self._masks = self.seats.observe(self._places)
-        self._seating.is_whole = True
-        return observations
+        self.seats.observe(self._places, turn := self.seats.blank_turn())
+        self._masks, self._seating.is_whole = turn.masks, True
+        return turn.observations
 
     def _begin(self, numbers: Table) -> None:
         self.seats.vacate(numbers)
@@ -144,9 +144,9 @@ class FullSeats:
         seating.require_whole()
         own = self.layout.checked_actions(actions, self.count)
         self._drive_unseated()
-        [scores] = seating.step(everyone, [self._places], [own])
-        finals, final_masks = seats.observe(self._places)
-        observations, masks = finals.copy(), final_masks.copy()
+        [turn] = seating.step(everyone, [self._places], [own])
+        observations, masks, scores = turn
+        finals, final_masks = observations.copy(), masks.copy()
         has_mated, died = seats.has_mated.flatten(), scores.died.reshape(seats.shape)
         is_over = self.ecosystems.are_out_of_time()
         if died.any():
@@ -157,7 +157,7 @@ class FullSeats:
             self._begin(np.flatnonzero(is_over))
             places = np.flatnonzero(seats.fill(ended, seating.seated()))
             self._require_full()
-            observations[places], masks[places] = seats.observe(places)
+            seats.observe(places, turn)
         self._masks = masks
         seating.tidy(everyone[~is_over])
         return FullStep(

@@ -17,7 +17,7 @@ from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.seeds import MAX_SEED, episode_seed
 from ecogym.settings import parse_duration
 from ecogym.simulation.simulation import Simulation
-from ecogym.tasks.outcomes import Scores, close_outcomes, open_outcomes
+from ecogym.tasks.outcomes import Scores, add_custom_scores, close_outcomes, open_outcomes
 from ecogym.tasks.ranges import Ranges, RangesLike, with_end
 from ecogym.tasks.rewards import (
     Outcome,
@@ -164,7 +164,7 @@ class Herd:
             self.layout,
             self.layout.checked_actions(actions, len(rows)),
         )
-        outcomes = open_outcomes(simulation.engine.worlds, rows)
+        open_outcomes(simulation.engine.worlds, rows, outcomes := Outcome.table(len(rows)))
         simulation.engine.advance()
         self._steps += 1
         self._step_failed = True  # until it is reported, this step's births and deaths can be lost
@@ -200,7 +200,8 @@ class Herd:
             np.arange(count) >= acted,
         )
         self._outcomes = outcomes
-        close_outcomes(worlds, rows[:acted], outcomes, self.reward, scores, np.arange(acted))
+        for finish in (close_outcomes, add_custom_scores):
+            finish(worlds, rows[:acted], outcomes, self.reward, scores, np.arange(acted))
         if out_of_time:
             batch.truncated[:] = ~batch.terminated
         self._rows, self._rows_seen = rows[batch.living], used

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecogym.jit.decorators import kernel
-from ecogym.tasks.rewards import Outcome, Reward, close_outcome, credit, open_outcome, score
+from ecogym.tasks.rewards import Reward, close_outcome, credit, open_outcome, score
 from ecogym.world.codes import NOBODY, Cause, State
 from ecogym.world.records import Table
 from ecogym.world.store import Store
@@ -30,23 +30,27 @@ class Scores(NamedTuple):
         )
 
 
-def open_outcomes(worlds: Store, rows: Table) -> Table:
+def open_outcomes(worlds: Store, rows: Table, outcomes: Table) -> None:
     """Before the tick, once the animals in `rows` have their intents."""
-    outcomes = Outcome.table(len(rows))
     _open(worlds.animals, rows, outcomes)
-    return outcomes
 
 
 def close_outcomes(
     worlds: Store, rows: Table, outcomes: Table, reward: Reward, scores: Scores, places: Table
 ) -> None:
-    """After the tick, write each outcome's score to its place in `scores`.
+    """After the tick, write each outcome's score to its place in `scores`. Threads may call this.
 
     `rows` are those that were opened, world after world.
     """
     tables, slots = worlds.tables, np.full(worlds.capacity.animals, NOBODY, np.int32)
     _close(tables.sites, tables.animals, tables.events, rows, slots, outcomes)
     _score(outcomes, reward.scheme, places, *scores)
+
+
+def add_custom_scores(
+    worlds: Store, rows: Table, outcomes: Table, reward: Reward, scores: Scores, places: Table
+) -> None:
+    """Then those of a reward that compiled code does not know."""
     if reward.is_custom and len(rows):
         scores.terms[places] = terms = reward.custom_terms(outcomes, worlds, rows)
         scores.rewards[places] = terms.sum(axis=1)

@@ -1,17 +1,22 @@
 """Fixed seats in populations of changing size. Every adapter with seats stands on this."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ecogym.deciders.decisions import intend, observe
+from ecogym.deciders.decisions import blank_observations, intend, observe_into
+from ecogym.deciders.layouts import sensors_of
 from ecogym.deciders.policy import Actions, Layout, Masks, Observations
 from ecogym.errors import EcogymError
 from ecogym.jit.decorators import inlined, kernel
+from ecogym.runtime.threads import in_parallel, share
+from ecogym.sensors.base import CompiledSensor
 from ecogym.tasks.ecosystems import Ecosystems
-from ecogym.tasks.outcomes import Scores, close_outcomes, open_outcomes
-from ecogym.tasks.rewards import Reward
-from ecogym.world.codes import NOBODY, State
+from ecogym.tasks.outcomes import Scores, add_custom_scores, close_outcomes, open_outcomes
+from ecogym.tasks.rewards import Outcome, Reward
+from ecogym.world.codes import NOBODY, Intent, State
+from ecogym.world.phases import WHOLE_TICK, run_phases
 from ecogym.world.records import Table
 from ecogym.world.space.heap import pop, push
 from ecogym.world.state import Animal
@@ -67,8 +72,28 @@ class Seats:
     def vacate(self, which: Table) -> None:
         self.rows[which] = self.ids[which] = NOBODY
 
-    def observe(self, places: Table) -> tuple[Observations, Masks]:
-        return observe(self.worlds, self.rows_at(places), self.layout)
+    def observe(self, places: Table, turn: "Turn", rows: Table | None = None) -> None:
+        """Write what the animals in some seats observe into `turn`."""
+        if len(places):
+            rows = self.rows_at(places) if rows is None else rows
+            seen, allowed = blank_observations(len(rows), self.layout)
+            observe_into(self.worlds, rows, self.layout, seen, allowed)
+            _spread(seen, places, turn.observations)
+            _spread(allowed, places, turn.masks)
+
+    def blank_turn(self) -> "Turn":
+        observations = np.zeros((self.rows.size, len(self.layout.observations)), np.float32)
+        masks = np.zeros((self.rows.size, blank_observations(0, self.layout)[1].shape[1]), np.bool_)
+        masks[:, Intent.WANDER] = True
+        return Turn(observations, masks, Scores.blank(self.rows.size, self.reward))
+
+
+class Turn(NamedTuple):
+    """What a step gave some seats, by place."""
+
+    observations: Observations
+    masks: Masks
+    scores: Scores
 
 
 class Seating:
@@ -78,6 +103,10 @@ class Seating:
         self.ecosystems, self.groups, self.worlds = ecosystems, groups, ecosystems.worlds
         self.is_whole = False
         """False before the first reset, and after a step that failed once the worlds had moved."""
+        sensors = [it for seats in groups for it in sensors_of(seats.layout)]
+        self._is_compiled = all(isinstance(it, CompiledSensor) for it in sensors) and not (
+            self.worlds.plugins or ecosystems.scenario.changes
+        )
 
     def require_whole(self) -> None:
         if not self.is_whole:
@@ -92,24 +121,43 @@ class Seating:
 
     def step(
         self, numbers: Table, places: Sequence[Table], actions: Sequence[Actions]
-    ) -> list[Scores]:
+    ) -> list[Turn]:
         """Advance the worlds `numbers`, given the checked actions of each group's taken `places`.
 
-        Gives each group's scores by place. The dead stay in their seats until they are vacated.
+        The dead stay in their seats until they are vacated.
         """
-        ecosystems, worlds = self.ecosystems, self.worlds
+        ecosystems = self.ecosystems
         ecosystems.make_room()
         ecosystems.decide(self.seated())
-        self.is_whole, opened = False, []
-        for seats, own, given in zip(self.groups, places, actions, strict=True):
-            intend(worlds, rows := seats.rows_at(own), seats.layout, given)
-            opened.append(open_outcomes(worlds, rows))
-        ecosystems.advance(numbers)
-        scores = [Scores.blank(it.rows.size, it.reward) for it in self.groups]
-        for seats, own, outcomes, out in zip(self.groups, places, opened, scores, strict=True):
-            close_outcomes(worlds, seats.rows_at(own), outcomes, seats.reward, out, own)
-            seats.has_mated.reshape(-1)[own[outcomes["mated"]]] = True
-        return scores
+        self.is_whole = False
+        acting = [_Acting(*it) for it in zip(self.groups, places, actions, strict=True)]
+        if self._is_compiled and len(numbers) > 1:
+            self._step_in_shares(numbers, acting)
+        else:
+            for group in acting:
+                group.open(slice(None))
+            ecosystems.advance(numbers)
+            for group in acting:
+                group.close(slice(None))
+        for group in acting:
+            group.finish()
+        return [it.turn for it in acting]
+
+    def _step_in_shares(self, numbers: Table, acting: Sequence["_Acting"]) -> None:
+        """Each thread takes its worlds all the way from actions to observations."""
+        worlds, animals = self.worlds, int(self.worlds.tables.sites["animal_grid"]["count"].sum())
+        parts = min(worlds.parts_for(animals), len(numbers))
+
+        def work(part: int) -> None:
+            own = numbers[share(len(numbers), part, parts)]
+            slots = [it.slots_in(own[0], own[-1] + 1) for it in acting]
+            for group, some in zip(acting, slots, strict=True):
+                group.open(some)
+            run_phases(worlds.tables, worlds.scratch[part], own, WHOLE_TICK, 0, 1)
+            for group, some in zip(acting, slots, strict=True):
+                group.close(some)
+
+        in_parallel(work, parts)
 
     def tidy(self, numbers: Table) -> None:
         """End a step of these worlds, once no seat holds a dead animal."""
@@ -118,6 +166,47 @@ class Seating:
                 rows = seats.rows[number]
                 rows[rows != NOBODY] = new_rows[rows[rows != NOBODY]]
         self.is_whole = True
+
+
+class _Acting:
+    """The taken seats of one group during a step. `slots` are some of them, of whole worlds."""
+
+    def __init__(self, seats: Seats, places: Table, actions: Actions) -> None:
+        self._seats, self._places, self._actions = seats, places, actions
+        self._rows, self._capacity = seats.rows_at(places), seats.worlds.capacity.animals
+        self._outcomes, self.turn = Outcome.table(len(places)), seats.blank_turn()
+
+    def slots_in(self, first_world: int, end_world: int) -> slice:
+        count = self._seats.shape[1]
+        return slice(*self._places.searchsorted((first_world * count, end_world * count)))
+
+    def open(self, slots: slice) -> None:
+        seats, rows = self._seats, self._rows[slots]
+        intend(seats.worlds, rows, seats.layout, self._actions[slots])
+        open_outcomes(seats.worlds, rows, self._outcomes[slots])
+
+    def close(self, slots: slice) -> None:
+        seats, places, turn = self._seats, self._places[slots], self.turn
+        if seats.worlds.capacity.animals != self._capacity:  # by a scheduled change
+            self._rows = seats.rows_at(self._places)
+        rows, outcomes = self._rows[slots], self._outcomes[slots]
+        close_outcomes(seats.worlds, rows, outcomes, seats.reward, turn.scores, places)
+        seats.observe(places, turn, rows)
+
+    def finish(self) -> None:
+        seats, places, outcomes = self._seats, self._places, self._outcomes
+        add_custom_scores(
+            seats.worlds, self._rows, outcomes, seats.reward, self.turn.scores, places
+        )
+        seats.has_mated.reshape(-1)[places[outcomes["mated"]]] = True
+
+
+@kernel
+def _spread(values: Table, places: Table, out: Table) -> None:
+    for slot in range(len(places)):
+        source, target = values[slot], out[places[slot]]
+        for column in range(len(source)):
+            target[column] = source[column]
 
 
 @kernel

@@ -8,8 +8,6 @@ except for threats.
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from ecogym.jit.decorators import compiled, inlined
 from ecogym.jit.intrinsics import (
     look_ahead,
@@ -20,7 +18,18 @@ from ecogym.jit.intrinsics import (
     unsigned,
     wide,
 )
-from ecogym.jit.simd import LANES, NO_LANE, alike, lanes, least, lower, ranks, share_bits, where
+from ecogym.jit.simd import (
+    LANE_NUMBERS,
+    LANES,
+    NO_LANE,
+    alike,
+    lanes,
+    least,
+    lower,
+    ranks,
+    share_bits,
+    where,
+)
 from ecogym.scenario.basics import MAX_KINDS
 from ecogym.world.codes import NOBODY, Claim, Gene, State
 from ecogym.world.land.ground import can_see, cell_at, length, prefetch_cell, prefetch_way
@@ -42,7 +51,6 @@ DEAF = -1.0  # a hearing radius
 ANY_REGION = 0
 ANY_SPOT = -1  # as tags, for an index from which nothing is ever struck out
 NOTHING_YET = -1
-_LANE_NUMBERS = np.arange(LANES, dtype=np.int32)
 _WATCH = 60.0  # m within which an anchored predator keeps track of its prey
 _LONGEST_DOZE = 10**6  # ticks
 _MANY = 10_000  # animals, whose land is too large for the cache
@@ -385,7 +393,7 @@ def next_in_range(
             counts &= rank > after[0] - (number > after[1])
             # Tags and rows have cache lines of their own, and so are read only if they matter.
             if tags == ANY_SPOT:
-                counts &= lanes(_LANE_NUMBERS) < index.grid.count - number * LANES
+                counts &= lanes(LANE_NUMBERS) < index.grid.count - number * LANES
             else:
                 counts &= share_bits(block.tags, signed(tags))
             if own_row != NOBODY:

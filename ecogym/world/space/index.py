@@ -10,12 +10,13 @@ import numpy as np
 
 from ecogym.jit.decorators import compiled, inlined, seldom_called
 from ecogym.jit.intrinsics import signed, unsigned
-from ecogym.jit.simd import LANES
+from ecogym.jit.simd import LANE_NUMBERS, LANES, how_many, lanes, share_bits
 from ecogym.world.records import Table
 from ecogym.world.state import Block, Grid, Index, Site, Spot
 
 SPOTS_PER_BUCKET = 2
 SLIMNESS = 4  # a row's buckets are read in one go, so tall and narrow ones are the cheapest
+_ROUNDING = 1e-6  # as a share of a place: well above what float32 loses
 FEW_SPOTS = 48  # up to this many are not worth sorting
 _QUICK_TO_SCAN = 96  # and looking at all of so many is faster than finding their buckets
 
@@ -152,20 +153,24 @@ def slots_in(index: Index, row: int, first_column: int, last_column: int) -> tup
 @compiled
 def count_within(index: Index, x: float, y: float, radius: float, tags: int) -> int:
     """How many spots with any of `tags` lie within `radius`."""
-    count = 0
+    count, slack = 0, _ROUNDING * (x + y + radius)
+    inner, outer = max(radius - slack, 0.0) ** 2, (radius + slack) ** 2
     first_row, last_row, west, east = buckets_around(index.grid, x, y, radius)
     for row in range(first_row, last_row + 1):
         first, end = slots_in(index, row, west, east)
         for number in range(first // LANES, (end + LANES - 1) // LANES):
-            block, low, high = (
-                index.blocks[unsigned(number)],
-                first - number * LANES,
-                end - number * LANES,
-            )
-            for lane in range(LANES):  # all of them and with no branch, which makes one vector
-                east_of, north_of = block.x[lane] - x, block.y[lane] - y
-                near = east_of * east_of + north_of * north_of <= radius * radius
-                count += near & (block.tags[lane] & tags != 0) & (low <= lane) & (lane < high)
+            block = index.blocks[unsigned(number)]
+            low, high = first - number * LANES, end - number * LANES
+            east_of, north_of = lanes(block.x) - x, lanes(block.y) - y
+            squared, slots = east_of * east_of + north_of * north_of, lanes(LANE_NUMBERS)
+            counts = share_bits(block.tags, signed(tags)) & (slots >= low) & (slots < high)
+            found = how_many(counts & (squared < inner))
+            if found != how_many(counts & (squared <= outer)):  # too close to tell in float32
+                found = 0
+                for lane in range(max(low, 0), min(high, LANES)):
+                    near = (block.x[lane] - x) ** 2 + (block.y[lane] - y) ** 2 <= radius * radius
+                    found += near & (block.tags[lane] & tags != 0)
+            count += found
     return count
 
 

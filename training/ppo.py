@@ -49,12 +49,30 @@ def parse(words: list[str] | None = None) -> argparse.Namespace:
     return options
 
 
+class BySigmoid(torch.autograd.Function):
+    """tanh x as 2 sigmoid(2x) - 1. On some processors torch's own takes a fifth of the training."""
+
+    @staticmethod
+    def forward(context: Any, values: Tensor) -> Tensor:
+        context.save_for_backward(result := values.mul(2).sigmoid_().mul_(2).sub_(1))
+        return result
+
+    @staticmethod
+    def backward(context: Any, *slopes: Tensor) -> Any:
+        return torch.ops.aten.tanh_backward(*slopes, *context.saved_tensors)
+
+
+class Tanh(nn.Tanh):
+    def forward(self, values: Tensor) -> Any:
+        return BySigmoid.apply(values)  # type: ignore[no-untyped-call]
+
+
 def dense(inputs: int, hidden: int, outputs: int, gain: float) -> nn.Sequential:
     layers = [nn.Linear(inputs, hidden), nn.Linear(hidden, hidden), nn.Linear(hidden, outputs)]
     for layer, own in zip(layers, (2**0.5, 2**0.5, gain), strict=True):
         nn.init.orthogonal_(layer.weight, own)
         nn.init.zeros_(layer.bias)
-    return nn.Sequential(layers[0], nn.Tanh(), layers[1], nn.Tanh(), layers[2])
+    return nn.Sequential(layers[0], Tanh(), layers[1], Tanh(), layers[2])
 
 
 class Network(nn.Module):

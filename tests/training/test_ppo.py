@@ -122,3 +122,9 @@ def test_a_module_that_a_file_cannot_hold_is_refused():
     ):
         with pytest.raises(ecogym.EcogymError, match=message):
             ecogym.as_policy(module, env)
+
+
+def test_its_tanh_and_the_slope_of_that_are_torchs():
+    values = torch.linspace(-9, 9, 99, dtype=torch.float64, requires_grad=True)
+    torch.testing.assert_close(ppo.Tanh()(values), values.tanh())
+    assert torch.autograd.gradcheck(ppo.Tanh(), values)

@@ -1,5 +1,6 @@
 import math
 
+import numba
 import numpy as np
 import pytest
 from scenes import Scene
@@ -7,6 +8,8 @@ from scenes import Scene
 import ecogym
 from ecogym.world.animals.senses import BATCH
 from ecogym.world.codes import Gene
+from ecogym.world.space.index import build_index, count_within, index_tables
+from ecogym.world.state import Index, Site, Spot
 from ecogym.world.tick import refresh
 
 
@@ -167,3 +170,21 @@ def test_the_spatial_index_matches_brute_force(seed):
         plant = nearest_by_brute_force(animal, plants["x"], plants["y"], -1)
         expected |= {"food": rival} if animal.species else {"threat": rival, "food": plant}
         assert {it: animal[it]["distance"] for it in expected} == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("far", [0, 40_000])
+def test_neighbours_are_counted_exactly_even_at_the_very_edge(far):
+    @numba.njit
+    def count(sites, spots, starts, blocks, x, y, radius):
+        index = Index(sites[0].animal_grid, starts, blocks)
+        build_index(index, sites[0], spots, len(spots))
+        return count_within(index, x, y, radius, 1)
+
+    rng, spots, sites = np.random.default_rng(0), Spot.table(500), Site.table(1)
+    sites["columns"], sites["rows"], sites["cells_per_metre"] = far + 50, far + 50, 1
+    spots["x"], spots["y"] = far + rng.uniform(0, 50, (2, 500))
+    spots["tags"], (x, y) = rng.integers(1, 3, 500), far + rng.uniform(20, 30, 2)
+    squared = (spots["x"].astype(float) - x) ** 2 + (spots["y"].astype(float) - y) ** 2
+    for radius in np.outer(np.sqrt(squared), [1 - 1e-9, 1 + 1e-9]).ravel():
+        expected = ((squared <= radius**2) & (spots["tags"] == 1)).sum()
+        assert count(sites, spots, *index_tables(500), x, y, radius) == expected

@@ -12,8 +12,12 @@ os.environ.setdefault("RAY_worker_niceness", "0")
 os.environ.setdefault("MPLBACKEND", "Agg")
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(items):
-    """One worker compiles with bounds checks while the other compiles what the rest need."""
+    for item in items:
+        if item.get_closest_marker("ray") or item.get_closest_marker("browser"):
+            item.add_marker(pytest.mark.slow)
+    # One worker compiles with bounds checks while the other compiles what the rest need.
     items.sort(key=lambda item: "stay_in_bounds" not in item.name)
 
 

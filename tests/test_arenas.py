@@ -37,6 +37,7 @@ def test_compiled_code_knows_the_fields_in_their_order():
     assert tuple(setting.name.lower() for setting in Setting) == FIELDS
 
 
+@pytest.mark.slow
 def test_the_classic_arenas_are_the_papers():
     env, places = ecogym.make("RabbitPriority-v0"), []
     for seed in range(2):

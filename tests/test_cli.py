@@ -117,6 +117,7 @@ def test_without_the_analysis_extra_a_run_keeps_its_snapshots(ecogym_says, monke
     assert 'pip install ".[analysis]"' in ecogym_says("report kept", status=2)
 
 
+@pytest.mark.slow
 def test_train_then_evaluate_then_run(ecogym_says):
     path = ecogym_says(
         "train rabbitsteering-v0 --steps 1 --set envs=32 --set name=mine --out first"
@@ -134,6 +135,7 @@ def test_train_then_evaluate_then_run(ecogym_says):
     )
 
 
+@pytest.mark.slow
 def test_the_demo_trains_compares_plots_and_films(ecogym_says, tmp_path):
     printed = ecogym_says("demo --worlds 1 --duration 60")
     assert float(re.search(r"^success +([\d.]+)%", printed, re.M)[1]) > 80

@@ -21,6 +21,7 @@ def ask():
 """
 
 
+@pytest.mark.slow
 def test_the_cache_serves_neither_an_edited_callee_nor_a_torn_file(tmp_path):
     package = tmp_path / "ecogym"
     package.mkdir()

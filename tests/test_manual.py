@@ -78,6 +78,7 @@ def test_an_example_without_its_result_fails(code, tmp_path, monkeypatch, capsys
         run_example(code, capsys)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", blocks("python"))
 def test_python_examples_run(code, tmp_path, monkeypatch, capsys):
     from stable_baselines3 import PPO
@@ -115,6 +116,7 @@ def shrunk(words):
     return [*words, *more.split(), *(["--at", "0"] if "--at" in words else [])]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [
@@ -176,6 +178,7 @@ def test_links_lead_to_files_and_headings(page):
             ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", ["sb3_arena", "sb3_curriculum", "sb3_population"])
 def test_the_sb3_scripts_run(script, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", [script, "--steps", "1"])

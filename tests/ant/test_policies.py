@@ -7,6 +7,7 @@ from ecogym.ant.settings import Habitat
 from ecogym.evaluation.trials import AntTrial, EpisodeTrial
 
 
+@pytest.mark.slow
 def test_the_shipped_ant_eats_mates_and_carries_food_home_on_unseen_worlds():
     report = ecogym.evaluate(["ant", "random"], on="AntForage-v0", seeds=100)
     assert report.comparisons[0].baseline == "scripted-ant"

@@ -74,6 +74,7 @@ def test_the_sample_checkpoint_resumes_as_if_it_had_never_stopped(tmp_path):
     assert ecogym.load_policy(tmp_path).card["generations"] == 6
 
 
+@pytest.mark.slow
 def test_a_kill_before_during_or_after_any_write(tmp_path, monkeypatch):
     """A copy of the folder is what a kill at that moment would leave: no clean-up has run."""
     whole, replace, moments = tmp_path / "whole", Path.replace, []
@@ -105,6 +106,7 @@ def test_a_kill_before_during_or_after_any_write(tmp_path, monkeypatch):
         assert logged_generations(folder) == [1, 2, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="signals a process group")
 @pytest.mark.parametrize(("stop", "workers"), [("SIGKILL", 1), ("SIGINT", 2)])
 def test_a_real_signal(stop, workers, tmp_path):
@@ -147,6 +149,7 @@ def test_more_generations_are_remembered_before_the_first_of_them_ends(tmp_path,
     assert "after 4 generations" in run(tmp_path, "--resume").stdout
 
 
+@pytest.mark.slow
 def test_creatures_too_keep_their_settings_from_before_the_first_checkpoint(tmp_path, monkeypatch):
     pytest.importorskip("pybullet")
     size = ["--population", 4, "--generations", 1, "--seconds", 0.2, "--seed", 5]

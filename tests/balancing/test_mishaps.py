@@ -101,6 +101,7 @@ def test_a_kill_before_during_or_after_any_write(paddock, monkeypatch, earlier):
         assert results(place) == results("whole"), place
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGKILL")
 @pytest.mark.usefixtures("_no_plots")
 def test_a_real_kill(paddock):

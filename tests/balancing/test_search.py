@@ -71,6 +71,7 @@ def test_each_of_the_three_conditions_stops_a_search(paddock):
         assert found.epochs > 1
 
 
+@pytest.mark.slow
 def test_the_seed_decides_a_search_and_workers_do_not(paddock):
     settings = ENDLESS | {"epochs": 2, "deciders": {"rabbit": {"fsm": 1, "random": 1}}}
     alone = untimed(balance(paddock, **settings))
@@ -107,6 +108,7 @@ def test_ctrl_c_keeps_the_best_and_resuming_is_exact(paddock, monkeypatch, tmp_p
     assert history("parts") == history("whole")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="signals a process group")
 def test_ctrl_c_at_a_terminal_stops_the_workers_quietly():
     line = "balance paddock.toml --out so-far.toml --workers 2 --genes rabbit.age_limit"

@@ -53,6 +53,7 @@ def test_a_life_does_not_depend_on_history_or_on_the_process():
         assert np.array_equal(next(mapper(live, ["quadruped"])).frames, first)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_memory_levels_off_over_2000_bodies():
     def megabytes():

@@ -56,6 +56,7 @@ def assert_opens(path):
     assert recording.snapshot(-1).time == recording.times[-1]
 
 
+@pytest.mark.slow
 def test_a_kill_before_or_after_any_write(record, tmp_path, monkeypatch):
     replace, moments = Path.replace, []
 
@@ -120,6 +121,7 @@ def test_a_policy_that_fails_loses_no_tick(tmp_path):
         assert (resumed.time, resumed.digest()) == (4, sim.digest())
 
 
+@pytest.mark.slow
 def test_a_process_that_is_really_killed_again_and_again(record, tmp_path, monkeypatch):
     monkeypatch.setattr(recorder, "SECONDS_BETWEEN_CHECKPOINTS", 30)
     WOODS.save(tmp_path / "small.toml")

@@ -54,6 +54,7 @@ def finish(line, out, status=0, **limit):
     return said
 
 
+@pytest.mark.slow
 def test_training_outlasts_a_kill_and_a_full_disk(tmp_path):
     def steps():
         return read_arrays(tmp_path / "checkpoint.safetensors", "training checkpoint", 1)[0][
@@ -68,6 +69,7 @@ def test_training_outlasts_a_kill_and_a_full_disk(tmp_path):
     assert ecogym.load_policy(tmp_path).card["steps"] == 6400
 
 
+@pytest.mark.slow
 def test_a_search_outlasts_a_kill_and_a_full_disk_exactly(tmp_path):
     whole, broken = tmp_path / "whole", tmp_path / "broken"
     finish(EVOLVE, whole)

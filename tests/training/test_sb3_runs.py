@@ -36,6 +36,7 @@ def test_every_id_and_shipped_recipe_trains(source, tmp_path):
     assert logged(tmp_path, "time/fps")[-1].step == 256
 
 
+@pytest.mark.slow
 def test_ppo_learns_to_flee_within_a_few_rollouts(tmp_path):
     policy = ecogym.load_policy(train(ARENA, tmp_path, steps=100_000, progress=False))
     assert policy.act([[0.5, 0.5, 1, 1, 0, 1], [0.9, 0.9, 0, 0, 0, 1]]).tolist() == [4, 4]

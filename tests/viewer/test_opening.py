@@ -91,6 +91,7 @@ def test_a_port_in_use_is_refused(tiny):
             ecogym.viewer.view(tiny, port=port)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_the_command_prints_its_address_serves_and_ends_on_ctrl_c(recorded):
     command = [sys.executable, "-m", "ecogym", "view", str(recorded), "--port", "0"]

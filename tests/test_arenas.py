@@ -301,6 +301,7 @@ def test_a_single_env_speaks_of_a_single_actions_shape():
         env.step(0.5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "preset", [it for it in ecogym.Scenario.presets() if ecogym.Scenario.load(it).species]
 )

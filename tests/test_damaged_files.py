@@ -107,6 +107,7 @@ def test_a_file_above_the_limit_is_refused_unread(read, limit, tmp_path):
     refused(read, path, "larger than the limit")
 
 
+@pytest.mark.slow
 def test_a_damaged_scenario_is_refused_by_name_or_is_valid(tmp_path):
     Scenario.load("valley").save(path := tmp_path / "mön fil.toml")
     lines, draw, refusals = path.read_text().splitlines(), random.Random(0), []

@@ -26,6 +26,7 @@ def begun(name, steps, **options):
     return sim
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WORLDS)
 def test_copies_at_step_137_go_on_identically(name, tmp_path):
     sim = begun(name, 137)
@@ -90,6 +91,7 @@ def test_a_woodland_changes_nothing_for_animals_that_do_not_browse():
     assert plain.statistics() == wooded.statistics()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("action", ["Priority", "Steering"])
 @pytest.mark.parametrize("observation", ["classic", "rich", "extended"])
 def test_the_pettingzoo_ids_run_on_the_valley(action, observation):

@@ -107,6 +107,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "work"),
     [("cell", "scaled"), ("stdin", "scaled"), ("file", "scaled"), ("file", "locked")],

@@ -89,6 +89,7 @@ def test_a_tick_of_a_month_ends_though_herbs_seed_every_second():
     assert world.populations()[herb] != before
 
 
+@pytest.mark.slow
 def test_animals_spawned_in_water_stand_on_the_nearest_land():
     world = ecogym.Simulation(ecogym.Scenario.load("meadow").changed(terrain={"water_level": 0.95}))
     ground, size = world.maps()["ground"], world.scenario.terrain.width

@@ -132,6 +132,7 @@ def test_a_comparison_of_methods_opens_whole(tmp_path):
     assert (folder / "comparison.json").stat().st_mtime_ns == stored  # no run was made again
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trainer", ["sb3", pytest.param("rllib", marks=pytest.mark.ray)])
 def test_training_goes_on_from_its_checkpoint(trainer, tmp_path):
     folder = shutil.copytree(SAMPLES / f"{trainer}-1", tmp_path / "run")

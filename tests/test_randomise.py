@@ -49,6 +49,7 @@ def test_every_number_of_a_scenario_can_have_a_range(preset):
     assert drawn(numbers, 1, scenario) == [scenario]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", Scenario.presets())
 def test_wild_draws_legal_worlds_of_every_preset(preset):
     for scenario in drawn("wild", 5, small(preset)):

@@ -115,6 +115,7 @@ def test_a_decider_that_is_code_must_be_given_again_to_load(tmp_path):
     assert twin.digest() == sim.digest()
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_digest_in_another_process():
     code = (
         "import ecogym; scenario = ecogym.Scenario.load('meadow').scaled(area=0.06);"
@@ -240,6 +241,7 @@ def test_mistakes_are_explained(arguments, message):
         Simulation(**arguments)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ecogym.Scenario.presets())
 def test_every_preset_lives_through_its_first_minutes(preset):
     sim = Simulation(preset)

@@ -23,6 +23,7 @@ def tree(tables, **options):
     return {it.name: (it.parent, it.merged_into, list(it.members)) for it in found}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(10))
 @pytest.mark.parametrize("missed", ["empty", "scattered", "one species too few"])
 def test_a_split_a_merge_and_a_missed_snapshot_give_the_true_tree(seed, missed):

@@ -60,6 +60,7 @@ def read_everything(place):
     checkpoint.started_with(Path(place, "out.search"), BalanceSearch.name)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("_no_plots")
 @pytest.mark.parametrize("earlier", ["nothing", "another search", "its first epoch"])
 def test_a_kill_before_during_or_after_any_write(paddock, monkeypatch, earlier):

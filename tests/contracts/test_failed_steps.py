@@ -53,6 +53,7 @@ def assert_whole_or_none(interrupt, make, step, is_over, rounds=40):
     assert cut_off >= rounds // 8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", SINGLE)
 def test_ctrl_c_leaves_a_whole_step_or_none(env_id, interrupt):
     options = brief(env_id) | {"max_episode_steps": 7}
@@ -66,6 +67,7 @@ def test_ctrl_c_leaves_a_whole_step_or_none(env_id, interrupt):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", SINGLE)
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
 def test_ctrl_c_leaves_a_whole_step_of_a_vector_env_or_none(env_id, mode, interrupt):
@@ -127,6 +129,7 @@ MAKERS = {
 }
 
 
+@pytest.mark.slow
 @FAULTS
 @pytest.mark.parametrize("env_id", ANIMALS)
 @pytest.mark.parametrize("kind", MAKERS)

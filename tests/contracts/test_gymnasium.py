@@ -34,6 +34,7 @@ def test_the_checkers_pass(env_id):
         check_for_sb3(ecogym.make(env_id, **options))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", SINGLE)
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 def test_a_copy_at_step_137_goes_on_identically(env_id, clone):
@@ -206,6 +207,7 @@ def fingerprint(name):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_ids_work_in_workers_and_give_the_same_results_there(method, tmp_path):
     (tmp_path / "main.py").write_text(_IN_WORKERS)

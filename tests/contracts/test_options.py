@@ -60,6 +60,7 @@ def some_options(env_id):
     return {"size": 30, "view_angle": 90.5, "reward": {"step": 2}}
 
 
+@pytest.mark.slow
 @NUMBERS
 @pytest.mark.parametrize("env_id", SINGLE)
 def test_other_libraries_values_are_taken_as_pythons_own(env_id, number):
@@ -147,6 +148,7 @@ def objects_for(env_id):
     return {"size": np.int64(30), "reward": MappingProxyType({"step": 2})}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", SINGLE)
 def test_a_specs_json_makes_the_env_again(env_id):
     options = objects_for(env_id) | {"max_episode_steps": 2}

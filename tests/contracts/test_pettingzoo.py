@@ -225,6 +225,7 @@ def test_bad_actions_raise_before_anything_changes(env_id):
     assert data_equivalence(env.step(good), twin.step(dict(reversed(good.items()))), exact=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 def test_a_copy_at_step_137_goes_on_identically_and_shares_no_buffer(env_id, clone):
     env = ecogym.make_parallel(env_id, scenario=ecogym.Scenario.load("meadow").scaled(area=0.04))

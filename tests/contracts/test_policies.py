@@ -55,6 +55,7 @@ def test_an_ecosystem_refuses_a_policy_that_is_not_for_animals():
         ecogym.load_policy("fsm").act(np.zeros((3, 14)))
 
 
+@pytest.mark.slow
 def test_an_export_refuses_the_wrong_env_and_wrappers_that_it_would_lose():
     from stable_baselines3 import PPO
 

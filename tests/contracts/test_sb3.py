@@ -22,6 +22,7 @@ def options_for(env_id):
     return {"scenario": HECTIC, "duration": 30} if env_id in ECOSYSTEMS else brief(env_id)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", SINGLE + ECOSYSTEMS)
 def test_stock_algorithms_train_and_export_on_every_id(env_id):
     envs = ecogym.make_sb3(env_id, 4, **options_for(env_id))
@@ -61,6 +62,7 @@ def test_the_vec_env_resets_within_the_step_as_the_single_env_would(env_id):
     assert episodes >= 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", ECOSYSTEMS)
 @pytest.mark.parametrize("scenario", [HECTIC, DOOMED], ids=["breeding", "all die at once"])
 @pytest.mark.parametrize("seats", [1, 8])
@@ -95,6 +97,7 @@ def test_every_seat_holds_a_living_animal_and_no_return_spans_two_lives(env_id, 
     assert rewarded or scenario is DOOMED
 
 
+@pytest.mark.slow
 def test_a_curriculum_widens_the_ranges_of_many_worlds():
     envs = ecogym.make_sb3(ECOSYSTEMS[0], 8, num_worlds=4, scenario=HECTIC, duration=10)
     pace = {"stages": 2, "episodes": 4, "success": 0.1}
@@ -157,6 +160,7 @@ def test_a_masked_export_respects_masks_in_every_place_where_it_acts(tmp_path):
     assert sim.statistics()["species"]["rabbit"]["energy"]["eaten"] > 0
 
 
+@pytest.mark.slow
 def test_exports_match_within_1e_5_with_normalisation_in_a_process_without_torch(tmp_path):
     cases = [(PPO, 0), (A2C, 0), (DQN, 0), (PPO, 1), (SAC, 1), (TD3, 1)]
     for number, (algorithm, steers) in enumerate(cases):

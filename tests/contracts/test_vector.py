@@ -32,6 +32,7 @@ def plain(info):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", SINGLE)
 @pytest.mark.parametrize("mode", list(AutoresetMode))
 def test_world_k_equals_the_single_env_with_seed_s_plus_k_over_three_episodes(env_id, mode):
@@ -135,6 +136,7 @@ def test_without_autoreset_an_ended_episode_must_be_reset(env_id):
         envs.step(envs.action_space.sample())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", SINGLE)
 @pytest.mark.parametrize("vectorization", [None, "sync"])
 def test_every_autoreset_mode_works_and_changes_no_class(env_id, vectorization):

@@ -142,6 +142,7 @@ def with_heightmap():
     return small("meadow").changed(terrain={"heightmap": np.arange(12.0).reshape(3, 4)})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("randomise", [None, "wild"])
 @pytest.mark.parametrize(
     "name",
@@ -189,6 +190,7 @@ def test_with_enough_seats_each_life_earns_what_it_does_under_pettingzoo(env_id)
     assert np.array_equal(worlds.state()[0], env.state())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", ["glade", small("valley")], ids=["glade", "valley"])
 def test_threads_change_nothing(scenario, monkeypatch):
     monkeypatch.setattr("ecogym.world.store.ROWS_PER_THREAD", 20)
@@ -198,6 +200,7 @@ def test_threads_change_nothing(scenario, monkeypatch):
         assert_same(a, b)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))])
 @pytest.mark.parametrize("scenario", [HECTIC, small("valley")], ids=["hectic", "valley"])
 def test_a_copy_at_step_137_goes_on_identically(clone, scenario):

@@ -24,6 +24,7 @@ def run(*arguments):
     return CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False).stdout
 
 
+@pytest.mark.slow
 def test_workers_change_nothing():
     assert small_run(workers=2) == small_run()
 

@@ -55,6 +55,7 @@ def test_extinction_is_a_result():
     assert "n/a" in str(report)
 
 
+@pytest.mark.slow
 def test_invasion_has_a_control_that_is_not_decided_by_decider():
     larger = ecogym.Scenario.load("meadow").scaled(area=0.25)
     report = ecogym.evaluate(always("wander"), "fsm", larger, seeds=6, duration=420, invasion=True)
@@ -79,6 +80,7 @@ def test_cross_play_transfer_and_pooled_training_runs():
         assert (np.nansum(pooled) == 0) == harmless == ("always wander" in comparison.title)
 
 
+@pytest.mark.slow
 def test_workers_give_the_same_report():
     reports = [
         ecogym.evaluate("random", on=SMALL_MEADOW, seeds=2, duration=60, workers=n) for n in (1, 2)

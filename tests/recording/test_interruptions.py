@@ -75,6 +75,7 @@ def test_a_kill_before_or_after_any_write(record, tmp_path, monkeypatch):
         np.testing.assert_equal(contents(record(path.name)), whole)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("room", range(11))
 def test_a_disk_that_fills_up(record, tmp_path, monkeypatch, room):
     whole, opener, writes = contents(record("whole")), Path.open, []

@@ -41,6 +41,7 @@ def test_fitness_is_what_the_saved_policy_earns(env_id):
     assert steps * ecogym.Scenario.load("wildwood").tick == pytest.approx(seconds)
 
 
+@pytest.mark.slow
 def test_an_evolved_rabbit_beats_random_and_lives_in_the_meadow(tmp_path):
     evolution = {"population": 25, "runs": 4, "final_runs": 16}
     path = train(
@@ -64,6 +65,7 @@ def test_a_resumed_run_is_the_unbroken_one(tmp_path):
     assert "algorithm" not in whole.card["recipe"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "spread", [{"workers": 2}, pytest.param({"ray": "local"}, marks=pytest.mark.ray)], ids=str
 )

@@ -44,6 +44,7 @@ def test_an_advantage_stops_at_the_end_of_its_life_and_bootstraps_only_if_trunca
     assert learner.advantages().T.tolist() == [[3, 3, 0, -40], [5, 7, 0, -40]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", ECOSYSTEMS)
 @pytest.mark.parametrize("gru", ["0", "8"])
 def test_an_update_sees_each_living_decision_once_as_it_was_made(env_id, gru):

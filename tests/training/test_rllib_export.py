@@ -59,6 +59,7 @@ def inferred(module, observations):
     return module.forward_inference({"obs": torch.as_tensor(observations)})
 
 
+@pytest.mark.slow
 def test_exports_match_within_1e_5_in_a_process_without_torch(tmp_path):
     expected = {}
     for env_id in env_ids():
@@ -147,6 +148,7 @@ def runners_module(config, **runners):
     return (config.env_runner_cls or SingleAgentEnvRunner)(config=config).module
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", ["AntForage-v0", "CreatureRun-v0"])
 def test_a_module_from_behind_a_filter_is_refused_whatever_its_bounds(env_id, monkeypatch):
     monkeypatch.setattr("ray._private.auto_init_hook.enable_auto_connect", False)

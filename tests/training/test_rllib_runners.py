@@ -125,6 +125,7 @@ def everyone_dies_in_the_last_step(simulation, step):
     everyone_dies(simulation, 14 if step == STEPS else 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fragment", [1, 2, 7])
 @pytest.mark.parametrize(
     "meddle", [churn, everyone_dies, everyone_dies_as_one_is_born, everyone_dies_in_the_last_step]
@@ -147,6 +148,7 @@ def test_each_life_gets_one_last_transition(env_id, meddle, fragment):
     assert sum(it.agent_steps() for it in runner.sample(num_timesteps=3)) > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", MULTI_AGENT)
 def test_returns_and_last_steps_match_the_event_table(env_id):
     runner = ecosystem_runner(env_id, BRIEF, 90, reward="offspring")
@@ -174,6 +176,7 @@ def test_returns_and_last_steps_match_the_event_table(env_id):
         assert parts[-1].is_terminated == (number in died_at)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", MULTI_AGENT)
 def test_the_loss_holds_living_animals_only_and_no_return_spans_two_lives(env_id):
     def one_a_step(outcomes):
@@ -223,6 +226,7 @@ def test_no_name_returns_and_no_statistic_grows_with_births():
     assert "rabbit_" not in str(metrics)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", SINGLE_AGENT)
 def test_a_runner_plays_the_worlds_of_its_training_seeds(env_id):
     episodes = runner_of(config_for(env_id, seed=5, envs=2), index=3).sample(num_timesteps=12)
@@ -289,6 +293,7 @@ def test_a_species_that_has_died_out_counts_as_zero_steps_and_not_as_nan():
     assert counts[1:] == [0, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seats", [None, {"rabbit": 10}])
 def test_a_runner_has_many_randomised_worlds_and_counts_the_successes_of_their_lives(seats):
     options = {"scenario": BRIEF, "duration": 25, "randomise": {"terrain.depth": (70, 90)}}

@@ -26,6 +26,7 @@ def logged(folder, tag):
     return log.Scalars(tag)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "source", [*env_ids(), *(it for it in Recipe.shipped() if "default" not in it)]
 )

@@ -35,6 +35,7 @@ def towards(point, origin=(0.0, -50.0, 60.0)):
     return Ray(np.array(origin), direction / np.linalg.norm(direction))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ecogym.Scenario.presets())
 def test_watching_leaves_the_digest_unchanged(preset):
     scenario = small(preset)

@@ -37,6 +37,7 @@ def test_contested_prey_is_killed_once():
     assert meal["amount"] == pytest.approx(60)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("energy", [10, 40])
 def test_hungry_prey_is_easier_to_catch(energy):
     caught = 0

@@ -172,6 +172,7 @@ def test_the_spatial_index_matches_brute_force(seed):
         assert {it: animal[it]["distance"] for it in expected} == pytest.approx(expected, abs=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("far", [0, 40_000])
 def test_neighbours_are_counted_exactly_even_at_the_very_edge(far):
     @numba.njit

@@ -143,6 +143,7 @@ def share_caught(place_others, deer=None, runs=60, **fields):
     return caught / runs
 
 
+@pytest.mark.slow
 def test_a_pack_nearby_makes_a_strike_likelier_to_succeed():
     places = [(39, 40), (30, 44), (30, 36)]
     alone = share_caught(lambda scene: [put_pack(scene, [it]) for it in places])

@@ -56,6 +56,7 @@ def noise_by_row(key, row, columns, stride):
     return levels
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("columns", "stride"), [(1, 0.1), (500, 1e-6), (500, 0.03), (500, 7.3)])
 def test_a_row_of_noise_is_exactly_that_of_its_cells(columns, stride):
     for row in (0, 1, 9999):

@@ -57,6 +57,7 @@ def painted_incomes(plants, soil, land, cell_size, step=0.02):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_light_and_soil_match_a_slow_painting_of_pixels(seed):
     patchy = {"soil_map": {"low": 0.1, "high": 1, "scale": 6}}

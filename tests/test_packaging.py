@@ -14,7 +14,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parents[1]
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+PROJECT = PYPROJECT["project"]
 FOR_USERS = [
     it for name, it in PROJECT["optional-dependencies"].items() if name not in ("dev", "tools")
 ]
@@ -31,6 +32,13 @@ def imported_by(path):
             yield from (alias.name.partition(".")[0] for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and not node.level:
             yield node.module.partition(".")[0]
+
+
+def test_every_folder_of_source_is_listed_for_the_wheel():
+    folders = {path.parent.relative_to(ROOT) for path in (ROOT / "ecogym").rglob("*.py")}
+    packages = {".".join(folder.parts) for folder in folders}
+    listed = PYPROJECT["tool"]["setuptools"]
+    assert set(listed["packages"]) == packages | listed["package-dir"].keys()
 
 
 def test_every_imported_package_is_declared():

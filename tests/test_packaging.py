@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from setuptools import Distribution
 
 ROOT = Path(__file__).parents[1]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
@@ -34,11 +35,13 @@ def imported_by(path):
             yield node.module.partition(".")[0]
 
 
-def test_every_folder_of_source_is_listed_for_the_wheel():
-    folders = {path.parent.relative_to(ROOT) for path in (ROOT / "ecogym").rglob("*.py")}
-    packages = {".".join(folder.parts) for folder in folders}
-    listed = PYPROJECT["tool"]["setuptools"]
-    assert set(listed["packages"]) == packages | listed["package-dir"].keys()
+def test_every_folder_of_source_is_found_for_the_wheel(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    found = Distribution()
+    found.parse_config_files()
+    found.set_defaults()
+    packages = {".".join(it.parts) for it in Path("ecogym").glob("**/") if it.name != "__pycache__"}
+    assert set(found.packages) == packages | PYPROJECT["tool"]["setuptools"]["package-dir"].keys()
 
 
 def test_every_imported_package_is_declared():

@@ -164,7 +164,6 @@ def test_a_run_that_was_cut_short_says_so(tmp_path):
     assert unfinished_notice(Recording(tmp_path)) is None  # it was closed, though early
 
 
-@pytest.mark.slow
 @pytest.mark.browser
 def test_on_a_phone_every_cell_of_a_table_is_in_view_with_its_heading(tmp_path):
     address = write_report(recorded(tmp_path, SMALL_MEADOW, 5)).as_uri()

@@ -53,9 +53,9 @@ $(BIN)/python:
 	$(INSTALL) --editable ".[sb3]"
 	@touch $@
 
-.venv/dev-installed: pyproject.toml constraints.txt | $(BIN)/python
+.venv/dev-installed: pyproject.toml constraints.txt tests/requirements.txt | $(BIN)/python
 	@echo "Installing ecogym, its extras and the development tools into .venv"
-	$(INSTALL) --editable ".[sb3,rllib,analysis,viewer,tools]"
+	$(INSTALL) --editable ".[sb3,rllib,onnx,video,analysis,viewer,tools]" --requirement tests/requirements.txt
 	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target $(NEWEST_GYMNASIUM) gymnasium
 	@touch $@
 

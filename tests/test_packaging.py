@@ -81,8 +81,9 @@ esac
     ],
 )
 def test_make_test_builds_pybullet_or_says_why_not(compiler, status, said, tmp_path):
-    for name in ("Makefile", "pyproject.toml", "constraints.txt"):
-        shutil.copy(ROOT / name, tmp_path)
+    (tmp_path / "tests").mkdir()
+    for name in ("Makefile", "pyproject.toml", "constraints.txt", "tests/requirements.txt"):
+        shutil.copy(ROOT / name, tmp_path / name)
     (programs := tmp_path / ".venv" / "bin").mkdir(parents=True)
     for name in ("python", "pytest"):
         (programs / name).write_text(PROGRAM)

@@ -52,11 +52,15 @@ def _names_of(name, thing):
             if parameter.name != "self" and not parameter.kind.name.startswith("VAR"):
                 yield f"{name}({parameter.name})"
     elif inspect.isclass(thing):
-        own = [it for it in thing.__mro__ if it.__module__.startswith("ecogym")]
-        yield from (f"{name}.{field}" for field in getattr(thing, "model_fields", ()))
-        for member in {member for it in own for member in vars(it)}:
-            if member == "__init__" or not member.startswith(("_", "model_")):  # or Pydantic's
-                yield from _names_of(f"{name}.{member}", getattr(thing, member))
+        for member in members_of(thing):
+            yield from _names_of(f"{name}.{member}", getattr(thing, member, None))
+
+
+def members_of(cls):
+    """The names of a class's public fields, attributes and methods, without Pydantic's."""
+    own = {name for it in cls.__mro__ if it.__module__.startswith("ecogym") for name in vars(it)}
+    public = {it for it in own if it == "__init__" or not it.startswith(("_", "model_"))}
+    return sorted({*public, *getattr(cls, "model_fields", ())})
 
 
 def _options_of(name, command):

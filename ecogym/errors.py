@@ -12,15 +12,49 @@ _PACKAGES = {"sklearn": "scikit-learn"}
 
 
 class EcogymError(ValueError):
-    """A mistake in what the user gave. Commands print it without a traceback and exit with 2."""
+    """A mistake in what the user gave. Commands print it without a traceback and exit with 2.
+
+    Example:
+        >>> try:
+        ...     ecogym.Simulation("medow")
+        ... except ecogym.EcogymError as error:
+        ...     print(error)
+        Unknown scenario 'medow'. Did you mean 'meadow'? Choices: ...
+    """
 
 
 class PolicyError(EcogymError):
-    """A policy raised, or returned something that is not an action."""
+    """A policy raised, or returned something that is not an action.
+
+    The world is as it was before that tick, so the run can go on with another policy.
+
+    Example:
+        >>> sim = ecogym.Simulation("glade", deciders={"rabbit": lambda observations: 1 / 0})
+        >>> try:
+        ...     sim.step()
+        ... except ecogym.PolicyError:
+        ...     sim.set_decider("rabbit", "fsm")
+        >>> sim.time
+        0.0
+    """
 
 
 class MechanismError(EcogymError):
-    """A user's mechanism or sensor raised, or gave values that a world cannot take."""
+    """A user's mechanism or sensor raised, or gave values that a world cannot take.
+
+    Nothing that the failed call wrote takes effect. A simulation can still be saved or run on, and
+    an env needs a reset.
+
+    Example:
+        >>> class Careless(ecogym.Mechanism):
+        ...     def after_tick(self, world):
+        ...         world.animals["energy"] = np.nan
+        >>> try:
+        ...     ecogym.Simulation("glade", mechanisms=[Careless()]).step()
+        ... except ecogym.MechanismError as error:
+        ...     print(error)
+        Mechanism 'Careless' ... It wrote NaN or infinity to 'energy'.
+    """
 
 
 class BarrenError(EcogymError):

@@ -1,5 +1,7 @@
 """Settings that people write in TOML: reading, merging and reporting mistakes."""
 
+from __future__ import annotations
+
 import contextlib
 import math
 import re
@@ -80,6 +82,11 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
+    @classmethod
+    def __pydantic_on_complete__(cls) -> None:
+        # Pydantic's signature spells out every validator, which would fill a screen of `help`.
+        del cls.__signature__
+
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, table: object) -> object:
@@ -119,18 +126,51 @@ class Settings(BaseModel):
 
     @classmethod
     def parse(cls, table: Mapping[str, Any], source: object) -> Self:
-        """Validate `table`. Errors name `source`, the key and what is allowed."""
+        """Make settings from a table, such as one that was read from TOML.
+
+        Args:
+            table: The settings by key.
+            source: What errors call the table, such as the path of its file.
+
+        Returns:
+            The checked settings, with defaults for what is left out.
+
+        Raises:
+            EcogymError: A key is unknown or a value is out of range. It names what is allowed.
+
+        Example:
+            >>> ecogym.Scenario.parse({"duration": "10min"}, "my settings").duration
+            600.0
+        """
         try:
             return cls.model_validate(table)
         except ValidationError as error:
             raise EcogymError(f"{source}: {describe(error)}") from None
 
     def changed(self, **changes: Any) -> Self:
-        """A copy with some settings changed. Nested tables need only name what differs."""
+        """Make a copy with some settings changed.
+
+        Args:
+            **changes: The new values. Nested tables need only name what differs.
+
+        Returns:
+            The checked copy.
+
+        Example:
+            >>> ecogym.Arena.load("wild").changed(predators=2).predators
+            (2, 2)
+        """
         return self.parse(merge(self.model_dump(), changes), type(self).__name__)
 
     def save(self, path: PathLike) -> None:
-        """Write every setting as TOML."""
+        """Write every setting as TOML.
+
+        Args:
+            path: The file to write or replace.
+
+        Example:
+            >>> ecogym.Arena.load("wild").save("arena.toml")
+        """
         write_text(path, tomli_w.dumps(self.model_dump(mode="json", exclude_none=True)))
 
 

@@ -1,5 +1,7 @@
 """What the snapshots of a run say of each kind of animal and plant."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -31,7 +33,13 @@ _NOT_MEASURES = (
 
 @dataclass(frozen=True)
 class Measures:
-    """A group of individuals through the snapshots. Where it has no members, a measure is NaN."""
+    """A group of individuals through the snapshots. Where it has no members, a measure is NaN.
+
+    Attributes:
+        count: How many there are in each snapshot.
+        mean: Of each gene and property, by snapshot.
+        deviation: Likewise their standard deviation.
+    """
 
     count: Series
     mean: dict[str, Series]
@@ -40,16 +48,23 @@ class Measures:
 
 @dataclass(frozen=True)
 class History:
-    """One kind through a run's snapshots."""
+    """One kind through a run's snapshots.
+
+    Attributes:
+        times: The simulated seconds of each snapshot.
+        genes: The measures that are genes, with their bounds. The others are properties.
+        whole: The measures over all individuals.
+        deciders: How many animals follow each, by snapshot.
+        density: Individuals per hectare, by snapshot, by row from the south and by column.
+        tree: The species that were found in the kind's genes.
+        species: The measures of each of those, by its name.
+    """
 
     times: Series
     genes: dict[str, tuple[float, float]]
-    """The measures that are genes, with their bounds. The others are properties."""
     whole: Measures
     deciders: dict[str, Series]
-    """How many animals follow each."""
     density: NDArray[np.float32] = field(repr=False)
-    """Individuals per hectare, by snapshot, by row from the south and by column."""
     tree: list[Branch]
     species: dict[str, Measures]
 
@@ -57,7 +72,26 @@ class History:
 def analyse(
     run: Recording | PathLike, *, most_snapshots: int | None = None, progress: bool = False
 ) -> dict[str, History]:
-    """The history of each kind, from all snapshots or from so many evenly spaced ones."""
+    """Follow each kind of animal and plant through a recorded run. It needs the `analysis` extra.
+
+    Args:
+        run: A `Recording` or its folder.
+        most_snapshots: Read only so many, evenly spaced. By default all.
+        progress: Whether to show progress on stderr.
+
+    Returns:
+        For each kind its numbers, measures, densities and tree of species.
+
+    Example:
+        >>> from ecogym.analysis import analyse
+        >>> from ecogym.recording import Recorder
+        >>> with Recorder(ecogym.Simulation("glade"), "run", every=10) as sim:
+        ...     sim.run(20)
+        >>> rabbit = analyse("run")["rabbit"]
+        >>> rabbit.times
+        array([ 0., 10., 20.])
+        >>> rabbit.whole.mean["size"]
+    """
     require_extra("analysis", "sklearn")
     recording = open_run(run)
     scenario, count = recording.scenario, len(recording.times)
@@ -87,7 +121,7 @@ class _Summary:
     moments: dict[str, tuple[float, float]]
 
     @classmethod
-    def of(cls, measures: Columns, count: float) -> "_Summary":
+    def of(cls, measures: Columns, count: float) -> _Summary:
         known = {name: it[np.isfinite(it)].astype(float) for name, it in measures.items()}
         return cls(count, {name: (it.mean(), it.std()) for name, it in known.items() if len(it)})
 

@@ -1,5 +1,7 @@
 """One HTML page on one or more runs. It holds all that it shows, and no script."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
@@ -20,7 +22,25 @@ _NO_REQUESTS = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 def write_report(
     *runs: Recording | PathLike, out: PathLike | None = None, progress: bool = False
 ) -> Path:
-    """Write a page that compares `runs`, by default as `report.html` in the first one's folder."""
+    """Write one HTML page on some recorded runs. It needs the `analysis` extra.
+
+    Args:
+        *runs: Each a `Recording` or its folder. Several are compared.
+        out: The file. By default `report.html` in the first run's folder. Only an earlier report
+            is ever replaced.
+        progress: Whether to show progress on stderr.
+
+    Returns:
+        The page's path.
+
+    Example:
+        >>> from ecogym.analysis import write_report
+        >>> from ecogym.recording import Recorder
+        >>> with Recorder(ecogym.Simulation("glade"), "run", every=10) as sim:
+        ...     sim.run(10)
+        >>> write_report("run").name
+        'report.html'
+    """
     recordings = [open_run(run) for run in runs]
     if not recordings:
         raise EcogymError("A report needs at least one recorded run.")

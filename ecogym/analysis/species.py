@@ -1,5 +1,7 @@
 """Clusters linked across snapshots into a tree of species, after Martín Hernández (2022)."""
 
+from __future__ import annotations
+
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -16,22 +18,28 @@ _EDGE = 3.0  # deviations from a cluster's centre
 
 @dataclass(frozen=True)
 class Branch:
-    """One species. Roots are named 1.0, 2.0 and so on, and the children of 1.0 are 1.1 and 1.2."""
+    """One species.
+
+    Attributes:
+        name: Roots are named 1.0, 2.0 and so on, and the children of 1.0 are 1.1 and 1.2.
+        parent: The species from which it split off, if any.
+        merged_into: The species that took it in, if any.
+        members: For each snapshot in which it was found, the rows of its individuals.
+    """
 
     name: str
     parent: str | None
     merged_into: str | None
     members: dict[int, NDArray[np.intp]] = field(repr=False)
-    """For each snapshot in which it was found, the rows of its individuals."""
 
 
 @dataclass(eq=False)
 class _Line:
-    parent: "_Line | None"
+    parent: _Line | None
     centre: Points
     members: dict[int, NDArray[np.intp]] = field(default_factory=dict)
     pace: float = 0.0  # how far its centre last moved
-    merged_into: "_Line | None" = None
+    merged_into: _Line | None = None
 
     def distance(self, centre: Points) -> float:
         return math.dist(self.centre, centre)
@@ -40,11 +48,24 @@ class _Line:
 def find_species(
     genes: Sequence[ArrayLike], bounds: ArrayLike, *, longest_gap: int = 2, farthest: float = 0.2
 ) -> list[Branch]:
-    """The species in `genes[snapshot][individual, gene]`, each followed by its descendants.
+    """Cluster individuals by their genes, and link the clusters through time into a tree.
 
-    `bounds` has each gene's lowest and highest value. A species keeps its name if it goes unseen in
-    up to `longest_gap` snapshots in a row. A cluster starts a new tree if no known species is
-    within `farthest` of it, as a share of the greatest distance that the bounds allow.
+    Args:
+        genes: For each snapshot, an array of individuals by genes.
+        bounds: Each gene's lowest and highest value.
+        longest_gap: The snapshots in a row in which a species may go unseen and keep its name.
+        farthest: A cluster starts a new tree if no known species is so near, as a share of the
+            greatest distance that the bounds allow.
+
+    Returns:
+        The species, each followed by its descendants.
+
+    Example:
+        >>> from ecogym.analysis import find_species
+        >>> before = np.random.default_rng(0).normal(0.5, 0.01, (100, 2))
+        >>> after = np.concatenate([before, before + 0.15])
+        >>> [(it.name, it.parent) for it in find_species([before, after], [(0, 1), (0, 1)])]
+        [('1.0', None), ('1.1', '1.0')]
     """
     gap = whole_number("longest_gap", longest_gap, 0)
     if not 0 < farthest <= 1:

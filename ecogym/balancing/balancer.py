@@ -1,5 +1,7 @@
 """`balance`: search, write the winner, and check it on fresh worlds."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -38,21 +40,35 @@ def balance(
     progress: bool = False,
     **settings: Any,
 ) -> Balanced:
-    """Search the genes of `scenario` for a world in which nothing dies out.
+    """Search a scenario's genes and constants for a world in which nothing dies out.
 
-    - `out`: a TOML file for the winner. The checkpoint, logs and plots go beside it, in a folder
-      with the suffix `.search`. Neither is replaced unless `overwrite` is true, nor while another
-      search is writing to them.
-    - `deciders`: as for `Simulation`.
-    - `seed`: the same seed gives the same search; by default 0.
-    - `resume`: go on from the checkpoint. It supplies the seed and the settings that are left out.
-    - `workers`, `ray`: local processes or a Ray address. They change only the speed.
-    - `progress`: whether to show it on stderr.
-    - `settings`: those of `BalanceSettings`, such as `vary={"wolf.litter": (1, 4)}`, `genes`,
-      `duration`, `population` and `epochs`.
+    Ctrl-C writes the best so far to `out`, and then raises KeyboardInterrupt as usual.
 
-    Returns the winning scenario with its score, its changes and its check on fresh worlds. Ctrl-C
-    writes the best so far to `out`, and then raises KeyboardInterrupt as usual.
+    Args:
+        scenario: A preset's name, a TOML file or a `Scenario`.
+        out: A TOML file for the winner. The checkpoint, logs and plots go beside it, in a folder
+            with the suffix `.search`.
+        deciders: As for `Simulation`.
+        seed: The same seed gives the same search. By default 0.
+        resume: Go on from the checkpoint. It supplies the seed and the settings that are left out.
+        overwrite: Replace `out` and its folder, unless another search is writing to them.
+        workers: How many local processes run worlds. It changes only the speed.
+        ray: The address of a Ray that runs them instead, or `"local"`.
+        progress: Whether to show progress on stderr.
+        **settings: What to search (`genes`, `reach`, `vary={"wolf.litter": (1, 4)}`), how to try a
+            candidate (`duration`, `seeds`, `leader_seeds`, `check_seeds`) and how to breed
+            (`population`, `epochs`). The manual's page on balancing has them all.
+
+    Returns:
+        The winning `scenario` with its `score` and `changes`, and how often it and the original
+        lasted in fresh worlds (`after` and `before`).
+
+    Example:
+        >>> from ecogym.balancing import balance
+        >>> small = {"duration": 30, "population": 2, "epochs": 1, "leader_seeds": 0}
+        >>> found = balance("glade", vary={"wolf.litter": (1, 4)}, check_seeds=2, **small)
+        >>> found.after.worlds
+        2
     """
     if resume and out is None:
         raise EcogymError("To resume, give the search's scenario file as `out`.")

@@ -21,12 +21,19 @@ _REASONS = {
 
 @dataclass(frozen=True)
 class Check:
-    """How often every kind survived."""
+    """How often every kind survived.
+
+    Attributes:
+        worlds: How many were run.
+        survived: In how many no kind died out.
+        interval: Of the `share` that survived: Wilson's, at 95%.
+        lost: The worlds in which each kind was the first to die out, or its food.
+    """
 
     worlds: int
     survived: int
-    interval: tuple[float, float]  # Wilson's, at 95%
-    lost: Mapping[str, int]  # the worlds in which each kind was the first to die out, or its food
+    interval: tuple[float, float]
+    lost: Mapping[str, int]
 
     @classmethod
     def of(cls, fates: Sequence[Fate]) -> Self:
@@ -48,19 +55,33 @@ class Check:
 
 @dataclass(frozen=True)
 class Balanced:
-    """The best scenario that a search found. `before` and `after` are None without a check."""
+    """The best scenario that a search found. `print` sums it up.
+
+    Attributes:
+        scenario: The winner.
+        score: Its score in the search, from 0 to 1.
+        epochs: How many the search ran.
+        stopped_by: The setting that ended it.
+        runs: How many worlds it ran.
+        runs_stopped_early: How many of those ended at an extinction.
+        refused: The candidates that were no valid scenario.
+        run_seconds: Its real time, including that before a resume, and without the check.
+        before: How the original did in fresh worlds, or None without a check.
+        after: Likewise the winner.
+        changes: Each value that changed, before and after.
+    """
 
     scenario: Scenario
-    score: float  # in the search, from 0 to 1
+    score: float
     epochs: int
-    stopped_by: str  # the setting that ended it
+    stopped_by: str
     runs: int
     runs_stopped_early: int
-    refused: int  # candidates that were no valid scenario
-    run_seconds: float  # on the clock, over all sittings and without the check
+    refused: int
+    run_seconds: float
     before: Check | None
     after: Check | None
-    changes: Mapping[str, tuple[float, float]]  # each value that changed, before and after
+    changes: Mapping[str, tuple[float, float]]
 
     def summary(self) -> dict[str, Any]:
         """All but the scenario, as plain values that `json.dump` takes."""

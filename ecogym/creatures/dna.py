@@ -1,5 +1,7 @@
 """DNA text: one gene a line, as in appendix A of GALAPACOS."""
 
+from __future__ import annotations
+
 import functools
 import os
 import re
@@ -52,7 +54,20 @@ _VERSION = re.compile(r"^\s*#\s*ecogym\s+dna\s+(\d{1,9})\b", re.IGNORECASE | re.
 
 
 def load_genome(body: BodyLike) -> Genome:
-    """A checked genome from a preset's name, a DNA file, DNA text or a genome."""
+    """Open and check a creature's genome.
+
+    Args:
+        body: A DNA file, DNA text, a `Genome`, or a preset: `block`, `worm`, `hopper`,
+            `quadruped`, `runner` or `jumper`.
+
+    Returns:
+        The genome.
+
+    Example:
+        >>> from ecogym.creatures import load_genome
+        >>> len(load_genome("block").parts)
+        1
+    """
     if isinstance(body, Genome):
         return parse_dna(dna_text(body), "The genome")
     if not isinstance(body, str | os.PathLike):
@@ -69,11 +84,34 @@ def load_genome(body: BodyLike) -> Genome:
 
 
 def save_genome(genome: Genome, path: PathLike) -> None:
+    """Write a genome as a DNA file.
+
+    Args:
+        genome: The creature's genes.
+        path: The file to write or replace.
+
+    Example:
+        >>> from ecogym.creatures import load_genome, save_genome
+        >>> save_genome(load_genome("worm"), "worm.dna")
+    """
     write_text(path, f"# ecogym DNA {FILE_VERSION}\n{dna_text(genome)}")
 
 
 def dna_text(genome: Genome) -> str:
-    """Text from which `parse_dna` gives back exactly this genome."""
+    """Turn a genome into DNA text.
+
+    Args:
+        genome: The creature's genes.
+
+    Returns:
+        A line for each gene, from which `parse_dna` gives back exactly this genome.
+
+    Example:
+        >>> from ecogym.creatures import dna_text, load_genome, parse_dna
+        >>> worm = load_genome("worm")
+        >>> parse_dna(dna_text(worm)) == worm
+        True
+    """
     return "".join(
         f"{letter}:{','.join(_written(gene, kind))}\n"
         for (letter, kind), genes in zip(_KINDS.items(), genome, strict=True)
@@ -92,7 +130,23 @@ def _written(gene: Any, kind: _Kind) -> Iterator[str]:
 
 
 def parse_dna(text: str, source: object = "DNA") -> Genome:
-    """Read DNA text. A mistake is reported with `source`, its line and its field."""
+    """Read DNA text.
+
+    Args:
+        text: A line for each gene.
+        source: What errors call the text, such as the path of its file.
+
+    Returns:
+        The checked genome.
+
+    Raises:
+        EcogymError: A gene is wrong. It names the line and the field.
+
+    Example:
+        >>> from ecogym.creatures import parse_dna
+        >>> parse_dna("p:0,sx=0.3,m=5").root.size
+        (0.3, 1.0, 1.0)
+    """
     if text.lstrip("\ufeff \t\r\n").startswith("<"):
         raise EcogymError(
             f"{source} is XML, such as URDF. ecogym writes URDF but does not read it: "

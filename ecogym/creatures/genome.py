@@ -96,7 +96,21 @@ Gene: TypeAlias = Part | Joint | Neuron | Connection
 
 
 class Genome(NamedTuple):
-    """Everything that a creature inherits."""
+    """Everything that a creature inherits. The manual's page on DNA has each gene's fields.
+
+    Attributes:
+        parts: Its boxes.
+        joints: The motorised hinges between them.
+        neurons: The cells of its brain.
+        connections: The weighted links between those.
+
+    Example:
+        >>> from ecogym.creatures import load_genome
+        >>> worm = load_genome("worm")
+        >>> heavy = worm._replace(parts=tuple(it._replace(m=2 * it.m) for it in worm.parts))
+        >>> heavy.root.m / worm.root.m
+        2.0
+    """
 
     parts: tuple[Part, ...]
     joints: tuple[Joint, ...] = ()
@@ -110,7 +124,11 @@ class Genome(NamedTuple):
         return next(part for part in self.parts if part.id not in hanging)
 
     def homes(self) -> dict[int, int]:
-        """The id of the part that each neuron lives in, by the neuron's id."""
+        """Find where the neurons are.
+
+        Returns:
+            The id of the part that each neuron lives in, by the neuron's id.
+        """
         moved = {joint.id: joint.p2 for joint in self.joints}
         root = self.root.id
         return {n.id: moved[n.j] if n.j >= 0 else n.p if n.p >= 0 else root for n in self.neurons}

@@ -1,5 +1,7 @@
 """One life: a body on level ground, moved by its own brain."""
 
+from __future__ import annotations
+
 import functools
 import os
 import threading
@@ -22,10 +24,21 @@ FASTEST_RATE = 3000  # steps a second
 
 
 def live(body: BodyLike, seconds: float = 10.0, rate: int = STEPS_PER_SECOND) -> Life:
-    """Let a creature come to rest, then run its brain for `seconds`.
+    """Let a creature come to rest on level ground, then run its own brain.
 
-    `rate` is the number of physics steps a second, a multiple of 30. The brain decides 30 times
-    a second at any rate.
+    Args:
+        body: A preset's name, a DNA file, DNA text or a `Genome`.
+        seconds: How long, from 0.1 to 3,600.
+        rate: The physics steps in a second, a multiple of 30. The brain decides 30 times a second
+            at any rate.
+
+    Returns:
+        Its motion.
+
+    Example:
+        >>> from ecogym.creatures import live
+        >>> life = live("runner", seconds=3)
+        >>> life.distance[-1]
     """
     return run_life(load_genome(body), checked_seconds(seconds), checked_rate(rate))
 

@@ -4,6 +4,8 @@ A frame is one row: the root's position and quaternion (x, y, z, w), each joint'
 segment's ground contact (0 or 1), and each motor's torque.
 """
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -140,7 +142,19 @@ def jump_heights(rise: Floats, lowest: Floats, touching: NDArray[np.bool_]) -> F
 class Life:
     """A body's motion, 30 frames a second, from the moment that it had come to rest.
 
-    Arrays have a row for each frame. x is forward, y is to the left and z is up, in metres.
+    `live` gives one, and so does a creature env's `life`. Arrays have a row for each frame. x is
+    forward, y is to the left and z is up, in metres.
+
+    Attributes:
+        body: The grown body, with its `mass`, `length`, `segments` and `joints`.
+        frames: The physics engine's rows, from which the properties are worked out.
+        conditions: The floor's friction, slope and bumps, and the factors for mass and strength.
+
+    Example:
+        >>> from ecogym.creatures import live
+        >>> life = live("worm", seconds=2)
+        >>> life.seconds, life.centre.shape
+        (2.0, (61, 3))
     """
 
     body: Body
@@ -149,6 +163,7 @@ class Life:
 
     @property
     def seconds(self) -> float:
+        """How long it lasted."""
         return (len(self.frames) - 1) / DECISIONS_PER_SECOND
 
     @cached_property
@@ -167,6 +182,7 @@ class Life:
 
     @property
     def angles(self) -> Floats:
+        """Each joint's angle in radians, shape (frames, joints)."""
         return self.frames[:, FIRST_ANGLE : FIRST_ANGLE + len(self.body.joints)]
 
     @property
@@ -183,6 +199,7 @@ class Life:
 
     @property
     def jump(self) -> Floats:
+        """How far off the ground the whole body is, but no more than its centre has risen."""
         return jump_heights(self.centre[:, 2], self._placed[2], self.touching)
 
     @property

@@ -1,5 +1,7 @@
 """The evolution of creatures, on the generation loop that all searches share."""
 
+from __future__ import annotations
+
 import functools
 import math
 from collections.abc import Mapping, Sequence
@@ -60,10 +62,23 @@ class CreatureSettings(Breeding):
 
 
 class CreatureSearch(Search[Genome]):
-    """Evolves descendants of `body`: a preset, a DNA file or a genome.
+    """The evolution of a body and its brain, for `ecogym.evolution.evolve` to run.
 
-    `fitness` is the name of a measure, a function of a `Life`, or such a function's address as
-    `module:function` or `file.py:function`. Other keywords are those of `CreatureSettings`.
+    Args:
+        body: The first ancestor: a preset's name, a DNA file or a `Genome`.
+        fitness: A measure's name, such as `distance` or `jump`; a function of a `Life`; or such a
+            function's address, as `module:function` or `file.py:function`.
+        **settings: `population`, `seconds`, `crossover`, `crossover_rate`, `mutations`,
+            `freeze_body`, `target`, `retrial_rates`, `limits`, and those of `Breeding`. The
+            manual's page on creatures explains them.
+
+    Example:
+        >>> from ecogym.creatures import CreatureSearch
+        >>> from ecogym.evolution import evolve
+        >>> search = CreatureSearch("block", "jump", population=6, seconds=1)
+        >>> outcome = evolve(search, generations=2, progress=False)
+        >>> search.summary(outcome)["generations"]
+        2
     """
 
     name = "creatures"
@@ -111,6 +126,14 @@ class CreatureSearch(Search[Genome]):
 
         A creature that lives off the solver's errors, or off one lucky bounce, does badly with
         another time step, and so cannot become champion.
+
+        Args:
+            genomes: Those to score.
+            generation: Not used, as all generations live on the same ground.
+            mapper: A `map` that spreads its jobs over the workers.
+
+        Returns:
+            Each genome's fitness.
         """
         present = set(genomes)
         self._known = {key: value for key, value in self._known.items() if key[0] in present}
@@ -149,7 +172,15 @@ class CreatureSearch(Search[Genome]):
         }
 
     def summary(self, outcome: Outcome[Genome]) -> dict[str, Any]:
-        """The champion's figures, with its score at half the time step as a check."""
+        """Measure the champion.
+
+        Args:
+            outcome: What `evolve` gave.
+
+        Returns:
+            The contents of `summary.json`: its score, distance, jump, size and mass, and as a check
+            its score at half the time step.
+        """
         life = run_life(outcome.best, self.options.seconds, STEPS_PER_SECOND)
         finer = run_life(outcome.best, self.options.seconds, 2 * STEPS_PER_SECOND)
         return {

@@ -1,5 +1,7 @@
 """From a body that moves to a species that a scenario can hold."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 from ecogym.creatures.motion import Life
@@ -25,7 +27,21 @@ class Measurements(NamedTuple):
 
 
 def measure(life: Life) -> Measurements:
-    """How a creature travels, judged by where its life ended."""
+    """Work out how a creature travels, judged by where its life ended.
+
+    Args:
+        life: From `live`, or a creature env's `life`.
+
+    Returns:
+        Its `speed` in m/s, `length` in m, `mass` in kg, and the motors' `joules_per_metre`.
+
+    Raises:
+        EcogymError: It covered no more than its own length.
+
+    Example:
+        >>> from ecogym.creatures import live, measure
+        >>> measure(live("runner", seconds=5)).speed
+    """
     metres = float(life.distance[-1])
     if metres <= life.body.length:
         raise EcogymError(
@@ -36,10 +52,23 @@ def measure(life: Life) -> Measurements:
 
 
 def as_species(life: Life, like: Species, **changes: object) -> Species:
-    """A species with this creature's size, speed and cost of moving.
+    """Make a species with a creature's size, speed and cost of moving.
 
-    Diet, senses and breeding are those of `like`, and its stores are in proportion to size.
-    `changes` are further settings, such as `count=200`.
+    Args:
+        life: From `live`, or a creature env's `life`.
+        like: The species whose diet, senses and breeding it takes. Its stores are in proportion to
+            size.
+        **changes: Further settings, such as `count=200`.
+
+    Returns:
+        A species for a scenario's `species`.
+
+    Example:
+        >>> from ecogym.creatures import as_species, live
+        >>> glade = ecogym.Scenario.load("glade")
+        >>> runner = as_species(live("runner", 5), like=glade.species["rabbit"], count=20)
+        >>> ecogym.Simulation(glade.changed(species={"runner": runner})).populations()["runner"]
+        20
     """
     if not isinstance(like, Species):
         raise EcogymError('`like` must be a species, such as scenario.species["rabbit"].')

@@ -1,5 +1,7 @@
 """A body as URDF, which is both the export format and what the physics engine loads."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -9,7 +11,16 @@ from ecogym.runtime.files import PathLike, write_text
 
 
 def save_urdf(body: BodyLike, path: PathLike) -> None:
-    """Write a creature's boxes and hinges, with z up. URDF has no place for its brain."""
+    """Write a creature's boxes and hinges as URDF, with z up. URDF has no place for its brain.
+
+    Args:
+        body: A preset's name, a DNA file, DNA text or a `Genome`.
+        path: The file to write or replace.
+
+    Example:
+        >>> from ecogym.creatures import save_urdf
+        >>> save_urdf("quadruped", "quadruped.urdf")
+    """
     write_text(path, urdf_text(develop(load_genome(body))))
 
 

@@ -1,5 +1,7 @@
 """One generation of a genetic algorithm, for any genome: elite, selection, offspring."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -18,28 +20,62 @@ Scorer: TypeAlias = Callable[[Sequence[Genome]], Scores]
 
 @dataclass(frozen=True)
 class Population(Generic[Genome]):
-    """Genomes that have been scored. Higher fitness is better."""
+    """Genomes that have been scored.
+
+    Attributes:
+        genomes: The genomes, of any type.
+        fitness: A score for each. Higher is better.
+        staleness: The generations in a row that each has been kept as one of the elite.
+
+    Example:
+        >>> from ecogym.evolution import Population
+        >>> Population.of(["ab", "abc"], np.array([2.0, 3.0])).staleness
+        array([0, 0])
+    """
 
     genomes: Sequence[Genome]
     fitness: Scores
-    staleness: Indices  # generations in a row that each has been kept as one of the elite
+    staleness: Indices
 
     @classmethod
     def of(cls, genomes: Sequence[Genome], fitness: Scores) -> Self:
+        """Make a population of newcomers, of which none has been in the elite.
+
+        Args:
+            genomes: The genomes.
+            fitness: A score for each.
+
+        Returns:
+            The population.
+        """
         return cls(genomes, fitness, np.zeros(len(genomes), np.int64))
 
 
 class Breeding(Settings):
-    """How one generation leads to the next."""
+    """How one generation leads to the next.
+
+    Attributes:
+        scaling (str): What fitness becomes before selection. `none` keeps it, `linear` takes its
+            rank, and `sigma` its distance from the mean in deviations.
+        selection (str): How parents are chosen: `none`, `random`, `size-tournament`,
+            `probability-tournament` or `roulette`.
+        elite (float): The share that passes on unchanged: at least one genome, unless this is 0.
+        elite_copying (bool): Whether copies of the elite also breed, in place of the least fit. If
+            not, they sit out.
+        staleness (int): The generations that a genome may stay in the elite before it must breed.
+            0 is no limit.
+
+    Example:
+        >>> from ecogym.evolution import Breeding
+        >>> Breeding(selection="roulette", scaling="sigma").elite
+        0.05
+    """
 
     scaling: Annotated[Scaling, BeforeValidator(fold)] = "none"
     selection: Annotated[Selection, BeforeValidator(fold)] = "size-tournament"
     elite: float = Field(default=0.05, ge=0, lt=1)
-    """The share of the population that passes on unchanged: at least one, unless this is 0."""
     elite_copying: bool = True
-    """Whether copies of the elite also breed, in place of the least fit. If not, they sit out."""
     staleness: int = Field(default=0, ge=0)
-    """Generations that a genome may stay in the elite before it must breed. 0 is no limit."""
 
 
 def next_generation(
@@ -49,9 +85,28 @@ def next_generation(
     score: Scorer[Genome],
     rng: Generator,
 ) -> Population[Genome]:
-    """The elite, with the fitness that they had, followed by scored offspring.
+    """Breed and score one generation.
 
-    `mate` crosses and mutates: it gives one child of two parents, or more.
+    Args:
+        parents: The last generation.
+        breeding: How to keep the elite and choose parents.
+        mate: `mate(mother, father, rng)` crosses and mutates, and gives one child or more.
+        score: Gives the fitness of each of a list of genomes.
+        rng: The source of all chance.
+
+    Returns:
+        A population of the same size: the elite, with the fitness that they had, and then the
+        scored offspring.
+
+    Example:
+        >>> from ecogym.evolution import Breeding, Population, next_generation
+        >>> def mate(mother, father, rng):
+        ...     return [(mother + father) / 2 + rng.normal(0, 0.1)]
+        >>> def score(numbers):
+        ...     return -abs(np.array(numbers) - 3)
+        >>> population, rng = Population.of(range(10), score(range(10))), np.random.default_rng(0)
+        >>> len(next_generation(population, Breeding(), mate, score, rng).genomes)
+        10
     """
     elite = _elite(parents, breeding)
     others = np.setdiff1d(np.arange(len(parents.genomes)), elite)

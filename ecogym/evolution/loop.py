@@ -1,5 +1,7 @@
 """The generation loop of every search, with its checkpoints, progress and Ctrl-C."""
 
+from __future__ import annotations
+
 import itertools
 import sys
 import time
@@ -36,17 +38,31 @@ def evolve(
     ray: str | None = None,
     progress: bool = True,
 ) -> Outcome[Genome]:
-    """Run `search` until it has scored `generations` generations, the founders included.
+    """Run an evolutionary search.
 
-    - `seed`: the same seed gives the same run.
-    - `out`: a folder in which each generation is checkpointed and logged. It is refused if
-      another run is writing to it.
-    - `resume`: go on from the checkpoint in `out`, as if the run had never stopped.
-    - `workers`, `ray`: local processes or a Ray address. They change only the speed.
-    - `progress`: whether to show it on stderr.
+    Ctrl-C writes the results so far and then raises KeyboardInterrupt as usual.
 
-    Returns the last population, the best genome ever with its fitness, and the history. Ctrl-C
-    writes the results so far and then raises KeyboardInterrupt as usual.
+    Args:
+        search: The genome, its operators and its fitness.
+        generations: How many to score, the founders included.
+        seed: The same seed gives the same run.
+        out: A folder in which each generation is checkpointed and logged. It is refused if
+            another run is writing to it.
+        resume: Go on from the checkpoint in `out`, as if the run had never stopped.
+        workers: How many local processes score genomes. It changes only the speed.
+        ray: The address of a Ray that scores them instead, or `"local"`.
+        progress: Whether to show progress on stderr.
+
+    Returns:
+        The last `population`, the `best` genome ever with its `best_fitness`, and the `history`.
+
+    Example:
+        >>> from ecogym.creatures import CreatureSearch
+        >>> from ecogym.evolution import evolve
+        >>> search = CreatureSearch("worm", "distance", population=6, seconds=1)
+        >>> outcome = evolve(search, generations=2, seed=0, progress=False)
+        >>> len(outcome.history)
+        2
     """
     generations = whole_number("generations", generations, 1)
     seed = whole_number("The seed", seed, 0, MAX_RUN_SEED)

@@ -1,5 +1,7 @@
 """What a search must say about its genome for `evolve` to run it, and what it gets back."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,20 +17,65 @@ from ecogym.runtime.jobs import Mapper
 
 @dataclass(frozen=True)
 class Outcome(Generic[Genome]):
-    """Where a search stands after a whole number of generations."""
+    """Where a search stands after a whole number of generations.
+
+    Attributes:
+        population: The last generation.
+        best: The fittest genome that any generation has held.
+        best_fitness: Its score.
+        history: For each generation its `best`, `mean` and `median`, and the search's `measures`.
+        seconds: The real time spent so far, including that before a resume.
+    """
 
     population: Population[Genome]
-    best: Genome  # the fittest that any generation has held
+    best: Genome
     best_fitness: float
-    history: Sequence[Mapping[str, float]]  # by generation: best, mean, median and `measures`
-    seconds: float  # spent so far, over all sittings
+    history: Sequence[Mapping[str, float]]
+    seconds: float
 
 
 class Search(ABC, Generic[Genome]):
-    """One kind of genome, with its operators and its fitness.
+    """One kind of genome, with its operators and its fitness. Subclass it, and call `evolve`.
 
     A search keeps no state that affects its results, and takes all chance from the generator that
     it is handed. That is what lets a run resume exactly.
+
+    Example:
+        >>> from ecogym.evolution import Breeding, Search, evolve, next_generation
+        >>> class ShortestVector(Search):
+        ...     name = "vectors"
+        ...
+        ...     def settings(self):
+        ...         return {}
+        ...
+        ...     def founders(self, rng):
+        ...         return list(rng.normal(size=(30, 4)))
+        ...
+        ...     def score(self, genomes, generation, mapper):
+        ...         return [-length for length in mapper(np.linalg.norm, genomes)]
+        ...
+        ...     def advance(self, parents, score, rng):
+        ...         return next_generation(parents, Breeding(), self.mate, score, rng)
+        ...
+        ...     def mate(self, mother, father, rng):
+        ...         return [(mother + father) / 2 + rng.normal(0, 0.05, 4)]
+        ...
+        ...     def pack(self, genomes):
+        ...         return {"vectors": np.array(genomes)}
+        ...
+        ...     def unpack(self, arrays):
+        ...         return list(arrays["vectors"])
+        ...
+        ...     def measures(self, population):
+        ...         return {"spread": np.std(population.genomes)}
+        ...
+        ...     def finished(self, outcome):
+        ...         return outcome.best_fitness > -0.1
+        ...
+        ...     def write_results(self, outcome, folder):
+        ...         np.save(folder / "best.npy", outcome.best)
+        >>> evolve(ShortestVector(), 50, out="vectors", progress=False).best_fitness > -0.1
+        True
     """
 
     name: str
@@ -42,38 +89,100 @@ class Search(ABC, Generic[Genome]):
 
     @abstractmethod
     def settings(self) -> Mapping[str, Any]:
-        """All that decides the results, as JSON values. A resumed run must have the same."""
+        """Say what decides the results. A resumed run must have the same.
+
+        Returns:
+            The settings, as JSON values.
+        """
 
     @abstractmethod
     def founders(self, rng: Generator) -> Sequence[Genome]:
-        """The first generation."""
+        """Make the first generation.
+
+        Args:
+            rng: The source of all chance.
+
+        Returns:
+            Its genomes.
+        """
 
     @abstractmethod
     def score(self, genomes: Sequence[Genome], generation: int, mapper: Mapper) -> ArrayLike:
-        """The fitness of each genome, higher being better. `mapper` spreads jobs over workers."""
+        """Work out the fitness of some genomes.
+
+        Args:
+            genomes: Those to score.
+            generation: Counted from 0, for a search whose trials differ between generations.
+            mapper: A `map` that spreads its jobs over the workers.
+
+        Returns:
+            A finite number for each genome. Higher is better.
+        """
 
     @abstractmethod
     def advance(
         self, parents: Population[Genome], score: Scorer[Genome], rng: Generator
     ) -> Population[Genome]:
-        """The next generation. A genetic algorithm calls `breeding.next_generation` here."""
+        """Make the next generation. A genetic algorithm calls `next_generation` here.
+
+        Args:
+            parents: The last generation.
+            score: Gives the fitness of each of a list of genomes.
+            rng: The source of all chance.
+
+        Returns:
+            The new generation, scored.
+        """
 
     @abstractmethod
     def pack(self, genomes: Sequence[Genome]) -> Mapping[str, NDArray[Any]]:
-        """Genomes as arrays, for a checkpoint. Nothing may be lost."""
+        """Turn genomes into arrays, for a checkpoint. Nothing may be lost.
+
+        Args:
+            genomes: Those to store.
+
+        Returns:
+            Arrays of numbers, by name.
+        """
 
     @abstractmethod
     def unpack(self, arrays: Mapping[str, NDArray[Any]]) -> Sequence[Genome]:
-        """The reverse of `pack`."""
+        """Turn a checkpoint's arrays back into genomes.
+
+        Args:
+            arrays: What `pack` gave.
+
+        Returns:
+            The genomes, in the same order.
+        """
 
     def measures(self, population: Population[Genome]) -> Mapping[str, float]:
-        """Further numbers to keep in each generation's row of the history."""
+        """Add columns to the history.
+
+        Args:
+            population: A generation that has just been scored.
+
+        Returns:
+            Numbers by name, for that generation's row.
+        """
         return {}
 
     def finished(self, outcome: Outcome[Genome]) -> bool:
-        """Whether to stop before the last generation."""
+        """Say whether to stop before the last generation.
+
+        Args:
+            outcome: Where the search stands.
+
+        Returns:
+            True to stop.
+        """
         return False
 
     def write_results(self, outcome: Outcome[Genome], folder: Path) -> None:
-        """Leave what the user came for. Called at the end, and after Ctrl-C."""
+        """Write the search's own files. It is called at the end, and after Ctrl-C.
+
+        Args:
+            outcome: Where the search stands.
+            folder: The run's `out`.
+        """
         return

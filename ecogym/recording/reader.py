@@ -1,5 +1,7 @@
 """Opening a recorded run."""
 
+from __future__ import annotations
+
 import bisect
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -22,8 +24,33 @@ from ecogym.world.mechanisms.base import Mechanism, listed
 class Recording:
     """A run's folder, as far as it had been written when it was opened.
 
-    Python code is needed only to run a snapshot on. Give it as to `Simulation.load`: deciders in
-    `policies`, by name, and your own `mechanisms` and `sensors`.
+    Python code is needed only to run a snapshot on, and is given as to `Simulation.load`.
+
+    Args:
+        path: The folder of a `Recorder` or of `ecogym run --out`.
+        policies: The deciders that were code, by name.
+        mechanisms: Those that the run had.
+        sensors: Those of your own that its policies use.
+
+    Attributes:
+        path (Path): The folder.
+        scenario (Scenario): The settings, as they were at the first snapshot.
+        seed (int): The world's seed.
+        versions (dict[str, str]): Of the libraries that recorded it.
+        times (list[float]): The simulated seconds of each snapshot.
+        changes (list[dict]): Each change that was made to the world, in order.
+        origin (dict | None): Of a fork: the `path` of its run, and the snapshot's `time`, `digest`
+            and `changes`.
+
+    Example:
+        >>> from ecogym.recording import Recorder, Recording
+        >>> with Recorder(ecogym.Simulation("glade"), "run", every=10) as sim:
+        ...     sim.run(20)
+        >>> recording = Recording("run")
+        >>> recording.times
+        [0.0, 10.0, 20.0]
+        >>> recording.snapshot(-1).digest() == sim.digest()
+        True
     """
 
     def __init__(
@@ -51,39 +78,61 @@ class Recording:
         if self._folder.name_of(self._folder.heights) in manifest.files:
             self._intact(self._folder.heights)
         self.scenario = Scenario.load(self._intact(self._folder.scenario))
-        """As it was at the first snapshot."""
         self.seed = manifest.seed
         self.versions = dict(manifest.versions)
         self.times = [snapshot.time for snapshot in manifest.snapshots]
-        """The simulated seconds of each snapshot."""
         self.changes = [change.model_dump() for change in manifest.changes]
-        """Each change that was made to the world, in order."""
         self.origin = manifest.origin.model_dump() if manifest.origin else None
-        """Of a fork: the `path` of its run, and the snapshot's `time`, `digest` and `changes`."""
 
     def __repr__(self) -> str:
         return f"<Recording {str(self.path)!r} of {len(self.times)} snapshots>"
 
     def snapshot(self, index: int, *, threads: int = 1) -> Simulation:
-        """A fresh copy of the world at `times[index]`, which goes on exactly as the run did."""
+        """Open the world as it was at one of `times`.
+
+        Args:
+            index: A position in `times`. -1 is the last.
+            threads: As for a new `Simulation`.
+
+        Returns:
+            A fresh copy, which goes on exactly as the run did.
+        """
         count = len(self.times)
         number = whole_number("A snapshot's index", index, -count, count - 1) % count
         return self._open(self._intact(self._folder.snapshot(number)), threads)
 
     def statistics(self) -> dict[str, Any]:
-        """As `Simulation.statistics` gave them at the run's end."""
+        """Read the run's statistics.
+
+        Returns:
+            What `Simulation.statistics` gave at the run's end.
+        """
         return self._latest().statistics()
 
     def events(self) -> Columns:
-        """Every event in order, as `Simulation.events` gives them, with its `time`."""
+        """Read every event, in order.
+
+        Returns:
+            A dict of arrays, as from `Simulation.events`, with each event's `time`.
+        """
         return self._table("events")
 
     def pedigree(self) -> Columns:
-        """Every animal that lived during the run, in order of id, with its parents and genes."""
+        """Read every animal that lived during the run, in order of id.
+
+        Returns:
+            A dict of arrays: `id`, `species`, `decider`, `mother`, `father`, `born_at`,
+            `generation` and the genes.
+        """
         return self._table("pedigree")
 
     def plant_pedigree(self) -> Columns:
-        """Likewise of the woody plants, each with its `parent`."""
+        """Read every woody plant that lived during the run, in order of id.
+
+        Returns:
+            A dict of arrays: `id`, `kind`, `parent`, `born_at`, `generation`, `x`, `y` and the
+            genes.
+        """
         if not self.scenario.woodland:
             raise EcogymError(f"{self.path} has no woody plants, and other plants have no parents.")
         return self._table("plant-pedigree")

@@ -1,5 +1,7 @@
 """Writing a run down as it goes."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -32,12 +34,33 @@ MOST_BYTES_HELD = 64 * 2**20
 
 
 class Recorder:
-    """Records all that `simulation` does from now until `close`, in the new folder `path`.
+    """Records all that a simulation does, from now until `close`.
 
-    In a `with` statement it gives the simulation. Snapshots are taken `every` so much simulated
-    time, or else `snapshots` of them (21) evenly from now to the time `until` (by default the
-    scenario's `duration` from now). `events=False` leaves out the events and the pedigree, and
-    with them the need for pyarrow.
+    In a `with` statement it gives the simulation, and closes itself at the end.
+
+    Args:
+        simulation: The world to record.
+        path: A folder that is new or empty.
+        snapshots: How many to take, evenly from now to `until`. By default 21.
+        every: The simulated time between snapshots, in place of their number.
+        until: The simulated time at which the run is meant to end. By default the scenario's
+            `duration` from now.
+        events: False leaves out the events and the pedigree, and so needs no `analysis` extra.
+
+    Attributes:
+        simulation (Simulation): The world that is being recorded.
+
+    Example:
+        >>> from ecogym.recording import Recorder
+        >>> with Recorder(ecogym.Simulation("glade"), "base", every=10) as sim:
+        ...     sim.run(20)
+        >>> with Recorder.fork("base", "invaded", at=10) as sim:
+        ...     ids = sim.spawn("wolf", 10)
+        ...     sim.run(10)
+        >>> with Recorder.resume("base") as sim:
+        ...     sim.run(10)
+        >>> sim.time
+        30.0
     """
 
     def __init__(
@@ -74,9 +97,20 @@ class Recorder:
         events: bool = True,
         threads: int = 1,
     ) -> Self:
-        """Record another future of `origin`, from its last snapshot not later than `at`.
+        """Record another future of a run. By default its snapshots fall at the run's own times.
 
-        By default that is its first, and the fork's snapshots fall at the same times as its own.
+        Args:
+            origin: The run's folder, or a `Recording` that has been given the run's Python code.
+            path: A folder that is new or empty.
+            at: It begins from the last snapshot up to this time. By default from the first.
+            snapshots: How many to take, evenly from the fork to `until`.
+            every: The simulated time between snapshots, in place of their number.
+            until: The simulated time at which it is meant to end. By default the run's.
+            events: Whether to keep the events and the pedigree.
+            threads: As for a new `Simulation`.
+
+        Returns:
+            A recorder, whose `simulation` stands at that snapshot.
         """
         recording = origin if isinstance(origin, Recording) else Recording(origin)
         index, theirs = 0 if at is None else recording._index_at(at), recording._manifest
@@ -109,7 +143,18 @@ class Recorder:
     ) -> Self:
         """Go on with a run from the latest state that it wrote, whether or not it was closed.
 
-        Its Python code is given again as to `Simulation.load`, and must declare the same columns.
+        Args:
+            path: The run's folder.
+            policies: The deciders that were code, by name.
+            snapshots: Another number of snapshots for the whole run.
+            every: Another simulated time between snapshots.
+            until: Another simulated time at which it is meant to end.
+            threads: As for a new `Simulation`.
+            mechanisms: Those that the run had. They must declare the same columns.
+            sensors: Those of your own that its policies use.
+
+        Returns:
+            A recorder, whose `simulation` stands at that state.
         """
         self, folder = cls.__new__(cls), RunFolder(path)
         folder.lock()

@@ -1,5 +1,7 @@
 """The one place where Ray is started."""
 
+from __future__ import annotations
+
 import logging
 import os
 import site
@@ -22,11 +24,28 @@ _TRAINABLE = "ray.tune.trainable.trainable"
 
 @contextmanager
 def ray_running(address: str = "local") -> Iterator[None]:
-    """Join the cluster at `address`, or start a private one if it is "local".
+    """Have a Ray for the length of a `with` block.
 
     A Ray that the caller has already started is used as it is, and left running. Build RLlib's
     algorithms inside this block: even with no remote runner they start a Ray of their own if they
     find none, and that one listens on the machine's outward address.
+
+    Args:
+        address: `"local"` starts a private Ray on 127.0.0.1. `"auto"`, `HOST:PORT` or
+            `ray://HOST:PORT` joins a cluster.
+
+    Yields:
+        Nothing, once Ray is ready.
+
+    Raises:
+        EcogymError: Nothing answers at `address`.
+
+    Example:
+        >>> import ray
+        >>> from ecogym.training import ray_running
+        >>> with ray_running():
+        ...     ray.is_initialized()
+        True
     """
     require_extra("rllib", "ray")
     import ray

@@ -1,5 +1,7 @@
 """A whole ecosystem's settings, from a preset or a TOML file."""
 
+from __future__ import annotations
+
 import difflib
 import math
 from collections.abc import Iterator, Mapping
@@ -28,7 +30,33 @@ _PRESETS = Path(__file__).parent / "presets"
 
 
 class Scenario(Settings):
-    """Immutable. `changed` and `scaled` give altered copies."""
+    """Every setting of an ecosystem. It is immutable: `changed` and `scaled` give altered copies.
+
+    Lengths are in metres. A time is in seconds, or is text such as `"90min"`. The manual's page on
+    scenarios has the keys of the nested tables.
+
+    Attributes:
+        format (int): The version of the file format.
+        description (str): Free text.
+        duration (float): How long a run lasts by default.
+        tick (float): The time between decisions.
+        plant_interval (int): The ticks between plants' updates.
+        census_interval (float): The time between counts of populations.
+        terrain (Terrain): The land's size, hills, water and trees.
+        woodland (Woodland | None): The light and soil that bushes and trees live on.
+        plants (dict[str, PlantKind]): Each kind of plant, by name.
+        species (dict[str, Species]): Each kind of animal, by name.
+        changes (tuple[ScheduledChange, ...]): The scheduled changes that are still to come.
+
+    Example:
+        >>> meadow = ecogym.Scenario.load("meadow")
+        >>> dry = meadow.changed(terrain={"water_level": 0.2}, species={"wolf": {"count": 10}})
+        >>> dry.scaled(area=4).species["wolf"].count
+        40
+        >>> dry.save("dry.toml")
+        >>> ecogym.Scenario.load("dry.toml").kinds
+        ['rabbit', 'wolf', 'mushroom', 'grass']
+    """
 
     format: int = Field(
         default=FORMAT_VERSION,
@@ -137,19 +165,33 @@ class Scenario(Settings):
         return self.plant_interval * self.tick
 
     def genes(self) -> dict[tuple[str, ...], GeneSettings]:
-        """Every gene by its keys, such as `("species", "rabbit", "genes", "size")`.
+        """List the genes of every animal and plant.
 
-        The second key is the kind. The last is the gene's column in `Simulation.animals` or
-        `Simulation.plants`.
+        Returns:
+            Each gene's settings by its keys, such as `("species", "rabbit", "genes", "size")`. The
+            second key is the kind. The last is the gene's column in `Simulation.animals` or
+            `Simulation.plants`.
         """
         return dict(_genes_in(self, ()))
 
     def ticks_in(self, seconds: float) -> int:
-        """How many it takes for so much time to pass."""
+        """Convert a time to ticks.
+
+        Args:
+            seconds: Simulated time.
+
+        Returns:
+            How many ticks it takes for so much time to pass.
+
+        Example:
+            >>> ecogym.Scenario.load("meadow").ticks_in(60)
+            120
+        """
         return math.ceil(round(seconds / self.tick, 6))
 
     @property
     def census_ticks(self) -> int:
+        """The ticks between counts of populations."""
         return max(round(self.census_interval / self.tick), 1)
 
     @property
@@ -166,30 +208,62 @@ class Scenario(Settings):
 
     @property
     def most_sprouts(self) -> int:
-        """Likewise of those that come up by spreading, or on the shores."""
+        """An upper bound on the plants that come up by spreading, or on the shores."""
         kinds = [it for it in self.plants.values() if it.spread_rate + it.spring_rate]
         return self.plots * sum(kind.plot_limit for kind in kinds)
 
     @staticmethod
     def presets() -> list[str]:
+        """List the scenarios that come with ecogym.
+
+        Returns:
+            The names that `load` takes, in alphabetical order.
+        """
         return sorted(path.stem for path in _PRESETS.glob("*.toml"))
 
     @classmethod
-    def load(cls, source: "ScenarioLike") -> "Scenario":
-        """Open a preset by its name, or a TOML file by its path."""
+    def load(cls, source: ScenarioLike) -> Scenario:
+        """Open a preset or a file.
+
+        Args:
+            source: A preset's name or a TOML file. A `Scenario` is given back as it is.
+
+        Returns:
+            The checked scenario.
+
+        Raises:
+            EcogymError: There is no such preset or file, or one of its settings is wrong.
+        """
         if isinstance(source, Scenario):
             return source
         return cls.parse(read_extending(_locate(source, Path()), _locate, _anchor), source)
 
     def changed(self, **changes: Any) -> Self:
-        """A copy with some settings changed. Nested tables need only name what differs."""
+        """Make a copy with some settings changed.
+
+        Args:
+            **changes: The new values. Nested tables need only name what differs.
+
+        Returns:
+            The checked copy.
+        """
         terrain = changes.get("terrain")
         if isinstance(terrain, Mapping) and isinstance(terrain.get("heightmap"), np.ndarray):
             changes["terrain"] = {**terrain, "heightmap": as_heightmap(terrain["heightmap"])}
         return super().changed(**changes)
 
     def altered(self, tables: Mapping[str, Any]) -> Self:
-        """As `changed`, but only for what a running world can take. See `Simulation.change`."""
+        """As `changed`, but only for what a running world can take. See `Simulation.change`.
+
+        Args:
+            tables: Changes under `plants`, `species`, `woodland` and `terrain`.
+
+        Returns:
+            The checked copy.
+
+        Example:
+            >>> ecogym.Scenario.load("meadow").altered({"terrain": {"water_level": 0.2}})
+        """
         old, changes = self.model_dump(exclude={"changes"}), merge({}, tables)
         for table, known in (("plants", self.plants), ("species", self.species)):
             if isinstance(kinds := changes.get(table), Mapping):
@@ -204,11 +278,37 @@ class Scenario(Settings):
         return new.model_copy(update={"changes": self.changes})
 
     def due(self, seconds: float) -> list[ScheduledChange]:
-        """The scheduled changes up to that time, in the order in which they are made."""
+        """List the scheduled changes up to some time.
+
+        Args:
+            seconds: Simulated time since the start.
+
+        Returns:
+            The changes, in the order in which they are made.
+
+        Example:
+            >>> drought = {"at": "10min", "terrain": {"water_level": 0.2}}
+            >>> scenario = ecogym.Scenario.load("meadow").changed(changes=[drought])
+            >>> len(scenario.due(599)), len(scenario.due(600))
+            (0, 1)
+        """
         return sorted((it for it in self.changes if it.at <= seconds + 1e-6), key=lambda it: it.at)
 
     def at(self, seconds: float) -> Self:
-        """The scenario of a world at that time, with the changes that are still to come."""
+        """Work out the settings that a world has at some time.
+
+        Args:
+            seconds: Simulated time since the start.
+
+        Returns:
+            A scenario with the changes that are due made, and the rest still scheduled.
+
+        Example:
+            >>> drought = {"at": "10min", "terrain": {"water_level": 0.2}}
+            >>> scenario = ecogym.Scenario.load("meadow").changed(changes=[drought])
+            >>> scenario.at(600).terrain.water_level
+            0.2
+        """
         due, scenario = self.due(seconds), self
         for change in due:
             try:
@@ -220,7 +320,11 @@ class Scenario(Settings):
         return scenario.model_copy(update={"changes": rest})
 
     def save(self, path: PathLike) -> None:
-        """Write every setting as TOML. A heightmap goes beside it, in `NAME.heights.npy`."""
+        """Write every setting as TOML.
+
+        Args:
+            path: The file to write or replace. A heightmap goes beside it, in `NAME.heights.npy`.
+        """
         table = self.model_dump(mode="json", exclude_none=True, exclude={"terrain": {"heightmap"}})
         if heightmap := self.terrain.heightmap:
             with replacing(heights_beside(path)) as temporary, temporary.open("wb") as file:
@@ -229,7 +333,14 @@ class Scenario(Settings):
         write_text(path, tomli_w.dumps(table))
 
     def scaled(self, area: float) -> Self:
-        """The same densities on `area` times the area."""
+        """Make a larger or smaller world with the same densities.
+
+        Args:
+            area: The factor for the land's area, and so for every count.
+
+        Returns:
+            The scaled copy.
+        """
         if not 0 < area < math.inf:
             raise EcogymError(f"area must be a positive number, not {area!r}.")
         side, lengths = math.sqrt(area), ("width", "depth", "lake_radius")

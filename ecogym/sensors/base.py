@@ -1,5 +1,7 @@
 """The public way to add to what an animal observes."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -19,18 +21,24 @@ if TYPE_CHECKING:
 class Sensor:
     """A sense of your own. Subclass it, and list it in an env's `observation=[...]`.
 
-    >>> class Wear(ecogym.Sensor):
-    ...     names = ("wear",)
-    ...
-    ...     def observe(self, world, animals):
-    ...         return animals["wear"][:, None] / 100
+    A subclass has `names` for its values, and a method `observe` that gives them.
+
+    Example:
+        >>> class Crowding(ecogym.Sensor):
+        ...     names = ("crowding",)
+        ...
+        ...     def observe(self, world, animals):
+        ...         return world.neighbours(animals, 15).sum()[:, None] / 10
+        >>> env = ecogym.make("RabbitSteering-v0", observation=["classic", Crowding()])
+        >>> observation, _ = env.reset(seed=0)
+        >>> observation[env.layout.index("crowding")]
     """
 
     name: str = "Sensor"
-    """In errors and in policies' files. By default its class's."""
+    """Names it in errors and in policies' files. By default its class's name."""
 
     names: Sequence[str] = ()
-    """Of the values that it gives, in order."""
+    """The names of the values that it gives, in order."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -40,7 +48,7 @@ class Sensor:
     def __repr__(self) -> str:
         return self.name
 
-    def observe(self, world: "WorldView", animals: "Rows") -> ArrayLike:
+    def observe(self, world: WorldView, animals: Rows) -> ArrayLike:
         """Work out what some animals sense.
 
         Args:
@@ -53,7 +61,7 @@ class Sensor:
         """
         raise EcogymError("It needs a method observe(self, world, animals).")
 
-    def _write(self, worlds: "Store", rows: Table, out: Table, at: int) -> None:
+    def _write(self, worlds: Store, rows: Table, out: Table, at: int) -> None:
         """Fill its columns of `out`, from `at` on. `rows` count across all worlds."""
         from ecogym.world.view import WorldView
 
@@ -77,7 +85,7 @@ class Sensor:
     def _lower_bounds(self) -> list[float]:
         return [-1.0] * len(self.names)
 
-    def _require_fit(self, scenario: "Scenario") -> None:
+    def _require_fit(self, scenario: Scenario) -> None:
         """Refuse a scenario that lacks what it senses."""
 
     def _header(self) -> dict[str, Any]:
@@ -88,7 +96,7 @@ class Sensor:
 class CompiledSensor(Sensor):
     """The base of the built-in sensors, whose `_write` several threads may run at once."""
 
-    def observe(self, world: "WorldView", animals: "Rows") -> Table:
+    def observe(self, world: WorldView, animals: Rows) -> Table:
         out = np.empty((len(animals), len(self.names)), np.float32)
         self._write(world._worlds, animals._rows, out, 0)
         return out
@@ -106,7 +114,7 @@ class AbsentSensor(Sensor):
     def __init__(self, name: str, names: Sequence[str]) -> None:
         self.name, self.names = name, tuple(names)
 
-    def observe(self, world: "WorldView", animals: "Rows") -> ArrayLike:
+    def observe(self, world: WorldView, animals: Rows) -> ArrayLike:
         raise EcogymError("It was Python code, which a file cannot hold. Give it in sensors=[...].")
 
 

@@ -1,5 +1,7 @@
 """The nearest few things of one kind that an animal perceives."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -55,6 +57,12 @@ class Nearest(CompiledSensor):
     Args:
         kind: A species or a plant of the scenario, or "water" for points on the shore.
         count: From 1 to 64.
+
+    Example:
+        >>> wolves = ecogym.sensors.Nearest("wolf", 2)
+        >>> wolves.names[:4]
+        ('wolf_0_seen', 'wolf_0_ahead', 'wolf_0_left', 'wolf_0_distance')
+        >>> env = ecogym.make("RabbitSteering-v0", observation=["rich", wolves])
     """
 
     def __init__(self, kind: str, count: int = 1) -> None:
@@ -64,7 +72,7 @@ class Nearest(CompiledSensor):
         self.name = f"Nearest({self.kind}, {self.count})"
         self.names = tuple(f"{self.kind}_{n}_{it}" for n in range(self.count) for it in _VALUES)
 
-    def _target(self, scenario: "Scenario") -> tuple[int, int]:
+    def _target(self, scenario: Scenario) -> tuple[int, int]:
         """Which index to look in, and for which tags."""
         for sort, kinds in ((_ANIMALS, scenario.species), (_PLANTS, scenario.plants)):
             if self.kind in kinds:
@@ -72,10 +80,10 @@ class Nearest(CompiledSensor):
         choose(f"kind for the sensor {self.name}:", self.kind, [*scenario.kinds, "water"])
         return _SHORES, ANY_SPOT
 
-    def _require_fit(self, scenario: "Scenario") -> None:
+    def _require_fit(self, scenario: Scenario) -> None:
         self._target(scenario)
 
-    def _write(self, worlds: "Store", rows: Table, out: Table, at: int) -> None:
+    def _write(self, worlds: Store, rows: Table, out: Table, at: int) -> None:
         sights = worlds.animals["genes"][rows, Gene.VIEW_RADIUS]
         if worlds.society:
             sights *= worlds.society.keenness(rows)

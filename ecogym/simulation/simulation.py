@@ -1,5 +1,7 @@
 """The full simulator."""
 
+from __future__ import annotations
+
 import contextlib
 import functools
 import hashlib
@@ -41,11 +43,21 @@ class Simulation:
 
     Args:
         scenario: A preset's name, a TOML file or a `Scenario`.
-        seed: Of all its chances.
+        seed: Fixes the land, the founders and every later chance.
         deciders: For some species a policy, its name or its path, or a dict of those with their
             shares. Other species follow `fsm`.
         threads: How many share the work of a large world. The results do not depend on it.
         mechanisms: Rules of your own. See `ecogym.Mechanism`.
+
+    Example:
+        >>> sim = ecogym.Simulation("glade", seed=0, deciders={"rabbit": "rabbit-priority"})
+        >>> sim.populations()
+        {'rabbit': 60, 'wolf': 6, 'mushroom': 150, 'grass': 40}
+        >>> sim.run("2min")
+        >>> sim.animals()["energy"].mean()
+        >>> sim.save("world.safetensors")
+        >>> ecogym.Simulation.load("world.safetensors").digest() == sim.digest()
+        True
     """
 
     engine: Engine
@@ -123,10 +135,26 @@ class Simulation:
         self,
         seconds: float | str,
         *,
-        observer: Callable[["Simulation"], object] | None = None,
+        observer: Callable[[Simulation], object] | None = None,
         progress: bool = False,
     ) -> None:
-        """Go on for `seconds` (or "2h", "90 min"), calling `observer` after every tick."""
+        """Go on for some simulated time.
+
+        Args:
+            seconds: A number, or text such as `"2h"` or `"90 min"`.
+            observer: Called with this simulation after every tick.
+            progress: Whether to show progress on stderr.
+
+        Raises:
+            PolicyError: A policy raised or gave an invalid action. That tick has not begun.
+            MechanismError: A mechanism or a sensor of your own failed.
+
+        Example:
+            >>> times = []
+            >>> ecogym.Simulation("glade").run(2, observer=lambda sim: times.append(sim.time))
+            >>> times
+            [0.5, 1.0, 1.5, 2.0]
+        """
         ticks = self.scenario.ticks_in(parse_duration(seconds))
         with reporting("Simulating", ticks, show=progress) as report:
             for done in range(1, ticks + 1):
@@ -138,7 +166,7 @@ class Simulation:
                     named = zip(self.scenario.species, counts, strict=True)
                     report(done, ", ".join(f"{name} {count}" for name, count in named))
 
-    def listen(self, callback: Callable[["Simulation"], object]) -> Callable[[], None]:
+    def listen(self, callback: Callable[[Simulation], object]) -> Callable[[], None]:
         """Be told of everything that happens from now on, whoever steps or changes the world.
 
         Args:
@@ -147,6 +175,13 @@ class Simulation:
 
         Returns:
             A function that ends the listening.
+
+        Example:
+            >>> sim = ecogym.Simulation("glade")
+            >>> stop = sim.listen(lambda sim: print(sim.events()["event"]))
+            >>> ids = sim.spawn("wolf", 2)
+            ['arrival' 'arrival']
+            >>> stop()
         """
         if not callable(callback):
             raise EcogymError(f"listen takes a function of the simulation, not {callback!r}.")
@@ -162,46 +197,93 @@ class Simulation:
     # Looking
 
     def populations(self) -> dict[str, int]:
-        """How many of each kind are alive. An extinct kind stays, as 0."""
+        """Count the living.
+
+        Returns:
+            The number of each kind of animal and plant. An extinct kind stays, as 0.
+        """
         counts = self.engine.statistics.animal_counts() + self.engine.statistics.plant_counts()
         return dict(zip(self.scenario.kinds, counts, strict=True))
 
     def animals(self) -> Columns:
-        """The living animals in order of id, as a dict of arrays."""
+        """List the living animals, in order of id.
+
+        Returns:
+            A dict of arrays, which `pandas.DataFrame` takes. Its columns include `id`, `species`,
+            `decider`, `state`, `x`, `y`, `heading`, `energy`, `hydration`, `urge`, `age`,
+            `generation`, `mother` and `father` (ids, or -1), every gene, and what mechanisms add.
+        """
         return views.animal_columns(self.engine.worlds, self.engine.roster.names)
 
     def plants(self) -> Columns:
-        """The standing plants, as a dict of arrays.
+        """List the standing plants.
 
         Their ids are a series of their own, so a plant and an animal can have the same id.
+
+        Returns:
+            A dict of arrays: `id`, `kind`, `x`, `y` and `age`. A woodland adds its plants' growth,
+            fruit, parents and genes.
         """
         return views.plant_columns(self.engine.worlds)
 
     def maps(self) -> Columns:
-        """The land's `height` and `ground`, as arrays by row from the south and by column.
+        """Read the land.
 
-        A woodland also has its `soil`, and the share of the `light` that reaches the ground.
+        Returns:
+            Its `height` and `ground`, as arrays by row from the south and by column. A woodland
+            also has its `soil`, and the share of the `light` that reaches the ground.
         """
         return self.engine.worlds.maps(0)
 
     def burrows(self) -> Columns:
-        """The burrows that have not fallen in, as a dict of arrays."""
+        """List the burrows that have not fallen in.
+
+        Returns:
+            A dict of arrays: `x` and `y`.
+        """
         return views.burrow_columns(self.engine.worlds)
 
     def corpses(self) -> Columns:
-        """The corpses that still have meat, as a dict of arrays."""
+        """List the corpses that still have meat.
+
+        Returns:
+            A dict of arrays: `species`, `x`, `y` and `meat`.
+        """
         return views.corpse_columns(self.engine.worlds)
 
     def events(self) -> Columns:
-        """What happened in the last tick or change, as a dict of arrays."""
+        """List what happened in the last tick or change.
+
+        Returns:
+            A dict of arrays. `event` is `arrival`, `birth`, `death`, `meal`, `drink` or `mating`.
+            `subject` is an animal's id, with its `species`, `x`, `y`, `age` and `generation`.
+            `other` is its mother, killer, prey or partner, and `second` its father. `cause` is that
+            of a death, `amount` is energy or water, and `waste` is food that found no room.
+        """
         return views.event_columns(self.engine.worlds)
 
     def statistics(self) -> dict[str, Any]:
-        """Everything counted so far, as plain values that `json.dump` takes."""
+        """Sum up everything that has been counted so far.
+
+        Returns:
+            Plain values that `json.dump` takes: the `seed`, `time` and `populations`, their
+            `history`, and under `species` each one's births, deaths, energy and generations.
+        """
         return {"seed": self.seed, "time": self.time, **self.engine.statistics.summary()}
 
     def render(self, size: int = 720) -> Table:
-        """A picture of the world from above, as RGB, with the map `size` pixels across."""
+        """Draw the world from above.
+
+        Args:
+            size: The pixels across the map, from 64 to 8,192.
+
+        Returns:
+            An RGB picture, of shape (height, width, 3).
+
+        Example:
+            >>> from PIL import Image
+            >>> Image.fromarray(ecogym.Simulation("glade").render(400)).save("glade.png")
+        """
         from ecogym.rendering.frames import draw_world
 
         return draw_world(self.engine.worlds, 0, size=whole_number("size", size, 64, 8192))
@@ -229,6 +311,11 @@ class Simulation:
 
         Returns:
             Their ids.
+
+        Example:
+            >>> sim = ecogym.Simulation("glade")
+            >>> len(sim.spawn("rabbit", 10, at=(50, 50), genes={"size": 1.5}))
+            10
         """
         engine, worlds = self.engine, self.engine.worlds
         kind, first = engine.species_number(species), engine.rows_used
@@ -256,8 +343,16 @@ class Simulation:
     def remove(self, ids: int | Iterable[int]) -> None:
         """Take living animals out of the world. Their cause of death is `removal`.
 
-        `ids` are those of `animals()`. Do not pass plants' ids: they are a series of their own,
-        and would remove whichever animals have the same numbers.
+        Args:
+            ids: One or more from `animals()`. Do not pass plants' ids: they are a series of their
+                own, and would remove whichever animals have the same numbers.
+
+        Example:
+            >>> sim = ecogym.Simulation("glade")
+            >>> animals = sim.animals()
+            >>> sim.remove(animals["id"][animals["species"] == "wolf"])
+            >>> sim.populations()["wolf"]
+            0
         """
         engine, worlds = self.engine, self.engine.worlds
         rows = _rows_of(ids, engine.living(), worlds.animals["id"], "living animal")
@@ -280,6 +375,10 @@ class Simulation:
 
         Returns:
             Their ids.
+
+        Example:
+            >>> len(ecogym.Simulation("glade").sow("mushroom", 50))
+            50
         """
         engine, worlds, scenario = self.engine, self.engine.worlds, self.scenario
         name, site = choose("plant", kind, scenario.plants), worlds.tables.sites[0]
@@ -296,7 +395,15 @@ class Simulation:
 
     @uninterrupted
     def remove_plants(self, ids: int | Iterable[int]) -> None:
-        """Take plants away for good: they do not regrow. `ids` are those of `plants()`."""
+        """Take plants away for good: they do not regrow.
+
+        Args:
+            ids: One or more from `plants()`.
+
+        Example:
+            >>> sim = ecogym.Simulation("glade")
+            >>> sim.remove_plants(sim.plants()["id"][:10])
+        """
         engine, worlds = self.engine, self.engine.worlds
         standing = worlds.standing_in(worlds.everyone)
         rows = _rows_of(ids, standing, worlds.tables.plants["id"][0], "standing plant")
@@ -310,11 +417,13 @@ class Simulation:
     def change(self, **tables: Any) -> None:
         """Give the running world other settings. One that it cannot take leaves it as it was.
 
-        >>> sim.change(plants={"mushroom": {"regrowth_time": 600}}, terrain={"water_level": 0.2})
-
         Args:
             **tables: `plants`, `species`, `woodland` and `terrain`, as `Scenario.changed` takes
                 them. Of the terrain, only `water_level` can change.
+
+        Example:
+            >>> sim = ecogym.Simulation("glade")
+            >>> sim.change(plants={"mushroom": {"nutrition": 15}}, terrain={"water_level": 0.2})
         """
         engine, scenario = self.engine, self.scenario.altered(tables)
         scenario.at(np.inf)  # the changes that are still to come must remain possible
@@ -325,7 +434,16 @@ class Simulation:
 
     @uninterrupted
     def set_decider(self, species: str, decider: Deciders) -> None:
-        """Hand all animals of a species, and those spawned later, to a policy or a mix of them."""
+        """Hand all animals of a species, and those spawned later, to a policy or a mix of them.
+
+        Args:
+            species: One of the scenario's.
+            decider: A policy, its name or its path, or a dict of those with their shares.
+
+        Example:
+            >>> sim = ecogym.Simulation("glade")
+            >>> sim.set_decider("rabbit", {"rabbit-priority": 0.5, "fsm": 0.5})
+        """
         engine, kind = self.engine, self.engine.species_number(species)
         if OUTSIDE in engine.mixes[kind]:
             raise EcogymError(f"The animals of {species!r} are an environment's agents.")
@@ -338,7 +456,11 @@ class Simulation:
     # Keeping
 
     def digest(self) -> str:
-        """A hash of the whole state. Equal digests mean equal futures, under equal code."""
+        """Hash the whole state.
+
+        Returns:
+            A SHA-256 in hexadecimal. Equal digests mean equal futures, under equal code.
+        """
         rules = self.scenario.model_dump(exclude={"description": True, "terrain": {"heightmap"}})
         hasher = hashlib.sha256(json.dumps(rules, default=repr).encode())
         for column in (self.engine.worlds.columns() | self.engine.statistics.columns()).values():
@@ -346,7 +468,11 @@ class Simulation:
         return hasher.hexdigest()
 
     def save(self, path: PathLike) -> None:
-        """Write everything, the deciders too, to one file from which the run goes on exactly."""
+        """Write everything, the deciders too, to one file from which the run goes on exactly.
+
+        Args:
+            path: The safetensors file to write or replace.
+        """
         saves.write(path, self.engine)
 
     @classmethod

@@ -1,5 +1,7 @@
 """The live 3D viewer. It needs the `viewer` extra."""
 
+from __future__ import annotations
+
 import contextlib
 import sys
 from collections.abc import Iterable, Mapping
@@ -18,23 +20,37 @@ __all__ = ["view"]
 
 
 def view(
-    source: "Source" = "meadow",
+    source: Source = "meadow",
     *,
     port: int | None = None,
     paused: bool = False,
     detail: str = "usual",
     seed: int | None = None,
-    deciders: "Mapping[str, Deciders] | None" = None,
-    policy: "PolicyLike | None" = None,
+    deciders: Mapping[str, Deciders] | None = None,
+    policy: PolicyLike | None = None,
     options: Mapping[str, Any] | None = None,
-    mechanisms: "Iterable[Mechanism] | None" = None,
-    sensors: "Iterable[Sensor] | None" = None,
+    mechanisms: Iterable[Mechanism] | None = None,
+    sensors: Iterable[Sensor] | None = None,
 ) -> None:
     """Print the address of a page on this machine that shows `source`, and serve it until Ctrl+C.
 
-    `source` is a scenario, a simulation, a recorded run's folder, a policy, a creature, or an
-    environment's id, in which `policy` then acts. `options` are those of the environment.
-    `mechanisms` are rules of your own, and `sensors` those that a saved policy needs.
+    Args:
+        source: A scenario, a simulation, a recorded run's folder, a policy, a creature, or an
+            environment's id.
+        port: By default 8080, or the next that is free.
+        paused: Whether to wait for Play.
+        detail: `low` for a machine without a graphics card, `usual` or `high`.
+        seed: Of the world or the episode.
+        deciders: For some species a policy or a mix of them, as for `Simulation`.
+        policy: What acts in an environment.
+        options: That environment's options, as for `ecogym.make`.
+        mechanisms: Rules of your own.
+        sensors: Those of your own that a saved policy needs.
+
+    Example:
+        >>> from ecogym.viewer import view
+        >>> view("glade", deciders={"rabbit": "rabbit-priority"})
+        http://127.0.0.1:...
     """
     require_extra("viewer", "viser")
     from ecogym.viewer.opening import open_show

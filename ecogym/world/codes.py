@@ -115,3 +115,9 @@ def names(codes: type[IntEnum]) -> list[str]:
 
 
 CAUSES = tuple(names(Cause))
+"""The names of the built-in causes of death. A cause's code is its position here.
+
+Example:
+    >>> ecogym.CAUSES
+    ('hunger', 'thirst', 'age', 'predation', 'removal', 'fight')
+"""

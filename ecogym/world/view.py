@@ -1,5 +1,7 @@
 """What a user's mechanism or sensor is given: the worlds, through names and NumPy arrays."""
 
+from __future__ import annotations
+
 import zlib
 from collections import Counter
 from collections.abc import Mapping
@@ -33,11 +35,34 @@ class WorldView:
     It spans every world that is stepping: one in a `Simulation`, and many in a vector env. Tables
     such as `animals` have a column `"world"`, which indexes arrays such as `time`. Writes, kills
     and removals are checked and take effect when the hook returns. A sensor can only read.
+
+    ecogym makes these views, and your code only receives them.
+
+    Args:
+        worlds: The state of all the worlds.
+        numbers: The worlds that are stepping.
+        user: The name of the hook or sensor, which keeps its random numbers apart from others'.
+        is_writable: True for a mechanism, and false for a sensor.
+        arrived: The rows of the animals that were just placed.
+
+    Example:
+        >>> class Plague(ecogym.Mechanism):
+        ...     causes = ("plague",)
+        ...
+        ...     def after_tick(self, world):
+        ...         animals = world.animals
+        ...         contacts = world.neighbours(animals, 5).sum()
+        ...         risk = 0.01 * contacts * world.scenario.tick
+        ...         world.kill(world.random(animals) < risk, cause="plague")
+        >>> sim = ecogym.Simulation("glade", mechanisms=[Plague()])
+        >>> sim.run("1min")
+        >>> sim.statistics()["species"]["rabbit"]["deaths"]["plague"] > 0
+        True
     """
 
     def __init__(
         self,
-        worlds: "Store",
+        worlds: Store,
         numbers: Table,
         user: str,
         *,
@@ -181,7 +206,21 @@ class WorldView:
         return self._worlds.shared_scenario()
 
     def scenario_of(self, world: int) -> Scenario:
-        """The rules of world number `world`, with what `randomise` drew and changes made."""
+        """The rules of one world, with what `randomise` drew and the changes made since.
+
+        Args:
+            world: The world's number.
+
+        Returns:
+            Its scenario.
+
+        Example:
+            >>> class Census(ecogym.Mechanism):
+            ...     def on_start(self, world):
+            ...         print(world.scenario_of(0).species["wolf"].count)
+            >>> sim = ecogym.Simulation("glade", mechanisms=[Census()])
+            6
+        """
         return self._worlds.scenario_of(whole_number("world", world, 0, self._worlds.count - 1))
 
     @property
@@ -204,31 +243,90 @@ class WorldView:
         return metres
 
     def maps(self, world: int = 0) -> Mapping[str, Table]:
-        """The maps of one world, as in `Simulation.maps`. They are written through `cells`."""
+        """The maps of one world, for reading. They are written through `cells`.
+
+        Args:
+            world: The world's number.
+
+        Returns:
+            Each map by name, as in `Simulation.maps`.
+
+        Example:
+            >>> class Survey(ecogym.Mechanism):
+            ...     def on_start(self, world):
+            ...         print(world.maps(0)["height"].shape)
+            >>> sim = ecogym.Simulation("glade", mechanisms=[Survey()])
+            (95, 95)
+        """
         found = self._worlds.maps(range(self._worlds.count)[world])
         for values in found.values():
             values.flags.writeable = False
         return MappingProxyType(found)
 
     def map_at(self, name: str, places: Places) -> Table:
-        """The value of the map `name` under each of `places`. Off the map, its edge counts."""
+        """Read a map under some places. Off the map, its edge counts.
+
+        Args:
+            name: A built-in map, such as `"height"`, or one that a mechanism declares.
+            places: A table, or a dict of `"world"`, `"x"` and `"y"`.
+
+        Returns:
+            A value for each place.
+
+        Example:
+            >>> class Altitude(ecogym.Sensor):
+            ...     names = ("altitude",)
+            ...
+            ...     def observe(self, world, animals):
+            ...         return world.map_at("height", animals)[:, None] / 12
+            >>> ecogym.make("RabbitSteering-v0", observation=["classic", Altitude()]).reset(seed=0)
+        """
         worlds, (numbers, x, y) = self._worlds, self._places(places)
         maps = {name: it for name, it in of_cells(worlds).items() if name not in ("x", "y")}
         rows = numbers * worlds.capacity.cells + worlds.cells_under(numbers, x, y)
         return maps[name if name in maps else choose("map", name, maps)].read(rows)
 
     def cell_of(self, places: Places) -> Table:
-        """For each of `places`, the position in `cells` of the one under it."""
+        """Find the cell under each of some places.
+
+        Args:
+            places: A table, or a dict of `"world"`, `"x"` and `"y"`.
+
+        Returns:
+            For each place, a position in `cells`.
+
+        Example:
+            >>> class Tracks(ecogym.Mechanism):
+            ...     maps = {"trodden": bool}
+            ...
+            ...     def after_tick(self, world):
+            ...         world.cells["trodden"][world.cell_of(world.animals)] = True
+            >>> ecogym.Simulation("glade", mechanisms=[Tracks()]).run(5)
+        """
         sites, (numbers, x, y) = self._worlds.tables.sites, self._places(places)
         counts = sites["rows"].astype(np.int64) * sites["columns"]
         cells: Table = (counts.cumsum() - counts)[numbers] + self._worlds.cells_under(numbers, x, y)
         return cells
 
     def bearing(self, animals: Rows, x: ArrayLike, y: ArrayLike) -> Table:
-        """How each of `animals` would observe its point `x`, `y`, as in the built-in sensors.
+        """Work out how each animal would observe a point, as the built-in sensors do.
 
-        Returns three columns: ahead and left, which are a unit vector in the animal's own frame,
-        and the distance d as d / (d + 10 m). A point that is NaN stands for nothing: 0, 0 and 1.
+        Args:
+            animals: The observers.
+            x: The metres east of one point, or of a point for each animal. NaN is for nothing.
+            y: Likewise the metres north.
+
+        Returns:
+            A row for each animal, with three columns: ahead and left, which are a unit vector in
+            the animal's own frame, and the distance d as d / (d + 10 m). Nothing is 0, 0 and 1.
+
+        Example:
+            >>> class Beacon(ecogym.Sensor):
+            ...     names = ("beacon_ahead", "beacon_left", "beacon_distance")
+            ...
+            ...     def observe(self, world, animals):
+            ...         return world.bearing(animals, 20, 20)
+            >>> ecogym.make("RabbitSteering-v0", observation=["classic", Beacon()]).reset(seed=0)
         """
         gap = np.subtract(x, animals["x"]) + 1j * np.subtract(y, animals["y"])
         distance = abs(gap)
@@ -254,11 +352,18 @@ class WorldView:
     # Chance and neighbours
 
     def random(self, rows: Rows | None = None, stream: str = "") -> Table:
-        """A number in [0, 1) for each of `rows`, which are animals, plants or cells; or each world.
+        """Draw uniform numbers that repeat with the world's seed.
 
-        It follows from the world's seed, the tick, the row's id, and how many draws this hook has
-        made before. If a draw is made only sometimes, name a `stream` for it, so that it does not
-        shift the later ones.
+        Each follows from the world's seed, the tick, the row's id, and how many draws this hook
+        has made before.
+
+        Args:
+            rows: A table of animals, plants or cells. By default the worlds.
+            stream: A name for a draw that is made only sometimes, so that it does not shift the
+                later ones.
+
+        Returns:
+            A number in [0, 1) for each row.
         """
         sites = self._worlds.tables.sites
         rows = self.worlds if rows is None else rows
@@ -274,13 +379,18 @@ class WorldView:
         return drawn
 
     def neighbours(self, rows: Places, radius: ArrayLike, others: Places | None = None) -> Pairs:
-        """Pairs of one of `rows` and one of `others` in the same world, within `radius` metres.
+        """Find the pairs of things in one world that are near each other.
 
-        `others` are by default all the living animals, and nothing is its own neighbour. `radius`
-        is one number, or one for each of `rows`. Hills and trees do not count.
+        Hills and trees hide nothing here, and nothing is its own neighbour.
 
-        Returns `own`, `other` and `distance`, with an entry for each pair. Its `sum()` counts the
-        neighbours of each row, and `sum(others["energy"])` adds up a column over them.
+        Args:
+            rows: A table, or a dict of `"world"`, `"x"` and `"y"`.
+            radius: The metres to look: one number, or one for each of `rows`.
+            others: What to look for, given as `rows` are. By default all the living animals.
+
+        Returns:
+            `own`, `other` and `distance`, with an entry for each pair. Its `sum()` counts the
+            neighbours of each row, and `sum(others["energy"])` adds up a column over them.
         """
         others = self.animals if others is None else others
         own, rest = (
@@ -297,9 +407,11 @@ class WorldView:
     # Deaths and removals
 
     def kill(self, which: Rows | ArrayLike, cause: str) -> None:
-        """End some animals' lives. `which` is a flag for each of `animals`, or a table of them.
+        """End some animals' lives, when the hook returns.
 
-        `cause` is one of a mechanism's `causes`, or of `ecogym.CAUSES`.
+        Args:
+            which: A flag for each of `animals`, or a table of them.
+            cause: One of a mechanism's `causes`, or of `ecogym.CAUSES`.
         """
         if self._arrived is not None:
             raise EcogymError(
@@ -311,9 +423,17 @@ class WorldView:
             self._deaths.append((rows, code))
 
     def remove_plants(self, which: Rows | ArrayLike, *, regrow: bool = False) -> None:
-        """Take plants away. `which` is a flag for each of `plants`, or a table of them.
+        """Take plants away, when the hook returns.
 
-        With `regrow`, those of a kind that regrows come back, as if they had been eaten.
+        Args:
+            which: A flag for each of `plants`, or a table of them.
+            regrow: Whether those of a kind that regrows come back, as if they had been eaten.
+
+        Example:
+            >>> class Blight(ecogym.Mechanism):
+            ...     def after_tick(self, world):
+            ...         world.remove_plants(world.random(world.plants) < 0.01, regrow=True)
+            >>> ecogym.Simulation("glade", mechanisms=[Blight()]).run(5)
         """
         if len(rows := self._chosen(which, "plants")):
             self._uprooted.append((rows, bool(regrow)))

@@ -1,5 +1,7 @@
 """The public way to add a rule to the world, and the checks on what such a rule declares."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
@@ -21,36 +23,41 @@ TABLES = ("columns", "plant_columns", "maps", "world_columns")
 class Mechanism:
     """A rule of your own. Subclass it, and pass `mechanisms=[...]` to a simulation or an env.
 
-    A subclass declares what it adds to each animal, plant, cell or world, and overrides some of
-    the hooks. Each hook takes an `ecogym.WorldView` of all the worlds that are stepping, and
-    returns nothing. What it writes takes effect when it returns. Keep state in what you declare:
-    attributes are neither saved nor kept apart by world.
+    A subclass declares what it adds to each animal (`columns`, `genes`), plant (`plant_columns`),
+    cell (`maps`) or world (`world_columns`), and overrides some of the hooks. Each hook takes an
+    `ecogym.WorldView` of all the worlds that are stepping, and returns nothing. What it writes
+    takes effect when it returns. Keep state in what you declare: attributes are neither saved nor
+    kept apart by world.
 
-    >>> class Frailty(ecogym.Mechanism):
-    ...     columns = {"wear": np.float32}
-    ...     genes = {"repair": {"mean": 0.5, "low": 0, "high": 1}}
-    ...     causes = ("frailty",)
-    ...
-    ...     def after_tick(self, world):
-    ...         animals = world.animals
-    ...         animals["wear"] += world.random(animals) * (1 - animals["repair"])
-    ...         world.kill(animals["wear"] > 100, cause="frailty")
+    Example:
+        >>> class Frailty(ecogym.Mechanism):
+        ...     columns = {"wear": np.float32}
+        ...     genes = {"repair": {"mean": 0.5, "low": 0, "high": 1}}
+        ...     causes = ("frailty",)
+        ...
+        ...     def after_tick(self, world):
+        ...         animals = world.animals
+        ...         animals["wear"] += world.random(animals) * (1 - animals["repair"])
+        ...         world.kill(animals["wear"] > 100, cause="frailty")
+        >>> sim = ecogym.Simulation("glade", mechanisms=[Frailty()])
+        >>> sim.run(10)
+        >>> sim.animals()["wear"].mean()
     """
 
     name: str = "Mechanism"
-    """In errors and saves, and in the key of its random numbers. By default its class's."""
+    """Names it in errors and saves, and keys its random numbers. By default its class's name."""
 
     columns: Mapping[str, DTypeLike] = {}
     """A number or flag that each animal has, by name and dtype. It is zero at first."""
 
     plant_columns: Mapping[str, DTypeLike] = {}
-    """Likewise of each plant, in `world.plants`."""
+    """A number or flag that each plant has, in `world.plants`."""
 
     maps: Mapping[str, DTypeLike] = {}
-    """Likewise of each cell of the land, in `world.cells`."""
+    """A number or flag that each cell of the land has, in `world.cells`."""
 
     world_columns: Mapping[str, DTypeLike] = {}
-    """Likewise of each world, in `world.worlds`."""
+    """A number or flag that each world has, in `world.worlds`."""
 
     genes: Mapping[str, float | Mapping[str, float]] = {}
     """Values that are inherited and mutated: a `mean`, and any of `low`, `high`, `deviation` and
@@ -67,20 +74,71 @@ class Mechanism:
     def __repr__(self) -> str:
         return self.name
 
-    def on_start(self, world: "WorldView") -> None:
-        """Set up a new world or episode, once its land, plants and founders are in place."""
+    def on_start(self, world: WorldView) -> None:
+        """Set up a new world or episode, once its land, plants and founders are in place.
 
-    def on_arrival(self, world: "WorldView") -> None:
-        """Set up `world.arrived`: founders, spawned animals, and an arena's replacements."""
+        Args:
+            world: The worlds that are starting.
 
-    def before_tick(self, world: "WorldView") -> None:
-        """Act on `world` once the animals have decided, and before they move."""
+        Example:
+            >>> class Fuel(ecogym.Mechanism):
+            ...     maps = {"fuel": np.float32}
+            ...
+            ...     def on_start(self, world):
+            ...         world.cells["fuel"] = world.cells["ground"] == "land"
+            >>> ecogym.Simulation("glade", mechanisms=[Fuel()]).maps()["fuel"].mean()
+        """
 
-    def on_birth(self, world: "WorldView") -> None:
-        """Set up `world.newborn`, whose `world.mothers` are in the same order."""
+    def on_arrival(self, world: WorldView) -> None:
+        """Set up founders, spawned animals, and an arena's replacements.
 
-    def after_tick(self, world: "WorldView") -> None:
-        """Act on `world` once the animals have moved, fed and bred, and before they sense."""
+        Args:
+            world: The worlds, with those animals in `world.arrived`.
+
+        Example:
+            >>> class Carriers(ecogym.Mechanism):
+            ...     columns = {"sick": bool}
+            ...
+            ...     def on_arrival(self, world):
+            ...         world.arrived["sick"] = world.random(world.arrived) < 0.1
+            >>> ecogym.Simulation("glade", mechanisms=[Carriers()]).animals()["sick"].sum()
+        """
+
+    def before_tick(self, world: WorldView) -> None:
+        """Act once the animals have decided, and before they move.
+
+        Args:
+            world: The worlds that are stepping.
+
+        Example:
+            >>> class Heat(ecogym.Mechanism):
+            ...     def before_tick(self, world):
+            ...         world.animals["hydration"] -= 0.1 * world.scenario.tick
+            >>> ecogym.Simulation("glade", mechanisms=[Heat()]).run(5)
+        """
+
+    def on_birth(self, world: WorldView) -> None:
+        """Set up the young. It is never called in an arena, whose young leave at once.
+
+        Args:
+            world: The worlds with a birth in this tick. `world.newborn` and `world.mothers` are
+                in the same order.
+
+        Example:
+            >>> class Birthplace(ecogym.Mechanism):
+            ...     columns = {"birth_height": np.float32}
+            ...
+            ...     def on_birth(self, world):
+            ...         world.newborn["birth_height"] = world.map_at("height", world.mothers)
+            >>> ecogym.Simulation("glade", mechanisms=[Birthplace()]).run("2min")
+        """
+
+    def after_tick(self, world: WorldView) -> None:
+        """Act once the animals have moved, fed and bred, and before they sense.
+
+        Args:
+            world: The worlds that are stepping, with the tick's `world.events`.
+        """
 
 
 class Declaration(NamedTuple):
@@ -108,7 +166,7 @@ class Declaration(NamedTuple):
             "causes": list(self.causes),
         }
 
-    def require_all_of(self, saved: "AbsentMechanism", source: object) -> None:
+    def require_all_of(self, saved: AbsentMechanism, source: object) -> None:
         """It may declare more than it did when it was saved, but nothing may be lost."""
         kept = self.header()
         lost = [

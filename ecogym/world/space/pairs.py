@@ -10,26 +10,41 @@ from ecogym.world.records import Table
 
 
 class Pairs(NamedTuple):
-    """The result of `WorldView.neighbours`: three arrays with an entry for each pair."""
+    """The result of `WorldView.neighbours`: three arrays with an entry for each pair.
 
-    own: Table  # a position in the first table, in rising order
-    other: Table  # a position in the second
-    distance: Table  # m
-    rows: int  # of the first table
+    Attributes:
+        own: A position in the first table, in rising order.
+        other: A position in the second.
+        distance: The metres between the two.
+        rows: The length of the first table.
+    """
+
+    own: Table
+    other: Table
+    distance: Table
+    rows: int
 
     def sum(self, values: ArrayLike = 1) -> Table:
-        """For each row of the first table, the sum of `values` over its neighbours.
+        """Add up some values over each row's neighbours.
 
-        `values` has an entry for each row of the second table. By default neighbours are counted.
+        Args:
+            values: An entry for each row of the second table. By default neighbours are counted.
+
+        Returns:
+            A sum for each row of the first table.
         """
         given = np.asarray(values, np.float64)
         weights = given[self.other] if given.ndim else np.full(len(self.own), given)
         return np.bincount(self.own, weights, self.rows).astype(np.float64, copy=False)
 
     def nearest(self, values: ArrayLike) -> Table:
-        """For each row of the first table, the entry of `values` for its nearest neighbour.
+        """Pick a value from each row's nearest neighbour.
 
-        `values` has an entry for each row of the second table. A row with no neighbour gets NaN.
+        Args:
+            values: An entry for each row of the second table.
+
+        Returns:
+            A value for each row of the first table, or NaN for one with no neighbour.
         """
         order = np.lexsort((self.distance, self.own))
         own, firsts = np.unique(self.own[order], return_index=True)

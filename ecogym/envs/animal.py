@@ -9,20 +9,16 @@ from numpy.typing import NDArray
 from ecogym.deciders.policy import Masks, Observations
 from ecogym.envs import spaces
 from ecogym.envs.display import RENDER_MODES, Display
+from ecogym.envs.infos import Columns, animal_columns, flat_columns, rows_of, wants_flat
 from ecogym.envs.options import HasJsonSpec, env_options
-from ecogym.envs.resets import NEEDS_RESET
-from ecogym.errors import (
-    EcogymError,
-    MechanismError,
-    PolicyError,
-    require_known_options,
-    require_no_reset_options,
-    whole_number,
-)
+from ecogym.envs.resets import NEEDS_RESET, single_seed
+from ecogym.errors import EcogymError, MechanismError, PolicyError, require_known_options
 from ecogym.runtime.interrupts import uninterrupted
 from ecogym.seeds import MAX_SEED
 from ecogym.tasks.arena import COUNTS, FIELDS, ArenaLike
 from ecogym.tasks.arenas import Arenas
+from ecogym.world.codes import NOBODY
+from ecogym.world.records import Table
 
 
 class AnimalEnv(HasJsonSpec, gymnasium.Env[NDArray[np.float32], Any]):
@@ -54,15 +50,22 @@ class AnimalEnv(HasJsonSpec, gymnasium.Env[NDArray[np.float32], Any]):
     - `arena`: "classic", "wild", an `ecogym.Arena` or a dict of its fields.
     - `deciders`: policies for the other animals, by species.
     - `scenario`: where the species and plants are defined.
+    - `infos`: "nested", or "flat" for only numbers, under keys that never change.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": RENDER_MODES, "render_fps": 10}  # type: ignore[misc]
 
     def __init__(
-        self, species: str, action: str, render_mode: str | None = None, **options: Any
+        self,
+        species: str,
+        action: str,
+        render_mode: str | None = None,
+        infos: str = "nested",
+        **options: Any,
     ) -> None:
         options = env_options(options)
         require_known_options(options, Arenas, AnimalEnv, taken=("species", "max_episode_steps"))
+        self._is_flat = wants_flat(infos)
         self.arenas = Arenas(1, species, action, **options)
         self.layout = self.arenas.layout
         self.observation_space = spaces.observation_space(self.layout)
@@ -81,9 +84,7 @@ class AnimalEnv(HasJsonSpec, gymnasium.Env[NDArray[np.float32], Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        require_no_reset_options(options)
-        if seed is not None:
-            seed = whole_number("seed", seed, 0, MAX_SEED)
+        seed = single_seed(seed, options)
         super().reset(seed=seed)
         arenas = self.arenas
         if seed is not None or not self._seeded:
@@ -92,9 +93,14 @@ class AnimalEnv(HasJsonSpec, gymnasium.Env[NDArray[np.float32], Any]):
         self._seeded, self._running = True, False
         arenas.reset(arenas.worlds.everyone)
         self._running, self._steps = True, 0
+        observations, masks = arenas.observe()
+        if self._is_flat:
+            terms, ended = np.zeros((1, len(arenas.reward.terms))), np.zeros(1, np.bool_)
+            [flat] = rows_of(flat_infos(arenas, masks, terms, ended))
+            return self._hand_over(observations), flat
         drawn = zip(FIELDS, arenas.settings[:, 0].tolist(), strict=True)
         info = {"arena": {name: int(value) if name in COUNTS else value for name, value in drawn}}
-        return self._hand_over(*arenas.observe(), info), info
+        return self._hand_over(observations), self._with_mask(info, masks)
 
     @uninterrupted
     def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
@@ -111,19 +117,29 @@ class AnimalEnv(HasJsonSpec, gymnasium.Env[NDArray[np.float32], Any]):
             raise
         terminated = ended.item()
         self._running, self._steps = not terminated, self._steps + 1
+        if self._is_flat:
+            [info] = rows_of(flat_infos(arenas, masks, terms, ended))
+        else:
+            info = self._with_mask(self._nested_info(terms, terminated), masks)
+        return self._hand_over(observations), rewards.item(), terminated, False, info
+
+    def _nested_info(self, terms: Table, terminated: bool) -> dict[str, Any]:
+        arenas = self.arenas
         cause = arenas.outcomes["cause"].item() if terminated else -1
         # Gymnasium's TimeLimit can make any step the last, and does not tell the env.
-        info: dict[str, Any] = {
+        return {
             "reward_terms": dict(zip(arenas.reward.terms, terms[0].tolist(), strict=True)),
             "is_success": bool(arenas.episodes["mated"].item()),
             "children": arenas.episodes["children"].item(),
             "cause": arenas.worlds.causes[cause] if cause >= 0 else "",
         }
-        return self._hand_over(observations, masks, info), rewards.item(), terminated, False, info
 
-    def _hand_over(self, observations: Observations, masks: Masks, info: dict[str, Any]) -> Any:
+    def _with_mask(self, info: dict[str, Any], masks: Masks) -> dict[str, Any]:
         if self.layout.discrete:
             info["action_mask"] = masks.view(np.int8)[0]
+        return info
+
+    def _hand_over(self, observations: Observations) -> Any:
         if self.render_mode == "human":
             self.render()
         return observations[0]
@@ -143,3 +159,16 @@ class AnimalEnv(HasJsonSpec, gymnasium.Env[NDArray[np.float32], Any]):
 
     def close(self) -> None:
         self._display.close()
+
+
+def flat_infos(arenas: Arenas, masks: Masks, terms: Table, terminated: Table) -> Columns:
+    """Of every arena, after a step or a reset that gave these."""
+    episodes, causes = arenas.episodes, np.where(terminated, arenas.outcomes["cause"], NOBODY)
+    drawn = {
+        f"arena_{name}": values.astype(np.int64) if name in COUNTS else values
+        for name, values in zip(FIELDS, arenas.settings, strict=True)
+    }
+    own = {"is_success": episodes["mated"], "children": episodes["children"]} | drawn
+    return flat_columns(arenas.reward.terms, terms, **own) | animal_columns(
+        arenas.layout, masks, arenas.worlds.causes, causes
+    )

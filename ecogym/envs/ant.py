@@ -12,13 +12,15 @@ from ecogym.ant.batch import TALLIES, Ants
 from ecogym.ant.pictures import picture
 from ecogym.ant.settings import Habitat
 from ecogym.ant.state import TERMS
+from ecogym.deciders.policy import Masks
 from ecogym.envs import spaces
 from ecogym.envs.display import RENDER_MODES
+from ecogym.envs.infos import Columns, flat_columns, rows_of, wants_flat
 from ecogym.envs.options import HasJsonSpec, env_options
 from ecogym.envs.registry import ANT_ID
-from ecogym.envs.resets import NEEDS_RESET
+from ecogym.envs.resets import NEEDS_RESET, single_seed
 from ecogym.envs.vector import NativeVectorEnv
-from ecogym.errors import EcogymError, choose, require_no_reset_options, whole_number
+from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.rendering.window import Window
 from ecogym.runtime.interrupts import uninterrupted
 from ecogym.seeds import MAX_SEED
@@ -48,12 +50,15 @@ class AntEnv(HasJsonSpec, gymnasium.Env[Vector, Vector]):
     `collisions` and cells `explored` so far.
 
     ## Arguments
-    The fields of `ecogym.ant.settings.Habitat`.
+    The fields of `ecogym.ant.settings.Habitat`, and `infos`: "nested" or "flat".
     """
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": RENDER_MODES, "render_fps": 10}  # type: ignore[misc]
 
-    def __init__(self, render_mode: str | None = None, **options: Any) -> None:
+    def __init__(
+        self, render_mode: str | None = None, infos: str = "nested", **options: Any
+    ) -> None:
+        self._is_flat = wants_flat(infos)
         self.ants = Ants(1, Habitat.parse(env_options(options), ANT_ID))
         self.metadata = dict(self.metadata)  # type: ignore[misc]  # a vector env writes in it
         self.layout = self.ants.layout
@@ -70,8 +75,7 @@ class AntEnv(HasJsonSpec, gymnasium.Env[Vector, Vector]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Vector, dict[str, Any]]:
-        require_no_reset_options(options)
-        seed = None if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+        seed = single_seed(seed, options)
         super().reset(seed=seed)
         ants = self.ants
         if seed is not None or not self._seeded:
@@ -80,7 +84,8 @@ class AntEnv(HasJsonSpec, gymnasium.Env[Vector, Vector]):
         self._seeded, self._steps_left = True, ants.habitat.steps
         if self.render_mode == "human":
             self.render()
-        return ants.observe()[0][0], {}
+        info = rows_of(_flat_infos(ants, np.zeros((1, len(TERMS)))))[0] if self._is_flat else {}
+        return ants.observe()[0][0], info
 
     @uninterrupted
     def step(self, action: Any) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
@@ -89,9 +94,12 @@ class AntEnv(HasJsonSpec, gymnasium.Env[Vector, Vector]):
         ants, actions = self.ants, self.layout.checked_action(action)
         observations, _, rewards, terms, _ = ants.step(ants.everyone, actions)
         self._steps_left -= 1
-        info: dict[str, Any] = {"reward_terms": dict(zip(TERMS, terms[0].tolist(), strict=True))}
-        # Gymnasium's TimeLimit can make any step the last, and does not tell the env.
-        info |= {tally: ants.episodes[tally].item() for tally in TALLIES}
+        if self._is_flat:
+            [info] = rows_of(_flat_infos(ants, terms))
+        else:
+            info = {"reward_terms": dict(zip(TERMS, terms[0].tolist(), strict=True))}
+            # Gymnasium's TimeLimit can make any step the last, and does not tell the env.
+            info |= {tally: ants.episodes[tally].item() for tally in TALLIES}
         if self.render_mode == "human":
             self.render()
         return observations[0], rewards.item(), False, not self._steps_left, info
@@ -119,11 +127,12 @@ class AntVectorEnv(NativeVectorEnv):
         render_mode: str | None = None,
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
+        infos: str = "nested",
         **options: Any,
     ) -> None:
         habitat = habitat_of(env_options(options) | {"max_episode_steps": max_episode_steps})
         self.ants = Ants(num_envs, habitat)
-        super().__init__(self.ants, TERMS, render_mode, autoreset_mode, habitat.steps)
+        super().__init__(self.ants, TERMS, render_mode, autoreset_mode, habitat.steps, infos)
 
     def _beginnings(self, begun: Table) -> dict[str, Any]:
         return {}
@@ -131,15 +140,21 @@ class AntVectorEnv(NativeVectorEnv):
     def _endings(self, over: Table) -> dict[str, Any]:
         return {tally: self._spread(over, self.ants.episodes[tally][over]) for tally in TALLIES}
 
+    def _flat_infos(self, masks: Masks, terms: Table, terminated: Table) -> Columns:
+        return _flat_infos(self.ants, terms)
+
     def _frame(self, number: int) -> Any:
         return picture(self.ants, number)
 
 
+def _flat_infos(ants: Ants, terms: Table) -> Columns:
+    return flat_columns(TERMS, terms, **{tally: ants.episodes[tally] for tally in TALLIES})
+
+
 def habitat_of(options: Mapping[str, Any]) -> Habitat:
     """From the id's arguments, of which Gymnasium's own time limit can only shorten a life."""
-    own = {
-        key: it for key, it in options.items() if key not in ("max_episode_steps", "render_mode")
-    }
+    others = ("max_episode_steps", "render_mode", "infos")
+    own = {key: it for key, it in options.items() if key not in others}
     habitat = Habitat.parse(own, ANT_ID)
     if (limit := options.get("max_episode_steps")) is None:
         return habitat

@@ -9,7 +9,8 @@ spin; each joint's angle and speed; each part's ground contact; then the task's 
 Start: the body stands at rest, in conditions drawn afresh for each episode.
 
 Arguments: `body` is a preset, a DNA file or a genome, whose own brain is not used. `randomise`
-is True, False, or a table of `Randomisation` settings. `seconds` is the time limit.
+is True, False, or a table of `Randomisation` settings. `seconds` is the time limit. `infos` is
+"nested" or "flat".
 """
 
 import math
@@ -30,18 +31,12 @@ from ecogym.creatures.motors import DECISIONS_PER_SECOND
 from ecogym.creatures.physics import Physics, engine
 from ecogym.creatures.pictures import picture
 from ecogym.deciders.policy import Layout
+from ecogym.envs.infos import flat_columns, rows_of, wants_flat
 from ecogym.envs.options import HasJsonSpec, env_options
-from ecogym.envs.resets import NEEDS_RESET
-from ecogym.errors import (
-    EcogymError,
-    choose,
-    require_known_options,
-    require_no_reset_options,
-    whole_number,
-)
+from ecogym.envs.resets import NEEDS_RESET, single_seed
+from ecogym.errors import EcogymError, choose, require_known_options
 from ecogym.rendering.window import Window
 from ecogym.runtime.interrupts import uninterrupted
-from ecogym.seeds import MAX_SEED
 from ecogym.values import plain
 
 EFFORT_COST = 0.005  # reward lost for each W per kg of the motors' power
@@ -61,6 +56,7 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
         "render_fps": DECISIONS_PER_SECOND,
     }
     task: ClassVar[str]
+    terms: ClassVar[tuple[str, ...]]  # those of `reward`
     usual_body: ClassVar[str] = "quadruped"
     goal_names: ClassVar[tuple[str, ...]] = ()
 
@@ -70,9 +66,11 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
         randomise: bool | Randomisation | Mapping[str, Any] = True,
         seconds: float = 10.0,
         render_mode: str | None = None,
+        infos: str = "nested",
         **others: Any,
     ) -> None:
         require_known_options(env_options(others), CreatureEnv, taken=("max_episode_steps",))
+        self._is_flat = wants_flat(infos)
         self.body = develop(load_genome(self.usual_body if body is None else body))
         if not self.body.joints:
             raise EcogymError("This body has no joint for a policy to move.")
@@ -113,15 +111,14 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        require_no_reset_options(options)
-        super().reset(seed=None if seed is None else whole_number("seed", seed, 0, MAX_SEED))
+        super().reset(seed=single_seed(seed, options))
         conditions = self.randomisation.draw(self.body, self.np_random)
         physics = self._episode.physics if self._episode else Physics()
         self._over = True  # and so it stays if the new world cannot be built
         self._episode = Episode(physics, self.body, conditions)
         self._over, self._best_jump = False, 0.0
         self.begin()
-        return self._report({})
+        return self._report({}, arrived=False)
 
     @uninterrupted
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -135,16 +132,30 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
         terms["effort"] = -EFFORT_COST * power / self.body.mass
         truncated = not terminated and episode.steps >= self.max_steps
         self._over, self._best_jump = terminated or truncated, max(self._best_jump, episode.jump)
-        observation, info = self._report({"reward_terms": terms})
-        if self.target is not None:  # in every step, as Gymnasium's TimeLimit can make it the last
-            info["is_success"] = terminated
+        observation, info = self._report(terms, arrived=terminated)
         return observation, sum(terms.values()), terminated, truncated, info
 
-    def _report(self, info: dict[str, Any]) -> tuple[Observation, dict[str, Any]]:
+    def _report(
+        self, terms: dict[str, float], *, arrived: bool
+    ) -> tuple[Observation, dict[str, Any]]:
+        """A reset has no `terms`."""
         if self.render_mode == "human":
             self.render()
         x, y, _ = (self.episode.centre - self.episode.start).tolist()
-        info |= {"distance": math.hypot(x, y), "forward": x, "best_jump": self._best_jump}
+        info: dict[str, Any] = {
+            "distance": math.hypot(x, y),
+            "forward": x,
+            "best_jump": self._best_jump,
+        }
+        # In every step, as Gymnasium's TimeLimit can make it the last.
+        if self.target is not None and (terms or self._is_flat):
+            info["is_success"] = arrived
+        if self._is_flat:
+            names, others = (*self.terms, "effort"), {k: np.array([it]) for k, it in info.items()}
+            values = np.array([[terms.get(name, 0.0) for name in names]])
+            [info] = rows_of(flat_columns(names, values, **others))
+        elif terms:
+            info = {"reward_terms": terms} | info
         return self.episode.senses(self.goal()), info
 
     def begin(self) -> None:
@@ -184,6 +195,7 @@ class CreatureRun(CreatureEnv):
     """
 
     task = "run"
+    terms = ("speed",)
     goal_names = ("goal_x", "goal_y", "goal_z")
 
     def goal(self) -> tuple[float, ...]:
@@ -201,6 +213,7 @@ class CreatureJump(CreatureEnv):
     """
 
     task = "jump"
+    terms = ("height",)
     usual_body = "hopper"
 
     def reward(self, before: Floats) -> tuple[dict[str, float], bool]:
@@ -216,6 +229,7 @@ class CreatureReach(CreatureEnv):
     """
 
     task = "reach"
+    terms = ("speed", "arrival")
     goal_names = ("goal_x", "goal_y", "goal_z", "goal_distance")
 
     def begin(self) -> None:

@@ -8,14 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecogym.envs import spaces
+from ecogym.envs.full import FullEnv
+from ecogym.envs.infos import Lives, itemise, life_columns, rows_of
 from ecogym.envs.options import env_options
-from ecogym.envs.parallel import Infos, Observation, ParallelEcosystem, Transitions, steps_in
+from ecogym.envs.parallel import (
+    Infos,
+    Observation,
+    ParallelEcosystem,
+    Transitions,
+    actions_of,
+    steps_in,
+)
 from ecogym.envs.seated import SeatedEnv
-from ecogym.errors import EcogymError, require_known_options
+from ecogym.errors import require_known_options
 from ecogym.runtime.interrupts import uninterrupted
 from ecogym.simulation.simulation import Simulation
 from ecogym.tasks.herd import Batch, Herd
-from ecogym.tasks.overview import overview, overview_shape
+from ecogym.tasks.overview import overview_shape
 from ecogym.tasks.ranges import RangesLike
 from ecogym.world.store import Store
 
@@ -47,17 +56,22 @@ class EcosystemEnv(ParallelEcosystem):
     - `duration`: seconds, or text such as "30min". `max_cycles` gives it in steps instead.
     - `randomise`: "wild", or ranges from which each episode draws; see `ecogym.make_worlds`.
     - `threads`: for large worlds.
+    - `infos`: "nested", or "flat" for only numbers, under keys that never change.
     """
 
     def __init__(
-        self, render_mode: str | None = None, max_cycles: int | None = None, **options: Any
+        self,
+        render_mode: str | None = None,
+        max_cycles: int | None = None,
+        infos: str = "nested",
+        **options: Any,
     ) -> None:
         options = env_options(options)
         require_known_options(options, Herd, EcosystemEnv, taken=["seats"])
         self.herd = Herd(**options)
         self.herd.max_steps = steps_in(max_cycles, options) or self.herd.max_steps
         self.layout, self.species = self.herd.layout, self.herd.species
-        super().__init__(self.layout.discrete, render_mode)
+        super().__init__(self.layout.discrete, render_mode, infos)
         self.state_space = gymnasium.spaces.Box(0.0, 1.0, overview_shape(self.herd.scenario))
         self._observation_space = spaces.observation_space(self.layout)
         self._action_space = spaces.action_space(self.layout)
@@ -65,6 +79,7 @@ class EcosystemEnv(ParallelEcosystem):
         # `agents`, safe from what callers do to that list. Copying this dict is the fastest way to
         # make a step's five, and its values are False for the sake of the two that hold flags.
         self._acting: dict[str, Any] = {}
+        self._has_mated = np.zeros(0, np.bool_)  # of each of those
 
     @property
     def simulation(self) -> Simulation:
@@ -82,47 +97,31 @@ class EcosystemEnv(ParallelEcosystem):
 
     def _begin(self, seed: int | None) -> tuple[dict[str, Observation], Infos]:
         batch = self.herd.reset(seed)
-        self._acting = {}
+        self._acting, self._has_mated = {}, np.zeros(len(batch.ids), np.bool_)
         names = self._take_in(batch)
         self._go_on(list(self._acting))
         observations = dict(zip(names, batch.observations, strict=True))
-        return observations, dict(zip(names, self._infos(batch), strict=True))
+        return observations, dict(zip(names, self._infos(batch, self._has_mated), strict=True))
 
     @uninterrupted
     def step(self, actions: Mapping[str, Any]) -> Transitions:
-        batch = self.herd.step(self._in_order(actions))
+        batch = self.herd.step(actions_of(self._acting, actions))
         names = self._take_in(batch)
-        blank = self._acting
+        has_mated = np.zeros(len(names), np.bool_)
+        has_mated[: len(self._has_mated)] = self._has_mated | self.herd._outcomes["mated"]
+        blank, self._has_mated = self._acting, has_mated[batch.living]
         observations, rewards, terminated, truncated, infos = (blank.copy() for _ in range(5))
         observations.update(zip(names, batch.observations, strict=True))
         rewards.update(zip(names, batch.rewards.tolist(), strict=True))
-        infos.update(zip(names, self._infos(batch), strict=True))
+        infos.update(zip(names, self._infos(batch, has_mated), strict=True))
         for slot in batch.terminated.nonzero()[0].tolist():
             terminated[names[slot]] = True
-            infos[names[slot]]["cause"] = self.herd.causes[batch.causes[slot]]
             del self._acting[names[slot]]
         for slot in batch.truncated.nonzero()[0].tolist():
             truncated[names[slot]] = True
             del self._acting[names[slot]]
         self._go_on(list(self._acting))
         return observations, rewards, terminated, truncated, infos
-
-    def just_mated(self) -> NDArray[np.bool_]:
-        """For each agent that acted in the last step, in their order, whether it mated."""
-        mated: NDArray[np.bool_] = self.herd._outcomes["mated"]
-        return mated
-
-    def _in_order(self, actions: Mapping[str, Any]) -> list[Any]:
-        if not isinstance(actions, Mapping):
-            raise EcogymError("Actions must be a dict from agent to action.")
-        if list(actions) == list(self._acting):
-            return list(actions.values())
-        for agent in actions.keys() - self._acting.keys():
-            raise EcogymError(f"{agent!r} is not among the living agents.")
-        for agent in self._acting:
-            if agent not in actions:
-                raise EcogymError(f"{agent!r} has no action. Every agent in env.agents needs one.")
-        return [actions[agent] for agent in self._acting]
 
     def _take_in(self, batch: Batch) -> list[str]:
         """Name the batch's newcomers. Gives the name of every row."""
@@ -132,15 +131,23 @@ class EcosystemEnv(ParallelEcosystem):
             self._acting[f"{self._prefixes[kind]}{number}"] = False
         return list(self._acting)
 
-    def _infos(self, batch: Batch) -> list[dict[str, Any]]:
-        if self.layout.discrete:
-            return [{"action_mask": mask} for mask in batch.masks.view(np.int8)]
-        return [{} for _ in range(len(batch.ids))]
-
-    def state(self) -> NDArray[np.float32]:
-        """A coarse map: how crowded each square is with each kind, and its share of water."""
-        state: NDArray[np.float32] = overview(self._world())[0]
-        return state
+    def _infos(self, batch: Batch, has_mated: NDArray[np.bool_]) -> list[dict[str, Any]]:
+        terms, causes = self.herd.reward.terms, self.herd.causes
+        if self.has_flat_infos:
+            lives = Lives(batch.ids, batch.masks, batch.terms, batch.causes, has_mated)
+            return rows_of(life_columns(self.layout, terms, causes, lives))
+        infos: list[dict[str, Any]] = (
+            [{"action_mask": mask} for mask in batch.masks.view(np.int8)]
+            if self.layout.discrete
+            else [{} for _ in range(len(batch.ids))]
+        )
+        for slot in batch.terminated.nonzero()[0].tolist():
+            infos[slot]["cause"] = causes[batch.causes[slot]]
+        if self.itemises_rewards:
+            itemise(infos, terms, batch.terms)
+            for slot in np.flatnonzero(~batch.living).tolist():
+                infos[slot]["is_success"] = bool(has_mated[slot])
+        return infos
 
     def _world(self) -> Store:
         return self.simulation.engine.worlds
@@ -148,8 +155,10 @@ class EcosystemEnv(ParallelEcosystem):
 
 def parallel_env(
     usual_action: str = "priority", seats: Mapping[str, int] | None = None, **options: Any
-) -> EcosystemEnv | SeatedEnv:
+) -> EcosystemEnv | SeatedEnv | FullEnv:
     """The entry point of the ecosystem ids, each of which has its `usual_action`."""
+    if seats is not None and isinstance(options.get("reuse_seats"), str):
+        return FullEnv(usual_action, seats, **options)
     if seats is not None:
         return SeatedEnv(usual_action, seats=seats, **options)
     options.setdefault("action", usual_action)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from ecogym.envs.ecosystem import EcosystemEnv, parallel_env
+from ecogym.envs.full import FullEnv
 from ecogym.envs.parallel import Infos, Observation
 from ecogym.envs.resets import NEEDS_RESET
 from ecogym.errors import EcogymError
@@ -36,6 +37,8 @@ class EcosystemAECEnv(AECEnv):  # type: ignore[misc]
 
     def __init__(self, **options: Any) -> None:
         self.env = env = parallel_env(**options)
+        if isinstance(env, FullEnv):
+            raise EcogymError('reuse_seats="same_step" is for make_parallel: here the dead leave.')
         for name in _SHARED:
             if hasattr(env, name):
                 setattr(self, name, getattr(env, name))

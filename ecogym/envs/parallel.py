@@ -2,16 +2,20 @@
 
 import re
 import warnings
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
+from ecogym.deciders.layout import Layout
 from ecogym.envs.display import RENDER_MODES, Display
+from ecogym.envs.infos import Lives, itemise, life_columns, rows_of, wants_flat
+from ecogym.envs.resets import NEEDS_RESET, checked_seed
 from ecogym.errors import EcogymError, whole_number
 from ecogym.runtime.interrupts import uninterrupted
-from ecogym.seeds import MAX_SEED
+from ecogym.tasks.overview import overview
 from ecogym.world.store import Store
 
 Observation = NDArray[np.float32]
@@ -24,10 +28,14 @@ Transitions = tuple[
 class ParallelEcosystem(ParallelEnv):  # type: ignore[misc]
     metadata: ClassVar[dict[str, Any]] = {"render_modes": RENDER_MODES, "render_fps": 10}
 
-    def __init__(self, discrete: bool, render_mode: str | None) -> None:
+    def __init__(self, discrete: bool, render_mode: str | None, infos: str) -> None:
+        self.has_flat_infos = wants_flat(infos)
+        self.itemises_rewards = False
+        """Whether nested infos have `reward_terms`, and the last one `is_success`, for RLlib."""
         name = f"Ecosystem{'Priority' if discrete else 'Steering'}-v0"
         self.metadata = self.metadata | {"name": name}  # type: ignore[misc]
         self.agents: list[str] = []
+        self._has_ended = False
         self._display = Display(render_mode, self.metadata["render_fps"])
         self.render_mode = self._display.mode
         self.np_random = np.random.default_rng()
@@ -43,7 +51,7 @@ class ParallelEcosystem(ParallelEnv):  # type: ignore[misc]
     ) -> tuple[dict[str, Observation], Infos]:
         if options:  # no error, as PettingZoo's own tests pass some
             warnings.warn(f"reset ignores the options {list(options)}.", stacklevel=2)
-        seed = None if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+        seed = None if seed is None else checked_seed(seed)
         begun = self._begin(seed)
         if seed is not None:
             self.np_random = np.random.default_rng(seed)
@@ -56,15 +64,61 @@ class ParallelEcosystem(ParallelEnv):  # type: ignore[misc]
         raise NotImplementedError
 
     def _go_on(self, agents: list[str]) -> None:
-        self.agents = agents
+        self.agents, self._has_ended = agents, not agents
         if self.render_mode == "human":
             self.render()
+
+    def _seat_infos(
+        self, layout: Layout, terms: Sequence[str], lives: Lives, ended: NDArray[np.bool_]
+    ) -> list[dict[str, Any]]:
+        """Of some seats, whose rewards have these `terms`."""
+        causes = self._world().causes
+        if self.has_flat_infos:
+            return rows_of(life_columns(layout, terms, causes, lives))
+        infos: list[dict[str, Any]] = [{"id": it} for it in lives.ids.tolist()]
+        if layout.discrete:
+            for info, mask in zip(infos, lives.masks.view(np.int8), strict=True):
+                info["action_mask"] = mask
+        for slot in np.flatnonzero(ended):
+            if lives.causes[slot] >= 0:
+                infos[slot]["cause"] = causes[lives.causes[slot]]
+            infos[slot]["is_success"] = bool(lives.has_mated[slot])
+        if self.itemises_rewards:
+            itemise(infos, terms, lives.terms)
+        return infos
+
+    def _end_step(self, actions: Mapping[str, Any]) -> Transitions:
+        """A step after the end. SuperSuit's `black_death_v3` learns of the end only from one that
+        has no actions and gives nothing, as PettingZoo's own envs do."""
+        if self.has_flat_infos and self._has_ended and not actions:
+            self._has_ended = False  # so that a loop that never resets does not go on for ever
+            return {}, {}, {}, {}, {}
+        raise EcogymError(NEEDS_RESET)
+
+    def state(self) -> NDArray[np.float32]:
+        """A coarse map: how crowded each square is with each kind, and its share of water."""
+        state: NDArray[np.float32] = overview(self._world())[0]
+        return state
 
     def render(self) -> Any:
         return self._display.show(self._world(), 0)
 
     def close(self) -> None:
         self._display.close()
+
+
+def actions_of(agents: Mapping[str, Any], actions: Mapping[str, Any]) -> list[Any]:
+    """In the order of the keys of `agents`, each of which must have one."""
+    if not isinstance(actions, Mapping):
+        raise EcogymError("Actions must be a dict from agent to action.")
+    if list(actions) == list(agents):
+        return list(actions.values())
+    for agent in actions.keys() - agents.keys():
+        raise EcogymError(f"{agent!r} is not among the living agents.")
+    for agent in agents:
+        if agent not in actions:
+            raise EcogymError(f"{agent!r} has no action. Every agent in env.agents needs one.")
+    return [actions[agent] for agent in agents]
 
 
 def steps_in(max_cycles: int | None, options: dict[str, Any]) -> int | None:

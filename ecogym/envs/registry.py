@@ -14,6 +14,7 @@ from ecogym.values import plain
 if TYPE_CHECKING:
     from ecogym.envs.ecosystem import EcosystemEnv
     from ecogym.envs.ecosystem_aec import EcosystemAECEnv
+    from ecogym.envs.full import FullEnv
     from ecogym.envs.seated import SeatedEnv
     from ecogym.envs.worlds import Worlds
 
@@ -111,7 +112,8 @@ def make(env_id: str, **options: Any) -> gymnasium.Env[Any, Any]:
     Args:
         env_id: `{Rabbit,Wolf,Deer,Bear}{Priority,Steering}-v0`, `Creature{Run,Jump,Reach}-v0` or
             `AntForage-v0`.
-        **options: Every id takes `max_episode_steps` and `render_mode` ("rgb_array" or "human").
+        **options: Every id takes `max_episode_steps`, `render_mode` ("rgb_array" or "human")
+            and `infos` ("nested", or "flat" for only numbers, under keys that never change).
             A creature takes `body`, `seconds` and `randomise`, and the ant the settings of its
             grid, such as `size`, `food` and `steps`. An animal takes these, the default first:
 
@@ -180,7 +182,7 @@ def make_vec(
     return make_looped(gymnasium.spec(name), count, mode, options)
 
 
-def make_parallel(env_id: str, **options: Any) -> "EcosystemEnv | SeatedEnv":
+def make_parallel(env_id: str, **options: Any) -> "EcosystemEnv | SeatedEnv | FullEnv":
     """Make a PettingZoo environment in which a breeding population acts all at once.
 
     Start with `reward="thrive"`. The default is the reward of Atterfors et al. (2021), which under
@@ -199,7 +201,9 @@ def make_parallel(env_id: str, **options: Any) -> "EcosystemEnv | SeatedEnv":
             - `duration`: "2h", or any other time. `max_cycles` gives it in steps instead.
             - `randomise`: None, "wild", or ranges, as for `make_worlds`.
             - `seats`: None, or in place of `species` a dict such as `{"rabbit": 1024}`, for a
-              fixed `possible_agents`. Each seat has one life, unless `reuse_seats` is True.
+              fixed `possible_agents`. Each seat has one life, unless `reuse_seats` is True, or
+              "same_step" for seats that are never empty.
+            - `infos`: "nested", or "flat" for only numbers, under keys that never change.
             - `render_mode`: None, "rgb_array" or "human".
             - `threads`: 1, or more for very large worlds.
 
@@ -215,7 +219,9 @@ def make_parallel(env_id: str, **options: Any) -> "EcosystemEnv | SeatedEnv":
         >>> actions = {agent: env.action_space(agent).sample() for agent in env.agents}
         >>> observations, rewards, terminated, truncated, infos = env.step(actions)
     """
-    env: EcosystemEnv | SeatedEnv = pettingzoo.make("parallel", _multi_agent(env_id), **options)
+    env: EcosystemEnv | SeatedEnv | FullEnv = pettingzoo.make(
+        "parallel", _multi_agent(env_id), **options
+    )
     return env
 
 
@@ -268,6 +274,7 @@ def make_worlds(env_id: str, num_worlds: int = 1, **options: Any) -> "Worlds":
             - `duration`: the scenario's, or any other time.
             - `until`: "first_extinction" or "last_extinction", of the species that have seats.
             - `threads`: 1, or more for over 4,000 animals in all.
+            - `infos`: changes nothing, as a `SeatStep` holds only arrays of numbers.
 
     Returns:
         The `Worlds`. After `reset(seed=s)`, world k is a single world after `reset(seed=s + k)`.
@@ -282,9 +289,11 @@ def make_worlds(env_id: str, num_worlds: int = 1, **options: Any) -> "Worlds":
         >>> rabbits = worlds.step({"rabbit": np.ones((64, 64), int)})["rabbit"]
         >>> rabbits.rewards[rabbits.alive].mean()
     """
+    from ecogym.envs.infos import wants_flat
     from ecogym.envs.options import env_options
     from ecogym.envs.worlds import Worlds
 
     usual, options = MULTI_AGENT[_multi_agent(env_id)]["action"], env_options(options)
-    require_known_options(options, Worlds)
+    wants_flat(options.pop("infos", "flat"))  # a `SeatStep` is both
+    require_known_options(options, Worlds, taken=["infos"])
     return Worlds(usual, num_worlds, **options)

@@ -5,12 +5,11 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from numpy.typing import NDArray
 
 from ecogym.deciders.policy import Layout
+from ecogym.envs.infos import Lives
 from ecogym.envs.options import env_options
 from ecogym.envs.parallel import Infos, Observation, ParallelEcosystem, Transitions, steps_in
-from ecogym.envs.resets import NEEDS_RESET
 from ecogym.envs.worlds import SeatStep, Worlds
 from ecogym.errors import EcogymError, require_known_options
 from ecogym.runtime.interrupts import uninterrupted
@@ -40,6 +39,7 @@ class SeatedEnv(ParallelEcosystem):
         render_mode: str | None = None,
         max_cycles: int | None = None,
         reuse_seats: bool = False,
+        infos: str = "nested",
         **options: Any,
     ) -> None:
         options = env_options(options)
@@ -49,7 +49,9 @@ class SeatedEnv(ParallelEcosystem):
             raise EcogymError(f"{name} is for ecogym.make_worlds. A PettingZoo env is one world.")
         require_known_options(options, Worlds, SeatedEnv)
         if not isinstance(reuse_seats, bool | np.bool_):
-            raise EcogymError(f"reuse_seats must be True or False, not {reuse_seats!r}.")
+            raise EcogymError(
+                f'reuse_seats must be True, False or "same_step", not {reuse_seats!r}.'
+            )
         self.worlds = worlds = Worlds(usual_action, 1, **_DEFAULTS | options)
         worlds._ecosystems.max_steps = steps_in(max_cycles, options)
         worlds._reuses_seats = reuse_seats
@@ -57,7 +59,7 @@ class SeatedEnv(ParallelEcosystem):
         first, *others = self.layouts.values()
         if all(it == first for it in others):
             self.layout: Layout = first
-        super().__init__(first.discrete, render_mode)
+        super().__init__(first.discrete, render_mode, infos)
         self._names = {
             name: [f"{name}_{seat}" for seat in range(count)]
             for name, count in worlds.seats.items()
@@ -98,7 +100,7 @@ class SeatedEnv(ParallelEcosystem):
     @uninterrupted
     def step(self, actions: Mapping[str, Any]) -> Transitions:
         if not any(self._alive.values()):
-            raise EcogymError(NEEDS_RESET)
+            return self._end_step(actions)
         if not isinstance(actions, Mapping):
             raise EcogymError("Actions must be a dict from agent to action.")
         for agent in actions.keys() - self._species.keys() - set(self.agents):
@@ -127,14 +129,10 @@ class SeatedEnv(ParallelEcosystem):
         for species, own in step.items():
             seats = np.flatnonzero((own.ids[0] >= 0) | everyone)
             names = self._name(species, seats, own.ids[0, seats])
-            infos: list[dict[str, Any]] = [{"id": it} for it in own.ids[0, seats].tolist()]
-            if self.layouts[species].discrete:
-                for info, mask in zip(infos, own.masks[0, seats].view(np.int8), strict=True):
-                    info["action_mask"] = mask
-            for slot in np.flatnonzero(own.terminated[0, seats]):
-                infos[slot]["cause"] = self.worlds.causes[own.causes[0, seats[slot]]]
-            for slot in np.flatnonzero(own.terminated[0, seats] | own.truncated[0, seats]):
-                infos[slot]["is_success"] = bool(own.has_mated[0, seats[slot]])
+            lives = Lives(*(getattr(own, name)[0, seats] for name in Lives._fields))
+            ended = own.terminated[0, seats] | own.truncated[0, seats]
+            terms = self.worlds.reward_terms[species]
+            infos = self._seat_infos(self.layouts[species], terms, lives, ended)
             flat = [it[0, seats].tolist() for it in (own.rewards, own.terminated, own.truncated)]
             values = (own.observations[0, seats], *flat, infos)
             for column, each in zip(columns, values, strict=True):
@@ -142,11 +140,6 @@ class SeatedEnv(ParallelEcosystem):
             self._alive[species] = np.flatnonzero(own.alive[0]).tolist()
         self._go_on([self._names[it][seat] for it, own in self._alive.items() for seat in own])
         return columns
-
-    def state(self) -> NDArray[np.float32]:
-        """A coarse map: how crowded each square is with each kind, and its share of water."""
-        state: NDArray[np.float32] = self.worlds.state()[0]
-        return state
 
     def _world(self) -> Store:
         self.worlds._require_begun()

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from ecogym.deciders.policy import Actions, Layout, Masks, Observations
 from ecogym.envs import spaces
+from ecogym.envs.infos import Columns, wants_flat
 from ecogym.envs.options import HasJsonSpec, autoreset_mode_of
 from ecogym.envs.resets import NEEDS_PARTIAL_RESET, NEEDS_RESET, reset_mask, world_seeds
 from ecogym.errors import PolicyError, choose, require_no_reset_options, whole_number
@@ -60,8 +61,9 @@ class NativeVectorEnv(HasJsonSpec, VectorEnv[Observations, Any, NDArray[Any]], A
         render_mode: str | None,
         autoreset_mode: str | AutoresetMode,
         max_episode_steps: int | None,
+        infos: str,
     ) -> None:
-        self._batch, self._terms = batch, terms
+        self._batch, self._terms, self._is_flat = batch, terms, wants_flat(infos)
         self.num_envs, self.layout = batch.count, batch.layout
         self.single_observation_space = spaces.observation_space(self.layout)
         self.single_action_space = spaces.action_space(self.layout)
@@ -84,6 +86,10 @@ class NativeVectorEnv(HasJsonSpec, VectorEnv[Observations, Any, NDArray[Any]], A
     @abstractmethod
     def _endings(self, over: Table) -> dict[str, Any]:
         """The info of the episodes that are `over`, with blanks for the other worlds."""
+
+    @abstractmethod
+    def _flat_infos(self, masks: Masks, terms: Table, terminated: Table) -> Columns:
+        """The flat info of every world, after a step or a reset that gave these."""
 
     @abstractmethod
     def _frame(self, number: int) -> Any: ...
@@ -112,8 +118,12 @@ class NativeVectorEnv(HasJsonSpec, VectorEnv[Observations, Any, NDArray[Any]], A
         self._batch.reset(begun := np.flatnonzero(chosen))
         self._over = over[~chosen[over]]
         info: dict[str, Any] = {}
-        _add(info, self._beginnings(begun), chosen.copy())
         observations, masks = self._batch.observe()
+        if self._is_flat:
+            terms = np.zeros((self.num_envs, len(self._terms)))
+            _add(info, self._flat_infos(masks, terms, ~self._all), chosen.copy())
+            return observations, info
+        _add(info, self._beginnings(begun), chosen.copy())
         return observations, self._with_masks(info, masks)
 
     @uninterrupted
@@ -140,35 +150,41 @@ class NativeVectorEnv(HasJsonSpec, VectorEnv[Observations, Any, NDArray[Any]], A
         _mark_endings(batch.episodes, most_steps, terminated, truncated, ending)
         over = ending.nonzero()[0]
         info: dict[str, Any] = {}
-        _add(info, {"reward_terms": dict(zip(self._terms, terms.T, strict=True))}, stepping)
         beginning, begun = was_over, waiting
         if len(over) and self.autoreset_mode == AutoresetMode.SAME_STEP:
-            self._set_aside(over, observations, masks, terms, info)
+            self._set_aside(over, observations, self._last(over, masks, terms, terminated), info)
             batch.reset(over)
             observations[over], masks[over] = batch.observe(over)
             beginning, begun, over = over, ending, _NO_WORLDS
-        elif len(over):
+        self._over = over
+        if self._is_flat:  # of the new episode, where one has begun
+            flat = self._flat_infos(masks, np.where(begun[:, None], 0, terms), terminated & ~begun)
+            _add(info, flat, self._all.copy())
+            return observations, rewards, terminated, truncated, info
+        _add(info, {"reward_terms": dict(zip(self._terms, terms.T, strict=True))}, stepping)
+        if len(over):
             _add(info, self._endings(over), ending)
         if len(beginning):
             _add(info, self._beginnings(beginning), begun)
-        self._over = over
         return observations, rewards, terminated, truncated, self._with_masks(info, masks)
 
-    def _set_aside(
-        self,
-        over: Table,
-        observations: Observations,
-        masks: Masks,
-        terms: Table,
-        info: dict[str, Any],
-    ) -> None:
-        """Keep what belongs to episodes that end, since their successors begin within the step."""
+    def _last(self, over: Table, masks: Masks, terms: Table, terminated: Table) -> dict[str, Any]:
+        """The last info of the episodes that are `over`, with blanks for the other worlds."""
+        if self._is_flat:
+            flat = self._flat_infos(masks, terms, terminated)
+            return {key: self._spread(over, values[over]) for key, values in flat.items()}
         ending, last = self._marking(over), self._endings(over)
         last["reward_terms"] = dict(zip(self._terms, terms.T * ending, strict=True))
         if self.layout.discrete:
             last["action_mask"] = (masks & ending[:, None]).view(np.int8)
+        return last
+
+    def _set_aside(
+        self, over: Table, observations: Observations, last: dict[str, Any], info: dict[str, Any]
+    ) -> None:
+        """Keep what belongs to episodes that end, since their successors begin within the step."""
         final_info: dict[str, Any] = {}
-        _add(final_info, last, ending)
+        _add(final_info, last, self._marking(over))
         final_observations = np.full(self.num_envs, None)
         for number in over:
             final_observations[number] = observations[number].copy()
@@ -182,7 +198,7 @@ class NativeVectorEnv(HasJsonSpec, VectorEnv[Observations, Any, NDArray[Any]], A
 
     def _spread(self, numbers: Table, values: Table) -> Table:
         """The values of some worlds, with zeros for the others."""
-        full = np.zeros(self.num_envs, values.dtype)
+        full = np.zeros((self.num_envs, *values.shape[1:]), values.dtype)
         full[numbers] = values
         return full
 

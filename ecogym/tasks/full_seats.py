@@ -42,6 +42,7 @@ class FullStep(NamedTuple):
     causes: NDArray[np.int8]
     terms: NDArray[np.float64]  # (seats, terms of the reward)
     has_mated: NDArray[np.bool_]
+    ids: NDArray[np.int64]  # of the animal that acted
 
 
 class Unseated(NamedTuple):
@@ -59,6 +60,8 @@ class FullSeats:
     When a world has too few left to fill its seats, or its time is up, the living are truncated
     and a new world begins. The arguments are those of `ecogym.make_sb3`.
     """
+
+    count_name = "num_envs"  # as the user knows `count`
 
     def __init__(
         self,
@@ -93,7 +96,9 @@ class FullSeats:
         self.reward = Reward(reward, self.layout, self.worlds.declared_names)
         ecosystems.require_founders(species, 1)
         founders = max(int(ecosystems.founders(species)), 1) * ecosystems.count
-        self.count = whole_number(f"With {founders} founders, num_envs", count, 1, founders)
+        self.count = whole_number(
+            f"With {founders} founders, {self.count_name}", count, 1, founders
+        )
         each, spare = divmod(self.count, ecosystems.count)
         if spare:
             raise EcogymError(
@@ -147,7 +152,8 @@ class FullSeats:
         [turn] = seating.step(everyone, [self._places], [own])
         observations, masks, scores = turn
         finals, final_masks = observations.copy(), masks.copy()
-        has_mated, died = seats.has_mated.flatten(), scores.died.reshape(seats.shape)
+        ids, has_mated = seats.ids.flatten(), seats.has_mated.flatten()
+        died = scores.died.reshape(seats.shape)
         is_over = self.ecosystems.are_out_of_time()
         if died.any():
             is_over |= seats.waiting(seating.seated()) < died.sum(axis=1)
@@ -170,6 +176,7 @@ class FullSeats:
             scores.causes,
             scores.terms,
             has_mated,
+            ids,
         )
 
     def _drive_unseated(self) -> None:

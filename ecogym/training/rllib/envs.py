@@ -1,6 +1,5 @@
 """Any id under RLlib: `configure_rllib` points a config at it."""
 
-import itertools
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -82,6 +81,7 @@ class MultiAgentEcosystem(MultiAgentEnv):
     def __init__(self, config: Mapping[str, Any] | None = None) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self.ecosystem = _ecosystem(**(config or {}))
+        self.ecosystem.itemises_rewards = True
         if not hasattr(self.ecosystem, "layout"):
             raise EcogymError("Under RLlib, all species have the same action and observation.")
         self.layout, self.render_mode = self.ecosystem.layout, self.ecosystem.render_mode
@@ -102,20 +102,16 @@ class MultiAgentEcosystem(MultiAgentEnv):
     ) -> tuple[ByAgent, ByAgent]:
         observations, infos = self.ecosystem.reset(seed, options)
         agents = self.ecosystem.agents  # without any empty seats
-        self.agents, self._mated = list(agents), set[str]()
+        self.agents = list(agents)
+        self._mark(infos, set())
         return {it: observations[it] for it in agents}, {it: infos[it] for it in agents}
 
     def step(  # type: ignore[override]
         self, action_dict: ByAgent
     ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         observations, rewards, terminated, truncated, infos = self.ecosystem.step(action_dict)
-        if isinstance(self.ecosystem, EcosystemEnv):  # one with seats says this itself
-            self._mated.update(itertools.compress(observations, self.ecosystem.just_mated()))
-            for agent in observations.keys() - set(self.ecosystem.agents):
-                infos[agent]["is_success"] = agent in self._mated
         newborns = observations.keys() - action_dict.keys()
-        for agent in newborns:
-            infos[agent]["newborn"] = True  # or, with seats, newly seated
+        self._mark(infos, newborns)
         # RLlib ends an episode once all the agents that it knows are dead, whoever has just been
         # born. Those newborns never become agents.
         extinct = all(terminated[agent] for agent in action_dict)
@@ -127,6 +123,11 @@ class MultiAgentEcosystem(MultiAgentEnv):
         out_of_time = {"__all__": any(truncated.values())}
         self.agents = list(observations)
         return observations, rewards, terminated | {"__all__": extinct}, out_of_time, infos
+
+    def _mark(self, infos: ByAgent, newborns: set[str]) -> None:
+        """With seats, the `newborns` are those that have just taken one."""
+        for agent in infos if self.ecosystem.has_flat_infos else newborns:
+            infos[agent]["newborn"] = agent in newborns
 
     def render(self) -> Any:
         return self.ecosystem.render()

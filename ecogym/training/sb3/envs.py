@@ -13,11 +13,12 @@ from stable_baselines3.common.vec_env import VecEnv
 from ecogym.deciders.policy import Layout
 from ecogym.envs import spaces
 from ecogym.envs.display import Display
+from ecogym.envs.infos import Lives, cause_in, itemise, life_columns, rows_of, terms_in, wants_flat
 from ecogym.envs.options import env_options
 from ecogym.envs.parallel import ParallelEcosystem, steps_in
 from ecogym.errors import EcogymError, require_known_options, require_no_reset_options
 from ecogym.seeds import training_seed
-from ecogym.tasks.full_seats import FullSeats
+from ecogym.tasks.full_seats import FullSeats, FullStep
 from ecogym.training.inspection import layout_of
 from ecogym.training.sb3.sharing import SharedModel
 
@@ -36,6 +37,10 @@ class _NativeVecEnv(VecEnv):
         """Whether every step has an info, or to save time only the last of an episode."""
         self.first_world = 0
         """How many of its training seed's worlds to skip, such as those used before a restart."""
+        self.last_terms: dict[str, NDArray[Any]] = {}
+        """Each term of the reward in the latest step, for every env."""
+        self.last_causes: dict[int, str] = {}
+        """By env, what each animal whose episode ended in that step died of, or "" if it lives."""
         self._seed: int | None = None
         self._returns, self._lengths = np.zeros(num_envs), np.zeros(num_envs, np.int64)
         self._actions: NDArray[Any] = np.empty(0)
@@ -127,12 +132,19 @@ class ArenaVecEnv(_NativeVecEnv):
         observations, rewards, terminated, truncated, info = self.source.step(self._actions)
         done = terminated | truncated
         infos = _by_env(info if self.full_infos else {}, np.arange(self.num_envs))
+        self.last_terms, self.last_causes = terms_in(info), {}
         if len(ended := np.flatnonzero(done)):
+            self.last_terms = {
+                name: np.where(done, last, self.last_terms.get(name, 0.0))
+                for name, last in terms_in(info["final_info"]).items()
+            }
             for env, last in zip(ended, _by_env(info["final_info"], ended), strict=True):
                 infos[env].pop("reward_terms", None)  # what is left describes the new episode
                 self.reset_infos[env], infos[env] = infos[env], last
                 last["terminal_observation"] = info["final_obs"][env]
                 last["TimeLimit.truncated"] = not terminated[env]
+                if (cause := cause_in(last)) is not None:
+                    self.last_causes[int(env)] = cause
         self._add_episodes(infos, rewards, done)
         return observations, rewards.astype(np.float32), done, infos
 
@@ -206,12 +218,14 @@ class HerdVecEnv(_NativeVecEnv):
         num_envs: int,
         render_mode: str | None = None,
         max_cycles: int | None = None,
+        infos: str = "nested",
         **options: Any,
     ) -> None:
         if "seats" in options:
             raise EcogymError("Under SB3 each env is a seat. Give num_envs and species, not seats.")
         options = env_options(options)
         require_known_options(options.keys() - {"action"}, FullSeats, HerdVecEnv)
+        self._is_flat = wants_flat(infos)
         seats = FullSeats(num_envs, **options)
         seats.ecosystems.max_steps = steps_in(max_cycles, options)
         self._display = Display(render_mode, ParallelEcosystem.metadata["render_fps"])
@@ -236,23 +250,50 @@ class HerdVecEnv(_NativeVecEnv):
         done = step.terminated | step.truncated
         ended, names = np.flatnonzero(done), self.source.reward.terms
         causes = self.source.worlds.causes
+        self.last_terms = dict(zip(names, step.terms.T, strict=True))
+        self.last_causes = {
+            seat: causes[step.causes[seat]] if step.terminated[seat] else ""
+            for seat in ended.tolist()
+        }
         infos: Infos = [{} for _ in range(self.num_envs)]
-        for seat in range(self.num_envs) if self.full_infos else ended:
-            infos[seat]["reward_terms"] = dict(zip(names, step.terms[seat].tolist(), strict=True))
-            if self.layout.discrete:
-                infos[seat]["action_mask"] = step.final_masks[seat].view(np.int8)
-        for seat in ended:
+        told = np.arange(self.num_envs) if self.full_infos else ended
+        for seat, info in zip(told.tolist(), self._infos(step, told), strict=True):
+            infos[seat] = info
+        for seat in ended.tolist():
             infos[seat]["terminal_observation"] = step.final_observations[seat]
             infos[seat]["TimeLimit.truncated"] = bool(step.truncated[seat])
-            infos[seat]["cause"] = causes[step.causes[seat]] if step.terminated[seat] else ""
-            infos[seat]["is_success"] = bool(step.has_mated[seat])
+            if not self._is_flat:
+                infos[seat]["cause"] = self.last_causes[seat]
+                infos[seat]["is_success"] = bool(step.has_mated[seat])
         self._add_episodes(infos, step.rewards, done)
         self._begin(ended)
         return step.observations, step.rewards.astype(np.float32), done, infos
 
+    def _infos(self, step: FullStep, seats: NDArray[np.int64]) -> Infos:
+        own: Any = (step.ids, step.final_masks, step.terms, step.causes, step.has_mated)
+        lives = Lives(*(it[seats] for it in own))
+        if self._is_flat:
+            return self._flat_infos(lives)
+        infos: Infos = [{} for _ in seats]
+        itemise(infos, self.source.reward.terms, lives.terms)
+        if self.layout.discrete:
+            for info, mask in zip(infos, lives.masks.view(np.int8), strict=True):
+                info["action_mask"] = mask
+        return infos
+
+    def _flat_infos(self, lives: Lives) -> Infos:
+        source = self.source
+        return rows_of(life_columns(self.layout, source.reward.terms, source.worlds.causes, lives))
+
     def _begin(self, seats: NDArray[np.int64]) -> None:
         """Give the `seats` that have a new animal their first info, and update any window."""
-        if self.layout.discrete and len(seats):
+        if self._is_flat and len(seats):
+            source = self.source
+            ids, masks = source.seats.ids.reshape(-1)[seats], source.action_masks()[seats]
+            infos = self._flat_infos(Lives.beginning(ids, masks, len(source.reward.terms)))
+            for seat, info in zip(seats, infos, strict=True):
+                self.reset_infos[seat] = info
+        elif self.layout.discrete and len(seats):
             for seat, mask in zip(seats, self.source.action_masks()[seats], strict=True):
                 self.reset_infos[seat] = {"action_mask": mask.view(np.int8)}
         if self.render_mode == "human":

@@ -8,14 +8,15 @@ NEWEST_GYMNASIUM := .venv/newest-gymnasium
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal -p without_pybullet
 HAS_PYBULLET := $(BIN)/python -m pip show --quiet pybullet 2>/dev/null
 
-.PHONY: demo test test-quick pybullet check-install lint format benchmark paper ecology
+.PHONY: demo test test-quick pybullet check-install docs lint format benchmark paper ecology
 
 demo: .venv/demo-installed
 	$(BIN)/ecogym demo
 
 test: pybullet
 	$(PYTEST)
-	PYTHONPATH=$(CURDIR)/$(NEWEST_GYMNASIUM) $(PYTEST) tests/contracts
+	PYTHONPATH=$(CURDIR)/$(NEWEST_GYMNASIUM) $(PYTEST) tests/contracts \
+		tests/tools/test_wrappers.py tests/tools/test_cleanrl.py
 
 test-quick: pybullet
 	$(PYTEST) -m "not slow"
@@ -32,6 +33,14 @@ pybullet: .venv/dev-installed
 
 check-install:
 	$(PYTHON) tests/check_install.py
+
+# Strictly: a broken link or anchor fails it.
+docs: .venv/docs-installed
+	@mkdir -p build
+	$(BIN)/typer ecogym.cli utils docs --name ecogym --output build/help.md
+	sed -n '/^## /,$$p' build/help.md > build/commands.md
+	$(BIN)/zensical build --clean --strict
+	@echo "Open site/index.html. For its search, serve it: $(PYTHON) -m http.server --bind 127.0.0.1 --directory site"
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
@@ -53,9 +62,14 @@ $(BIN)/python:
 	$(INSTALL) --editable ".[sb3]"
 	@touch $@
 
+.venv/docs-installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing ecogym and the site's tools into .venv"
+	$(INSTALL) --editable ".[docs]"
+	@touch $@
+
 .venv/dev-installed: pyproject.toml constraints.txt tests/requirements.txt | $(BIN)/python
 	@echo "Installing ecogym, its extras and the development tools into .venv"
-	$(INSTALL) --editable ".[sb3,rllib,onnx,video,analysis,viewer,tools]" --requirement tests/requirements.txt
+	$(INSTALL) --editable ".[sb3,rllib,onnx,video,analysis,viewer,docs,tools]" --requirement tests/requirements.txt
 	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target $(NEWEST_GYMNASIUM) gymnasium
 	@touch $@
 

@@ -18,7 +18,9 @@ ROOT = Path(__file__).parents[1]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
 PROJECT = PYPROJECT["project"]
 FOR_USERS = [
-    it for name, it in PROJECT["optional-dependencies"].items() if name not in ("dev", "tools")
+    it
+    for name, it in PROJECT["optional-dependencies"].items()
+    if name not in ("dev", "docs", "tools")
 ]
 DECLARED = {
     canonicalize_name(it.name): it.specifier

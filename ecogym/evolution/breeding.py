@@ -55,15 +55,15 @@ class Breeding(Settings):
     """How one generation leads to the next.
 
     Attributes:
-        scaling (str): What fitness becomes before selection. `none` keeps it, `linear` takes its
-            rank, and `sigma` its distance from the mean in deviations.
-        selection (str): How parents are chosen: `none`, `random`, `size-tournament`,
+        scaling (str): What fitness becomes before selection. `none`, the default, keeps it. `linear`
+            takes its rank, and `sigma` its distance from the mean in deviations.
+        selection (str): How parents are chosen: `none`, `random`, `size-tournament` (the default),
             `probability-tournament` or `roulette`.
-        elite (float): The share that passes on unchanged: at least one genome, unless this is 0.
-        elite_copying (bool): Whether copies of the elite also breed, in place of the least fit. If
-            not, they sit out.
+        elite (float): The share that passes on unchanged, rounded up. By default 0.05.
+        elite_copying (bool): Whether copies of the elite also breed, in place of the least fit, as
+            they do by default. If not, they sit out.
         staleness (int): The generations that a genome may stay in the elite before it must breed.
-            0 is no limit.
+            The default, 0, is no limit.
 
     Example:
         >>> from ecogym.evolution import Breeding

@@ -41,6 +41,7 @@ class ArenaLives:
         self.options, self.brain = checked_options(options), brain
         self.limit = self.options.pop("max_episode_steps", None) or sys.maxsize
         self.options.pop("render_mode", None)
+        self.options.pop("infos", None)
 
     def __call__(self, seeds: Indices, weights: Weights) -> tuple[Scores, int]:
         arenas, brain = Arenas(len(weights) * len(seeds), **self.options), self.brain

@@ -1,0 +1,20 @@
+"""Makes the site read the docstrings as `help` does."""
+
+import re
+from typing import Any
+
+import griffe
+
+
+class AsInHelp(griffe.Extension):
+    def on_instance(self, *, obj: griffe.Object, **_: Any) -> None:
+        """Griffe takes `>>>` lines for code only under the heading `Examples:`."""
+        if obj.docstring:
+            obj.docstring.value = re.sub("(?m)^Example:$", "Examples:", obj.docstring.value)
+
+    def on_class(self, *, cls: griffe.Class, **_: Any) -> None:
+        """A member without a docstring has that of the one that it overrides."""
+        for name, member in cls.members.items():
+            overridden = (base.members[name] for base in cls.mro() if name in base.members)
+            if not (member.is_alias or member.docstring or name == "__init__"):
+                member.docstring = next((it.docstring for it in overridden if it.docstring), None)

@@ -55,8 +55,8 @@ class Breeding(Settings):
     """How one generation leads to the next.
 
     Attributes:
-        scaling (str): What fitness becomes before selection. `none`, the default, keeps it. `linear`
-            takes its rank, and `sigma` its distance from the mean in deviations.
+        scaling (str): What fitness becomes before selection. `none`, the default, keeps it.
+            `linear` takes its rank, and `sigma` its distance from the mean in deviations.
         selection (str): How parents are chosen: `none`, `random`, `size-tournament` (the default),
             `probability-tournament` or `roulette`.
         elite (float): The share that passes on unchanged, rounded up. By default 0.05.

@@ -1,5 +1,7 @@
 """Every id, and the functions that make its environments."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -114,8 +116,7 @@ def make(env_id: str, **options: Any) -> gymnasium.Env[Any, Any]:
             `AntForage-v0`.
         **options: Every id takes `max_episode_steps`, `render_mode` ("rgb_array" or "human")
             and `infos` ("nested", or "flat" for only numbers, under keys that never change).
-            A creature takes `body`, `seconds` and `randomise`, and the ant the settings of its
-            grid, such as `size`, `food` and `steps`. An animal takes these, the default first:
+            An animal takes these, the default first:
 
             - `reward`: "classic", "thrive", "offspring", a dict of weights, or a function.
             - `observation`: "classic" or "rich", or a list of those and of `Sensor`s.
@@ -124,6 +125,15 @@ def make(env_id: str, **options: Any) -> gymnasium.Env[Any, Any]:
             - `until`: "mating" or "death". It is "death" unless the reward is "classic".
             - `deciders`: policies for the other animals, such as `{"wolf": "wolf-rich"}`.
             - `scenario` and `species`: where the animal is defined, and its name there.
+
+            A creature takes:
+
+            - `body`: the task's own, another preset, a DNA file or a `Genome`.
+            - `seconds`: 10, or another length for an episode.
+            - `randomise`: True, False, or a dict of ranges for its conditions.
+
+            The ant takes the settings of its grid, such as `size`, `food` and `steps`, and
+            `reward`, a dict of the amounts for its terms.
 
     Returns:
         The environment. `env.layout` names its observations and actions, and
@@ -182,7 +192,7 @@ def make_vec(
     return make_looped(gymnasium.spec(name), count, mode, options)
 
 
-def make_parallel(env_id: str, **options: Any) -> "EcosystemEnv | SeatedEnv | FullEnv":
+def make_parallel(env_id: str, **options: Any) -> EcosystemEnv | SeatedEnv | FullEnv:
     """Make a PettingZoo environment in which a breeding population acts all at once.
 
     Start with `reward="thrive"`. The default is the reward of Atterfors et al. (2021), which under
@@ -225,7 +235,7 @@ def make_parallel(env_id: str, **options: Any) -> "EcosystemEnv | SeatedEnv | Fu
     return env
 
 
-def make_aec(env_id: str, **options: Any) -> "EcosystemAECEnv":
+def make_aec(env_id: str, **options: Any) -> EcosystemAECEnv:
     """Make a PettingZoo environment whose agents are asked in turn. Start with `reward="thrive"`.
 
     Args:
@@ -249,7 +259,7 @@ def make_aec(env_id: str, **options: Any) -> "EcosystemAECEnv":
     return env
 
 
-def make_worlds(env_id: str, num_worlds: int = 1, **options: Any) -> "Worlds":
+def make_worlds(env_id: str, num_worlds: int = 1, **options: Any) -> Worlds:
     """Make many breeding worlds that step together, with their agents in arrays of fixed shape.
 
     A seat follows one life, gives its last transition, and in a later step takes the youngest

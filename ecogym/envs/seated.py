@@ -30,7 +30,7 @@ class SeatedEnv(ParallelEcosystem):
     PettingZoo lets no agent return, so a seat has one life in an episode, and newborns take those
     that are still unused. With `reuse_seats=True` a seat takes another animal a step after its
     last transition, which PettingZoo's API test does not accept. The episode ends when no seat is
-    alive, even if animals without one are.
+    alive, even if animals without one are. `reuse_seats="same_step"` gives a `FullEnv`.
     """
 
     def __init__(

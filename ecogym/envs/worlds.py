@@ -1,5 +1,7 @@
 """Many breeding worlds with many agents each, as arrays of fixed shape."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -36,32 +38,61 @@ class SeatStep(NamedTuple):
     A seat that was `alive` in the last step has a transition in this one. It is then either still
     `alive`, or `terminated` or `truncated`, with its animal's last observation and reward. Any
     other seat is either `newborn` and `alive`, or empty: all zeros, with an id of -1.
+
+    Attributes:
+        observations: What each animal observes, as `Worlds.layouts` names it.
+        masks: Which priorities are possible. Wandering always is, even in an empty seat.
+        rewards: For the action that it has just taken.
+        alive: It needs an action in the next step.
+        newborn: It has just taken this animal, which may be of any age. Clear a network's memory
+            here.
+        terminated: Its animal died.
+        truncated: Its animal was alive when the world ended.
+        ids: Of the animals. None returns within a world's episode.
+        causes: Of death, as indices into `Worlds.causes`, or -1.
+        terms: The parts of each reward, as `Worlds.reward_terms` names them.
+        has_mated: Since it took its seat. At the end of a life, this is a curriculum's success.
+
+    Example:
+        >>> worlds = ecogym.make_worlds("EcosystemPriority-v0", 2, seats={"rabbit": 16})
+        >>> rabbits = worlds.reset(seed=0)["rabbit"]
+        >>> rabbits.observations.shape, rabbits.observations[rabbits.alive].shape
+        ((2, 16, 6), (32, 6))
     """
 
     observations: NDArray[np.float32]
     masks: NDArray[np.bool_]
-    """Which priorities are possible. Wandering always is, even in an empty seat."""
     rewards: NDArray[np.float32]
     alive: NDArray[np.bool_]
-    """It needs an action in the next step."""
     newborn: NDArray[np.bool_]
-    """It has just taken this animal, which may be of any age. Clear a network's memory here."""
     terminated: NDArray[np.bool_]
-    """Its animal died."""
     truncated: NDArray[np.bool_]
-    """Its animal was alive when the world ended."""
     ids: NDArray[np.int64]
-    """Of the animals. None returns within a world's episode."""
     causes: NDArray[np.int8]
-    """Of death, as indices into `Worlds.causes`, or -1."""
     terms: NDArray[np.float32]
-    """The parts of each reward, as `Worlds.reward_terms` names them."""
     has_mated: NDArray[np.bool_]
-    """Since it took its seat. At the end of a life, this is a curriculum's success."""
 
 
 class Worlds:
-    """What `ecogym.make_worlds` gives. See there for the arguments.
+    """Many breeding worlds that step together. Make them with `ecogym.make_worlds`.
+
+    That gives the defaults, and says more of each argument.
+
+    Args:
+        usual_action: That of the id, "priority" or "steering".
+        num_worlds: How many.
+        seats: By species, how many agents a world can have at once.
+        scenario: A preset, a TOML file or a `Scenario`.
+        action: In place of `usual_action`, for all species or in a dict by species.
+        observation: A preset or a list of presets and sensors, likewise.
+        reward: A name, a dict of weights or a function, likewise.
+        randomise: "wild", or ranges from which each episode of each world draws.
+        deciders: By species, for the animals that have no seat.
+        opponents: By species, a pool from which each episode draws who plays it.
+        duration: Of an episode, in seconds or as text such as "20min".
+        until: "first_extinction" or "last_extinction", of the species that have seats.
+        threads: The most that a step may use.
+        mechanisms: Rules of your own.
 
     Attributes:
         num_worlds: How many there are.
@@ -72,6 +103,20 @@ class Worlds:
         reward_terms: Likewise, the names along the last axis of `SeatStep.terms`.
         causes: The names of the causes of death.
         state_space: The space of one world's part of `state()`.
+
+    Example:
+        >>> worlds = ecogym.make_worlds("EcosystemPriority-v0", 4, seats={"rabbit": 16})
+        >>> worlds.set_randomise({"species.rabbit.count": (20, 30)})
+        >>> worlds.set_opponents({"wolf": ["fsm", "random"]})
+        >>> step = worlds.reset(seed=0)
+        >>> step = worlds.step({"rabbit": np.ones((4, 16), int)})
+        >>> step["rabbit"].rewards.shape
+        (4, 16)
+        >>> worlds.players(0)["rabbit"]
+        'learner'
+        >>> founders = worlds.scenario_of(0).species["rabbit"].count
+        >>> energies = worlds.animals(0)["energy"]
+        >>> picture = worlds.render(0)
     """
 
     def __init__(

@@ -1,12 +1,14 @@
 """The settings of an arena. Each is a value, or a range from which every episode draws one."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from numbers import Real
 from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, ValidationError
 
 from ecogym.errors import EcogymError, choose
 from ecogym.settings import Settings, describe, fold_keys
@@ -38,39 +40,56 @@ _Count = Annotated[tuple[int, int], _within(0, 1000, whole=True)]
 
 
 class Arena(Settings):
-    """Where one animal learns. The defaults are the final arena of Atterfors et al. (2021)."""
+    """Where one animal learns. The defaults are the final arena of Atterfors et al. (2021).
 
-    size: Annotated[_Range, _within(16, 1000)] = Field(
-        default=(64, 64), description="m along each side"
-    )
-    hills: Annotated[_Range, _within(0, 60)] = Field(
-        default=(0, 0), description="height multiplier, m"
-    )
-    water_level: Annotated[_Range, _within(0, 0.5)] = Field(
-        default=(0, 0), description="as for terrain"
-    )
-    ponds: _Count = Field(default=(3, 3), description="dug in addition, each 9 m across")
-    trees: Annotated[_Range, _within(0, 500)] = Field(default=(0, 0), description="per hectare")
-    food: _Count = Field(default=(8, 8), description="plants, which regrow where they were eaten")
-    prey: _Count = Field(default=(12, 12), description="running animals, if the agent is a hunter")
-    mates: _Count = Field(default=(2, 2), description="of its own kind, ready to mate")
-    competitors: _Count = Field(
-        default=(0, 0), description="of its own kind, going about their lives"
-    )
-    predators: _Count = Field(default=(2, 2), description="if anything hunts the agent")
-    mates_move: _Share = Field(default=(0, 0), description="the chance that they do; True is 1")
-    predators_move: _Share = Field(default=(0, 0), description="the chance that they do; True is 1")
-    posts: _Share = Field(
-        default=(1, 1), description="the chance of fixed places for those that do not move"
-    )
-    traits: Annotated[_Range, _within(0.1, 10)] = Field(
-        default=(1, 1), description="factor on each of the agent's genes, drawn gene by gene"
-    )
-    energy: _Store = Field(default=(0.5, 0.5), description="the agent's at the start, as a share")
-    hydration: _Store = Field(
-        default=(0.5, 0.5), description="the agent's at the start, as a share"
-    )
-    urge: _Share = Field(default=(0, 0), description="the agent's at the start, as a share")
+    Each field is given as a number, or as a range `(low, high)` from which every episode draws.
+
+    Attributes:
+        size: Metres along each side.
+        hills: The height multiplier, in metres.
+        water_level: As for a scenario's terrain.
+        ponds: How many are dug in addition, each 9 m across.
+        trees: Per hectare.
+        food: How many plants, which regrow where they were eaten.
+        prey: How many running animals, if the agent is a hunter.
+        mates: How many of its own kind are ready to mate.
+        competitors: How many of its own kind go about their lives.
+        predators: How many, if anything hunts the agent.
+        mates_move: The chance that they do. True is 1.
+        predators_move: The chance that they do. True is 1.
+        posts: The chance of fixed places for those that do not move.
+        traits: A factor on each of the agent's genes, drawn gene by gene.
+        energy: The agent's at the start, as a share.
+        hydration: The agent's at the start, as a share.
+        urge: The agent's at the start, as a share.
+
+    Raises:
+        EcogymError: If a field is unknown or out of range.
+
+    Example:
+        >>> arena = ecogym.Arena(size=(40, 90), predators=3, predators_move=True)
+        >>> env = ecogym.make("RabbitPriority-v0", arena=arena)
+        >>> env.reset(seed=0)[1]["arena"]["predators"]
+        3
+    """
+
+    size: Annotated[_Range, _within(16, 1000)] = (64, 64)
+    hills: Annotated[_Range, _within(0, 60)] = (0, 0)
+    water_level: Annotated[_Range, _within(0, 0.5)] = (0, 0)
+    ponds: _Count = (3, 3)
+    trees: Annotated[_Range, _within(0, 500)] = (0, 0)
+    food: _Count = (8, 8)
+    prey: _Count = (12, 12)
+    mates: _Count = (2, 2)
+    competitors: _Count = (0, 0)
+    predators: _Count = (2, 2)
+    mates_move: _Share = (0, 0)
+    predators_move: _Share = (0, 0)
+    posts: _Share = (1, 1)
+    traits: Annotated[_Range, _within(0.1, 10)] = (1, 1)
+    energy: _Store = (0.5, 0.5)
+    hydration: _Store = (0.5, 0.5)
+    urge: _Share = (0, 0)
 
     def __init__(self, **fields: Any) -> None:
         try:
@@ -79,10 +98,20 @@ class Arena(Settings):
             raise EcogymError(f"Arena: {describe(error)}") from None
 
     @classmethod
-    def load(cls, source: "ArenaLike", action: str = "priority") -> "Arena":
-        """`"classic"`, `"wild"`, or a dict of fields, which may say what it `extends`.
+    def load(cls, source: ArenaLike, action: str = "priority") -> Arena:
+        """Make an arena of anything that `arena=` takes.
 
-        The paper had a classic arena for each kind of `action`.
+        Args:
+            source: "classic", "wild", an `Arena`, or a dict of fields, which may say which of
+                those it `extends`.
+            action: "priority" or "steering". The paper had a classic arena for each.
+
+        Returns:
+            The arena.
+
+        Example:
+            >>> ecogym.Arena.load({"extends": "wild", "food": 20}).food
+            (20, 20)
         """
         if isinstance(source, Arena):
             return source
@@ -95,11 +124,27 @@ class Arena(Settings):
         return cls(**(_CLASSIC_STEERING if action == "steering" else {}))
 
     def ranges(self) -> NDArray[np.float64]:
-        """A row (low, high) for each field."""
+        """All the fields as one array.
+
+        Returns:
+            A row `(low, high)` for each field, in their order.
+        """
         return np.array([getattr(self, name) for name in FIELDS], np.float64)
 
-    def towards(self, other: "Arena", share: float) -> Self:
-        """The arena whose ranges lie `share` of the way from these to `other`'s."""
+    def towards(self, other: Arena, share: float) -> Self:
+        """Blend this arena with another.
+
+        Args:
+            other: The arena at the far end.
+            share: How far to go, from 0 to 1.
+
+        Returns:
+            The arena whose ranges lie so far between the two. Counts are rounded.
+
+        Example:
+            >>> ecogym.Arena(food=10).towards(ecogym.Arena(food=(20, 40)), 0.5).food
+            (15, 25)
+        """
         blend = self.ranges() + share * (other.ranges() - self.ranges())
         fields = {
             name: np.rint(ends) if name in COUNTS else ends.round(9)

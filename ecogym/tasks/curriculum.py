@@ -1,5 +1,7 @@
 """A curriculum widens the ranges of arenas or ecosystems as the learner's success rises."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -30,6 +32,17 @@ class Curriculum:
         end: Likewise.
         **pace: `stages` (5), the share of `success` that ends one (0.7), and the `episodes` over
             which that is taken (200).
+
+    Attributes:
+        stage: How many stages have been passed.
+
+    Example:
+        >>> curriculum = ecogym.Curriculum("classic", "wild", stages=4, episodes=10)
+        >>> envs = ecogym.make_vec("RabbitPriority-v0", 8, arena=curriculum.arena)
+        >>> if curriculum.record([True] * 10):
+        ...     envs.set_arena(curriculum.arena)
+        >>> curriculum.stage
+        1
     """
 
     def __init__(
@@ -55,7 +68,14 @@ class Curriculum:
         return Blend(self._given[0], self._given[1], self.stage / self.pace.stages)
 
     def record(self, successes: Iterable[float]) -> bool:
-        """Take in whether each finished episode had a mating. True at a new stage."""
+        """Take in the results of some finished episodes.
+
+        Args:
+            successes: For each, whether it had a mating.
+
+        Returns:
+            Whether a new stage has begun.
+        """
         for success in successes:
             self._episodes += 1
             self._successes += success

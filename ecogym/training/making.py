@@ -1,5 +1,7 @@
 """`make_sb3`, which imports SB3 only once it is known to be installed."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 from gymnasium.vector import AutoresetMode
@@ -11,7 +13,7 @@ if TYPE_CHECKING:
     from ecogym.training.sb3.envs import ArenaVecEnv, HerdVecEnv
 
 
-def make_sb3(env_id: str, num_envs: int = 256, **options: Any) -> "ArenaVecEnv | HerdVecEnv":
+def make_sb3(env_id: str, num_envs: int = 256, **options: Any) -> ArenaVecEnv | HerdVecEnv:
     """Make a native Stable-Baselines3 `VecEnv`. For an animal, start with `reward="thrive"`.
 
     Args:
@@ -29,8 +31,9 @@ def make_sb3(env_id: str, num_envs: int = 256, **options: Any) -> "ArenaVecEnv |
         EcogymError: If the id or an option is unknown, or a value is out of range.
 
     Example:
+        >>> from stable_baselines3 import PPO
         >>> envs = ecogym.make_sb3("RabbitPriority-v0", 256, reward="thrive")
-        >>> model = stable_baselines3.PPO("MlpPolicy", envs, n_steps=64, batch_size=2048)
+        >>> model = PPO("MlpPolicy", envs, n_steps=64, batch_size=2048)
     """
     require_extra("sb3", "stable_baselines3")
     from ecogym.training.sb3.envs import ArenaVecEnv, HerdVecEnv

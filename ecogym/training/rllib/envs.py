@@ -1,5 +1,7 @@
 """Any id under RLlib: `configure_rllib` points a config at it."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -32,6 +34,16 @@ def configure_rllib(config: Config, env_id: str, **options: Any) -> Config:
 
     Returns:
         `config`.
+
+    Raises:
+        EcogymError: If the id or an option is unknown, or a value is out of range.
+
+    Example:
+        >>> from ray.rllib.algorithms.ppo import PPOConfig
+        >>> from ecogym.training import configure_rllib
+        >>> config = configure_rllib(PPOConfig(), "EcosystemPriority-v0", reward="thrive")
+        >>> sorted(config.policies)
+        ['rabbit', 'wolf']
     """
     name = known_id(env_id)
     # The envs clip actions themselves, and RLlib's way needs every agent's name in advance.

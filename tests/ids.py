@@ -10,6 +10,8 @@ SINGLE = list(registry.SINGLE_AGENT)
 ANIMALS = [name for name, entry in registry.SINGLE_AGENT.items() if "species" in entry.options]
 NATIVE = [name for name, entry in registry.SINGLE_AGENT.items() if entry.vector]
 ECOSYSTEMS = list(registry.MULTI_AGENT)
+KINDS = ["RabbitPriority-v0", "WolfSteering-v0", "AntForage-v0", "CreatureReach-v0"]
+"""One id for each class of single env and kind of action."""
 
 _HASTY = {"max_urge": {"mean": 4}, "age_limit": {"mean": 30}}
 HECTIC = SMALL_MEADOW.changed(
@@ -19,6 +21,8 @@ HECTIC = SMALL_MEADOW.changed(
     }
 )
 """Births and deaths within seconds, even under random actions."""
+FOUNDERS = sum(it.count for it in HECTIC.species.values())
+"""Of `HECTIC`. An id of this or more is that of an animal that was born."""
 DOOMED = HECTIC.changed(species={"rabbit": {"genes": {"age_limit": {"mean": 0.2}}}})
 """Every rabbit dies in the first step."""
 
@@ -35,6 +39,14 @@ def brief(env_id):
             }
         }
     return {"max_episode_steps": 20}
+
+
+def mortal(env_id):
+    """Options under which an episode takes some steps, and an animal's ends in its death."""
+    if env_id in ANIMALS:
+        arena = {"size": 30, "ponds": 0, "hydration": 0.01}
+        return {"arena": arena, "until": "death", "max_episode_steps": 40}
+    return {"max_episode_steps": 5}
 
 
 def hectic(make, env_id, **options):

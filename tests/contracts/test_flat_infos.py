@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
-from ids import ANIMALS, ECOSYSTEMS, HECTIC, NATIVE, SINGLE, brief, draw_actions
+from ids import ANIMALS, ECOSYSTEMS, FOUNDERS, HECTIC, NATIVE, SINGLE, brief, draw_actions, mortal
 
 import ecogym
 from ecogym.envs.infos import cause_in, terms_in
@@ -40,9 +40,7 @@ def assert_tells_the_same(flat, nested):
 
 
 def short(env_id):
-    if env_id in ANIMALS:
-        return {"arena": brief(env_id)["arena"] | {"hydration": 0.01}, "max_episode_steps": 40}
-    return {"max_episode_steps": 5}
+    return mortal(env_id) | (brief(env_id) if env_id in ANIMALS else {})
 
 
 def steps_for(env_id):
@@ -111,7 +109,7 @@ def parallel_steps(env):
 
 def assert_has_births_and_deaths(infos):
     assert any(map(cause_in, infos))
-    assert max(it["id"] for it in infos) >= sum(it.count for it in HECTIC.species.values())
+    assert max(it["id"] for it in infos) >= FOUNDERS
     assert any(it["is_success"] for it in infos)
 
 
@@ -203,3 +201,15 @@ def test_another_kind_of_infos_is_refused(env_id):
     for make in makers:
         with pytest.raises(ecogym.EcogymError, match="Did you mean 'flat'"):
             make(env_id, infos="falt")
+
+
+@pytest.mark.slow
+def test_a_mechanisms_cause_has_a_key_of_its_own():
+    class Doom(ecogym.Mechanism):
+        causes = ("doom",)
+
+        def after_tick(self, world):
+            world.kill(world.animals["id"] >= 0, cause="doom")
+
+    env = ecogym.make(ANIMALS[0], mechanisms=[Doom()], infos="flat")
+    assert (env.reset(seed=0)[1]["died_of_doom"], env.step(0)[4]["died_of_doom"]) == (0, 1)

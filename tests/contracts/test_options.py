@@ -186,3 +186,16 @@ def test_help_says_where_to_start_and_its_example_runs(make):
     example = doctest.DocTestParser().get_doctest(text, {"ecogym": ecogym}, make, None, None)
     failed, attempted = doctest.DocTestRunner().run(example)
     assert (failed, attempted >= 3) == (0, True)
+
+
+@pytest.mark.parametrize("env_id", SINGLE + ECOSYSTEMS)
+def test_a_seed_may_have_64_bits(env_id):
+    """As Minari's have."""
+    if env_id in ECOSYSTEMS:
+        envs = [ecogym.make_parallel(env_id, scenario=HECTIC)]
+    else:
+        envs = [ecogym.make(env_id, infos="flat"), ecogym.make_vec(env_id, 2, infos="flat")]
+    for env in envs:
+        assert data_equivalence(env.reset(seed=2**64 - 1), env.reset(seed=2**64 - 1), exact=True)
+        with pytest.raises(ecogym.EcogymError, match="seed must be"):
+            env.reset(seed=2**64)

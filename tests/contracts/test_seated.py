@@ -82,3 +82,63 @@ def test_bad_actions_and_options_are_refused():
     for options, message in (({"species": "rabbit"}, "not both"), ({"num_worlds": 2}, "one world")):
         with pytest.raises(EcogymError, match=message):
             ecogym.make_parallel(ECOSYSTEMS[0], seats={"rabbit": 2}, **options)
+
+
+@pytest.mark.parametrize("env_id", ECOSYSTEMS)
+def test_seats_reused_in_the_same_step_are_those_of_sb3(env_id):
+    from ecogym.seeds import training_seed
+
+    env = ecogym.make_parallel(env_id, seats={"rabbit": 6}, reuse_seats="same_step", **OPTIONS)
+    (native := ecogym.make_sb3(env_id, 6, **OPTIONS)).seed(0)
+    (observations, _), expected, deaths = env.reset(seed=training_seed(0)), native.reset(), 0
+    while env.agents:
+        assert env.agents == env.possible_agents
+        assert np.array_equal(list(observations.values()), expected)
+        actions = scripted(env, observations)
+        observations, rewards, died, cut, infos = env.step(actions)
+        expected, earned, done, told = native.step(np.array(list(actions.values())))
+        assert np.allclose(list(rewards.values()), earned)
+        assert [died[it] or cut[it] for it in died] == done.tolist()
+        assert [it.get("cause", "") for it in infos.values()] == [
+            it.get("cause", "") for it in told
+        ]
+        if env.agents and env.layout.discrete:
+            masks = [it["action_mask"] for it in infos.values()]
+            assert np.array_equal(masks, native.env_method("action_masks"))
+        deaths += sum(died.values())
+    assert deaths
+    assert np.array_equal(list(observations.values()), [it["terminal_observation"] for it in told])
+    assert env.state() in env.state_space
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"seats": {"rabbit": 2, "wolf": 2}}, "one species has seats"),
+        ({"seats": {"rabbit": FOUNDERS + 1}}, f"With {FOUNDERS} founders, seats must be"),
+        ({"seats": {"rabit": 2}}, "Did you mean 'rabbit'"),
+        ({"reuse_seats": "yes"}, "Unknown reuse_seats 'yes'"),
+        ({"species": "rabbit"}, "takes no species"),
+        ({"until": "first_extinction"}, "Unknown option 'until'"),
+    ],
+)
+def test_what_seats_that_are_never_empty_cannot_do_is_refused(options, message):
+    usual = {"seats": {"rabbit": 2}, "reuse_seats": "same_step"} | OPTIONS
+    with pytest.raises(EcogymError, match=message):
+        ecogym.make_parallel(ECOSYSTEMS[0], **usual | options)
+    with pytest.raises(EcogymError, match="is for make_parallel"):
+        ecogym.make_aec(ECOSYSTEMS[0], **usual)
+
+
+@pytest.mark.parametrize("reuse", [False, "same_step"])
+def test_with_flat_infos_one_empty_step_may_follow_the_end(reuse):
+    options = {"seats": {"rabbit": 1}, "reuse_seats": reuse, "max_cycles": 1, "infos": "flat"}
+    env = ecogym.make_parallel(ECOSYSTEMS[0], scenario=HECTIC, **options)
+    with pytest.raises(EcogymError, match="Call reset"):
+        env.step({})
+    env.reset(seed=0), env.step({"rabbit_0": 0})
+    with pytest.raises(EcogymError, match="Call reset"):
+        env.step({"rabbit_0": 0})
+    assert env.step({}) == ({}, {}, {}, {}, {})
+    with pytest.raises(EcogymError, match="Call reset"):
+        env.step({})

@@ -85,6 +85,35 @@ def meadow_neural() -> Turns:
     return _running("meadow", {"rabbit": "rabbit-priority", "wolf": "rabbit-priority"})
 
 
+def meadow_recurrent() -> Turns:
+    """Every animal under a GRU. It first learns to copy the FSM, so that the meadow lives on."""
+    import torch
+
+    import ecogym
+
+    class Recurrent(torch.nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.gru, self.head = torch.nn.GRUCell(6, 64), torch.nn.Linear(64, 5)
+
+        def forward(self, observations: Any, memory: Any) -> Any:
+            memory = self.gru(observations, memory)
+            return self.head(memory), memory
+
+    torch.manual_seed(0)
+    fsm, network, memory = ecogym.load_policy("fsm"), Recurrent(), torch.zeros(256, 64)
+    optimiser = torch.optim.Adam(network.parameters(), 0.02)
+    for _ in range(1000):
+        seen = torch.cat([torch.rand(256, 2), torch.rand(256, 4).round()], 1)
+        scores, memory = network(seen, memory.detach())
+        loss = torch.nn.functional.cross_entropy(scores, torch.tensor(fsm.act(seen.numpy())))
+        optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        optimiser.step()
+    policy = ecogym.as_policy(network, fsm.layout, memory_size=64)
+    return _running("meadow", {"rabbit": policy, "wolf": policy})
+
+
 def meadow_mechanism() -> Turns:
     """A column, a gene, a draw and a cause of death, which ends the odd life."""
     import numpy as np
@@ -394,7 +423,7 @@ if __name__ == "__main__":
     serve(
         [
             *(single, vector, vector_wild, vector_steering),
-            *(parallel, meadow, meadow_neural, meadow_mechanism),
+            *(parallel, meadow, meadow_neural, meadow_recurrent, meadow_mechanism),
             *(small_world, huge_world, huge_world_threaded, arenas, arenas_threaded),
             *(small_building, huge_building),
             *(glades, glades_steering, many_glades, many_glades_threaded, own_ppo, sb3_ppo),

@@ -51,6 +51,7 @@ ROWS = [
     Row("PettingZoo, 1,000 agents / MPE2 simple_tag", "parallel", "mpe2"),
     Row("meadow / Mesa wolf-sheep", "meadow", "mesa", 30),
     Row("meadow under a network / under fsm", "meadow_neural", "meadow", 0.5),
+    Row("meadow under a 64-unit GRU / under fsm", "meadow_recurrent", "meadow", 0.25),
     Row("meadow with a NumPy mechanism / without", "meadow_mechanism", "meadow", 0.75),
     Row("valley / meadow", "valley", "meadow", 1 / 3),
     Row(

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
 from torch import Tensor, nn
 
 import ecogym
@@ -93,6 +92,11 @@ class Network(nn.Module):
             return observations, memory
         memory = self.gru(observations, memory)
         return torch.cat([observations, memory], 1), memory
+
+    def forward(self, observations: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        """The actor's outputs and the next memory, as `ecogym.as_policy` takes them."""
+        features, memory = self.features(observations, memory)
+        return self.actor(features), memory
 
     def outputs(self, features: Tensor, masks: Tensor) -> Tensor:
         """The logarithm of each priority's chance, or the mean of each control."""
@@ -250,28 +254,15 @@ class Training:
         return {name: 1000 * earned[name] / max(decided[name], 1) for name in SEATS}
 
 
-class Recurrent(ecogym.Policy):
-    """A network with a GRU as a decider. The world keeps a memory for each animal."""
-
-    def __init__(self, name: str, network: Network) -> None:
-        super().__init__(name, network.layout)
-        self.network, self.memory_size = network.cpu(), network.memory_size
-
-    @torch.no_grad()
-    def decide_with_memory(self, observations: Any, masks: Any, noise: Any, memory: Any) -> Any:
-        features, after = self.network.features(torch.tensor(observations), torch.tensor(memory))
-        memory[:] = after.numpy()
-        outputs = self.network.outputs(features, torch.tensor(True if masks is None else masks))
-        return (outputs.argmax(1) if self.layout.discrete else outputs).numpy()
-
-
 def release(species: str, network: Network, folder: Path) -> ecogym.Policy:
-    """Save a policy file, or of a GRU the weights, for `load_state_dict(load_file(path))`."""
-    if network.gru is not None:
-        save_file(network.state_dict(), folder / f"{species}-weights.safetensors")
-        return Recurrent(f"ppo-{species}", network)
-    layout = network.layout
-    policy = ecogym.as_policy(network.actor, layout, f"ppo-{species}", masked=layout.discrete)
+    layout, memory_size = network.layout, network.memory_size
+    policy = ecogym.as_policy(
+        network if memory_size else network.actor,
+        layout,
+        f"ppo-{species}",
+        masked=layout.discrete,
+        memory_size=memory_size,
+    )
     policy.card |= {"species": species, "reward": REWARDS[species]}
     policy.save(folder / f"{species}.safetensors")
     return policy

@@ -15,7 +15,9 @@ def train(
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the policy, checkpoints and logs.")],
     trainer: Annotated[str | None, typer.Option(help="sb3, rllib or evolution.")] = None,
-    algorithm: Annotated[str | None, typer.Option(help="ppo, maskable-ppo, dqn or sac.")] = None,
+    algorithm: Annotated[
+        str | None, typer.Option(help="ppo, maskable-ppo, recurrent-ppo, dqn or sac.")
+    ] = None,
     steps: Annotated[
         int | None, typer.Option(help="In all, those before a resume included.")
     ] = None,

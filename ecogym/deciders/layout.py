@@ -1,5 +1,7 @@
 """What a policy observes and how it acts, value by value."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -21,13 +23,31 @@ class Layout:
 
     A discrete action is the index of one of `actions`. A continuous one has a value from -1 to 1
     for each of them. `Layout.of` makes one for an animal.
+
+    Args:
+        name: Such as "priority-classic".
+        observations: The name of each observed value.
+        actions: The name of each choice or control.
+        discrete: Whether an action is one choice.
+        sensors: Of an animal's layout, what gives the observations, in their order.
+
+    Example:
+        >>> layout = ecogym.Layout.of("priority", "classic")
+        >>> layout.actions
+        ('wander', 'food', 'water', 'mate', 'flee')
+        >>> layout.index("hydration")
+        1
+        >>> layout.named(np.eye(2, 6))["energy"]
+        array([1., 0.])
+        >>> layout.checked_action(4), layout.checked_actions([0, 2.0], 2)
+        (array([4]), array([0, 2]))
     """
 
     name: str
     observations: tuple[str, ...]
     actions: tuple[str, ...]
     discrete: bool
-    sensors: tuple["Sensor", ...] = field(default=(), compare=False, repr=False)
+    sensors: tuple[Sensor, ...] = field(default=(), compare=False, repr=False)
     """Of an animal's layout, what gives the observations, in their order."""
 
     def __str__(self) -> str:
@@ -35,7 +55,7 @@ class Layout:
         return f"{self.name} ({len(self.observations)} observations, {len(self.actions)} {kind})"
 
     @staticmethod
-    def of(action: str, observation: Any = "classic") -> "Layout":
+    def of(action: str, observation: Any = "classic") -> Layout:
         """An animal's layout, such as a `Policy` of your own needs.
 
         Args:
@@ -50,20 +70,41 @@ class Layout:
         return animal_layout(action, observation)
 
     def index(self, name: str) -> int:
-        """The column of the observed value `name`."""
+        """Find an observed value.
+
+        Args:
+            name: One of `observations`.
+
+        Returns:
+            Its column.
+        """
         if name not in self.observations:
             raise unknown("observation", name, self.observations)
         return self.observations.index(name)
 
     def named(self, observations: ArrayLike) -> dict[str, NDArray[Any]]:
-        """One observation or a batch of them, as a dict from each value's name to its column."""
+        """Give observed values their names.
+
+        Args:
+            observations: One observation or a batch of them.
+
+        Returns:
+            A dict from each value's name to its column.
+        """
         values = np.asarray(observations)
         if values.shape[-1:] != (len(self.observations),):
             raise EcogymError(f"Observations of shape {values.shape} do not fit {self}.")
         return dict(zip(self.observations, np.moveaxis(values, -1, 0), strict=True))
 
     def checked_action(self, action: Any) -> Actions:
-        """One valid action, as a batch of one."""
+        """As `checked_actions`, for one animal.
+
+        Args:
+            action: The index of a choice, or a row of controls.
+
+        Returns:
+            A batch of one.
+        """
         if self.discrete and type(action) in (int, np.int64) and 0 <= action < len(self.actions):
             return np.array([action], np.int64)
         shape = () if self.discrete else (len(self.actions),)
@@ -74,7 +115,15 @@ class Layout:
         return self.checked_actions([action], 1)
 
     def checked_actions(self, actions: ArrayLike, count: int) -> Actions:
-        """`count` valid actions as int64, or as float32 clipped to [-1, 1]; or an error."""
+        """Refuse a batch of actions with a wrong shape, NaN or an unknown choice.
+
+        Args:
+            actions: For each animal, the index of a choice or a row of controls.
+            count: How many animals.
+
+        Returns:
+            A copy as int64, or as float32 clipped to [-1, 1].
+        """
         try:
             array = np.asarray(actions)
         except ValueError as error:

@@ -1,5 +1,7 @@
 """Policies by name, by path, or from what a file holds."""
 
+from __future__ import annotations
+
 import functools
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -9,6 +11,7 @@ from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike, NDArray
 
+from ecogym.deciders.graph import GraphPolicy
 from ecogym.deciders.layouts import PRIORITY, GivenSensors
 from ecogym.deciders.network import NetworkPolicy
 from ecogym.deciders.policy import FILE_VERSION, FunctionPolicy, Layout, Observations, Policy
@@ -62,7 +65,15 @@ def load_policy(
             names. Any that `layout` has are used too.
 
     Returns:
-        The policy.
+        The policy. Opening a file runs no code and reads no other file.
+
+    Raises:
+        EcogymError: If the name is unknown, the file is damaged or unsafe, or its network needs
+            the `onnx` extra and that is missing.
+
+    Example:
+        >>> ecogym.load_policy("rabbit-priority")
+        <Policy 'rabbit-priority' for priority-classic (6 observations, 5 choices)>
     """
     given = GivenSensors(sensors, layout.sensors)
     if isinstance(source, Policy):
@@ -97,6 +108,8 @@ def restore_policy(
     match header["type"]:
         case "network":
             return NetworkPolicy.restore(header, arrays, sensors.layout(header["layout"]))
+        case "onnx":
+            return GraphPolicy.restore(header, arrays, sensors.layout(header["layout"]))
         case "random":
             policy = Random(sensors.layout(header["layout"]), header["name"])
         case "fsm":

@@ -1,4 +1,4 @@
-"""Feed-forward networks, run without the library that trained them."""
+"""Dense networks, run without the library that trained them and without any extra."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Self
@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecogym.deciders.dense import ACTIVATIONS, forward, workspace
-from ecogym.deciders.policy import Actions, Layout, Masks, Noise, Observations, Policy
-from ecogym.errors import EcogymError
+from ecogym.deciders.policy import Layout, Memory, Observations
+from ecogym.deciders.scoring import Outputs, ScoringPolicy
 
 Activation = Literal["linear", "tanh", "relu", "sigmoid"]
 
@@ -19,12 +19,8 @@ class Layer(NamedTuple):
     activation: Activation
 
 
-class NetworkPolicy(Policy):
-    """Takes the best-scoring choice, or the outputs themselves as continuous controls.
-
-    `masked` says that the network was trained to choose among allowed actions only. Any other
-    network ignores masks, as it did in training: it may have learned to wander by asking for
-    something that it cannot have.
+class NetworkPolicy(ScoringPolicy):
+    """Dense layers, one after another.
 
     Of a trainer's normalisation, the scale is folded into the first layer. `input_range`, shape
     (2, inputs), is where it clipped the raw observations, and `centre` what it subtracted: folding
@@ -37,14 +33,12 @@ class NetworkPolicy(Policy):
         layout: Layout,
         layers: Sequence[Layer],
         *,
-        masked: bool = False,
         input_range: NDArray[Any] | None = None,
         centre: NDArray[Any] | None = None,
-        card: Mapping[str, Any] | None = None,
+        **options: Any,
     ) -> None:
-        super().__init__(name, layout, card)
+        super().__init__(name, layout, **options)
         self.layers = [Layer(_float32(w), _float32(b), activation) for w, b, activation in layers]
-        self.masked = masked
         self.input_range = None if input_range is None else _float32(input_range)
         self.centre = None if centre is None else _float32(centre)
         self._check()
@@ -52,7 +46,7 @@ class NetworkPolicy(Policy):
         self._parameters = np.concatenate([np.vstack([b, w]).T.ravel() for w, b, _ in self.layers])
 
     def _check(self) -> None:
-        width = len(self.layout.observations)
+        width = self.input_size
         if self.input_range is not None and self.input_range.shape != (2, width):
             raise ValueError(f"the input range does not fit the layout {self.layout}")
         if self.centre is not None and self.centre.shape != (width,):
@@ -69,34 +63,21 @@ class NetworkPolicy(Policy):
             if activation not in ACTIVATIONS:
                 raise ValueError(f"unknown activation {activation!r}")
             width = len(biases)
-        if not self.layers or width != len(self.layout.actions):
+        if not self.layers or width != self.output_size:
             raise ValueError(f"{width} outputs do not fit the layout {self.layout}")
 
-    def outputs(self, observations: Observations) -> NDArray[np.float32]:
-        """The last layer's values: a score for each choice, or the unclipped controls."""
-        values = observations
+    def run(self, inputs: Observations, state: Memory) -> Outputs:
+        values = inputs
         if self.input_range is not None:
             values = values.clip(*self.input_range)
         if self.centre is not None:
             values = values - self.centre
         batch = np.require(values, np.float32, ["C", "W"])
-        if batch.ndim != 2 or batch.shape[1] != len(self.layout.observations):
+        if batch.ndim != 2 or batch.shape[1] != self.input_size:
             raise ValueError(f"a batch of shape {batch.shape} does not fit {self.layout}")
-        result = np.empty((len(batch), len(self.layout.actions)), np.float32)
+        result = np.empty((len(batch), self.output_size), np.float32)
         forward(self._shapes, self._parameters, batch, workspace(self._shapes), result)
         return result
-
-    def decide(
-        self, observations: Observations, masks: Masks | None, noise: Noise | None
-    ) -> Actions:
-        outputs = self.outputs(observations)
-        if not self.layout.discrete:
-            return outputs
-        if np.isnan(outputs.sum()):  # or argmax would quietly pick it
-            raise EcogymError("Its scores must be finite, got NaN.")
-        if self.masked and masks is not None:
-            outputs[~masks] = -np.inf
-        return np.asarray(outputs.argmax(axis=1))
 
     def _contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         optional = {"input_range": self.input_range, "centre": self.centre}
@@ -104,7 +85,7 @@ class NetworkPolicy(Policy):
         for number, layer in enumerate(self.layers):
             arrays |= {f"weights.{number}": layer.weights, f"biases.{number}": layer.biases}
         activations = [layer.activation for layer in self.layers]
-        return {"type": "network", "activations": activations, "masked": self.masked}, arrays
+        return {"type": "network", "activations": activations} | self._settings(), arrays
 
     @classmethod
     def restore(
@@ -118,10 +99,9 @@ class NetworkPolicy(Policy):
             header["name"],
             layout,
             layers,
-            masked=header["masked"],
             input_range=arrays.get("input_range"),
             centre=arrays.get("centre"),
-            card=header["card"],
+            **cls._options(header),
         )
 
 

@@ -1,9 +1,11 @@
 """A policy maps a batch of observations to a batch of actions, in a declared layout."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,7 +15,8 @@ from ecogym.deciders.layout import Layout as Layout
 from ecogym.errors import EcogymError, PolicyError
 from ecogym.runtime.files import PathLike, write_arrays
 
-FILE_VERSION = 1
+FILE_VERSION = 2
+"""Version 2 adds graphs, frame stacking and sampling. A file of version 1 is valid as it is."""
 
 Observations: TypeAlias = NDArray[np.float32]
 Masks: TypeAlias = NDArray[np.bool_]
@@ -29,19 +32,34 @@ def layout_header(layout: Layout) -> dict[str, Any]:
 
 
 class Policy:
-    """The base of every decider. A subclass implements `decide`, or `decide_with_memory`."""
+    """The base of every decider. A subclass implements `decide`, or `decide_with_memory`.
+
+    Args:
+        name: What statistics and reports call it.
+        layout: What it observes and how it acts, such as `env.layout`.
+        card: How it was made and how it scored, as JSON values. It is saved with the policy.
+
+    Attributes:
+        memory_size: How many float32 values it keeps for each animal. A world stores them, and
+            saves them.
+        stochastic: Whether it needs random numbers. A world supplies its own, so that runs repeat.
+
+    Example:
+        >>> class Drinker(ecogym.Policy):
+        ...     def decide(self, observations, masks, noise):
+        ...         is_thirsty = self.layout.named(observations)["hydration"] < 0.5
+        ...         return np.where(is_thirsty, self.layout.actions.index("water"), 0)
+        >>> Drinker("drinker", ecogym.Layout.of("priority")).act([[0.9, 0.2, 0, 1, 0, 0]])
+        array([2])
+    """
 
     memory_size: int = 0
-    """How many float32 values it keeps for each animal. A world stores them, and saves them."""
-
-    stochastic: ClassVar[bool] = False
-    """Whether `decide` needs random numbers. A world supplies its own, so that runs repeat."""
+    stochastic: bool = False
 
     def __init__(self, name: str, layout: Layout, card: Mapping[str, Any] | None = None) -> None:
         self.name = name
         self.layout = layout
         self.card = dict(card or {})
-        """How the policy was made and how it scored, as JSON values. Saved with it."""
 
     def __repr__(self) -> str:
         return f"<Policy {self.name!r} for {self.layout}>"
@@ -49,9 +67,24 @@ class Policy:
     def act(
         self, observations: ArrayLike, masks: ArrayLike | None = None, memory: Memory | None = None
     ) -> Actions:
-        """One action for each row of `observations`. `masks` marks the allowed choices.
+        """Choose an action for each row of a batch.
 
-        `memory`, from `blank_memory`, is updated in place. Without it, nothing is remembered.
+        Args:
+            observations: Of shape (animals, observations of the layout).
+            masks: Of shape (animals, choices), and true where a choice is allowed.
+            memory: From `blank_memory`. It is updated in place. Without it, nothing is remembered.
+
+        Returns:
+            For each animal, the index of a choice, or a row of controls from -1 to 1. Outside a
+            world, a stochastic policy draws fresh random numbers.
+
+        Raises:
+            EcogymError: If a shape does not fit the layout.
+            PolicyError: If the policy raises, or gives no valid action.
+
+        Example:
+            >>> ecogym.load_policy("fsm").act([[0.4, 0.9, 1, 0, 0, 0], [0.9, 0.9, 0, 0, 0, 1]])
+            array([1, 4])
         """
         batch = np.ascontiguousarray(observations, dtype=np.float32)
         if batch.ndim != 2 or batch.shape[1] != len(self.layout.observations):
@@ -77,18 +110,71 @@ class Policy:
         return self._checked_decision(batch, allowed, noise, memory)
 
     def blank_memory(self, animals: int) -> Memory:
+        """The memory of animals that have just been born.
+
+        Args:
+            animals: How many rows.
+
+        Returns:
+            Zeros of shape (animals, `memory_size`), for `act`.
+
+        Example:
+            >>> policy = ecogym.load_policy("cases")
+            >>> memory = policy.blank_memory(3)
+            >>> actions = policy.act(np.zeros((3, len(policy.layout.observations))), memory=memory)
+        """
         return np.zeros((animals, self.memory_size), np.float32)
 
     def decide(
         self, observations: Observations, masks: Masks | None, noise: Noise | None
     ) -> ArrayLike:
-        """Choose actions. If `stochastic`, `noise` is uniform in [0, 1), a column per action."""
+        """What a subclass without memory implements. To use a policy, call `act`.
+
+        Args:
+            observations: Of shape (animals, observations of the layout).
+            masks: Of shape (animals, choices), and true where a choice is allowed. None for
+                controls, or if the caller gave none.
+            noise: If `stochastic`, uniform numbers in [0, 1), with a column for each action.
+
+        Returns:
+            For each animal, the index of a choice or a row of controls.
+
+        Example:
+            >>> class Dice(ecogym.Policy):
+            ...     stochastic = True
+            ...     def decide(self, observations, masks, noise):
+            ...         return noise.argmax(axis=1)
+            >>> dice = Dice("dice", ecogym.Layout.of("priority"))
+            >>> ecogym.Simulation("glade", deciders={"rabbit": dice}).run(10)
+        """
         raise NotImplementedError
 
     def decide_with_memory(
         self, observations: Observations, masks: Masks | None, noise: Noise | None, memory: Memory
     ) -> ArrayLike:
-        """Choose actions, and update `memory` in place. An animal's row begins as zeros."""
+        """What a subclass with a `memory_size` implements.
+
+        Args:
+            observations: As for `decide`.
+            masks: As for `decide`.
+            noise: As for `decide`.
+            memory: Of shape (animals, `memory_size`), to be updated in place. An animal's row
+                begins as zeros.
+
+        Returns:
+            For each animal, the index of a choice or a row of controls.
+
+        Example:
+            >>> class InTurn(ecogym.Policy):
+            ...     memory_size = 1
+            ...     def decide_with_memory(self, observations, masks, noise, memory):
+            ...         memory += 1
+            ...         return memory[:, 0] % 5
+            >>> policy = InTurn("in-turn", ecogym.Layout.of("priority"))
+            >>> memory = policy.blank_memory(1)
+            >>> [policy.act(np.zeros((1, 6)), memory=memory).item() for _ in range(3)]
+            [1, 2, 3]
+        """
         return self.decide(observations, masks, noise)
 
     def _checked_decision(
@@ -139,12 +225,22 @@ class Policy:
             hasher.update(f"{name}{array.shape}".encode() + array.tobytes())
         return hasher.hexdigest()
 
-    def _is_like(self, other: "Policy") -> bool:
+    def _is_like(self, other: Policy) -> bool:
         """Whether the two are one object, or would be saved as equal files."""
         return self is other or (self._fingerprint() or self) == other._fingerprint()
 
     def save(self, path: PathLike) -> None:
-        """Write one safetensors file that `ecogym.load_policy` opens without torch."""
+        """Write one safetensors file that `ecogym.load_policy` opens without torch.
+
+        Args:
+            path: The file. One that exists is replaced once the new one is whole.
+
+        Raises:
+            EcogymError: If the policy is a function or a class of your own.
+
+        Example:
+            >>> ecogym.load_policy("rabbit-priority").save("rabbit.safetensors")
+        """
         if (stored := self._stored()) is None:
             raise EcogymError(f"Policy {self.name!r} is Python code, which a file cannot hold.")
         write_arrays(path, "policy", FILE_VERSION, *stored)

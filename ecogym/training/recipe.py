@@ -16,7 +16,7 @@ from ecogym.seeds import MAX_RUN_SEED
 from ecogym.settings import Settings, fold, fold_keys, merge, read_extending, read_toml
 
 FORMAT_VERSION = 1
-Algorithm = Literal["ppo", "maskable-ppo", "dqn", "sac"]
+Algorithm = Literal["ppo", "maskable-ppo", "recurrent-ppo", "dqn", "sac"]
 _Table = Annotated[dict[str, Any], BeforeValidator(fold_keys)]
 _USUAL_OPTIONS = (
     "arena",

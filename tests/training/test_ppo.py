@@ -76,7 +76,8 @@ def test_the_script_saves_and_evaluates(more, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["ppo.py", *words])
     ppo.main()
     assert capsys.readouterr().out.count("population − random") == 2
-    assert len(list(tmp_path.glob("*.safetensors"))) == 2
+    for species in ppo.SEATS:
+        assert ecogym.load_policy(tmp_path / f"{species}.safetensors").memory_size == 8 * bool(more)
 
 
 @pytest.mark.slow
@@ -110,16 +111,12 @@ def test_a_dense_module_acts_as_its_policy_does(masked):
     assert found.tolist() == (allowed if masked else scores.argmax(axis=1)).tolist()
 
 
-def test_a_module_that_a_file_cannot_hold_is_refused():
+def test_a_module_without_its_layout_is_refused():
     worlds = ecogym.make_worlds(ECOSYSTEMS[0], observation={"wolf": "rich"})
-    residual = nn.Sequential(nn.Linear(6, 5))
-    residual.forward = lambda observations: residual[0](observations) + observations[:, :5]
     for module, env, message in (
         (nn.Linear(6, 5), worlds, "Its species differ"),
         (nn.Linear(6, 5), None, "needs the ecogym environment"),
         (nn.Linear(7, 5), worlds.layouts["rabbit"], "7 inputs and 5 outputs"),
-        (nn.GRUCell(6, 5), worlds.layouts["rabbit"], "not GRUCell"),
-        (residual, worlds.layouts["rabbit"], "its own outputs differ"),
     ):
         with pytest.raises(ecogym.EcogymError, match=message):
             ecogym.as_policy(module, env)

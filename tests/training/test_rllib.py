@@ -14,6 +14,10 @@ from ray import tune
 from ray.rllib.algorithms.impala import IMPALAConfig
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.connectors.env_to_module import MeanStdFilter
+from ray.rllib.connectors.env_to_module.frame_stacking import FrameStackingEnvToModule
+from ray.rllib.core.rl_module.apis import ValueFunctionAPI
+from ray.rllib.core.rl_module.rl_module import RLModuleSpec
+from ray.rllib.core.rl_module.torch import TorchRLModule
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import ecogym
@@ -153,6 +157,46 @@ class TestOnTwoNodes:
         np.testing.assert_allclose(
             policy.outputs(observations), expected["action_dist_inputs"], 0, 1e-5
         )
+
+    @pytest.mark.usefixtures("joined")
+    def test_a_filter_and_then_a_stack_of_frames_carry_over(self):
+        class Custom(TorchRLModule, ValueFunctionAPI):
+            def setup(self):
+                self.head = torch.nn.Linear(14 * 3, 2)
+
+            def _forward(self, batch, **options):
+                return {"actions": self.head(batch["obs"].flatten(1).float() / 9).tanh()}
+
+            def compute_values(self, batch, embeddings=None):
+                return torch.zeros(len(batch["obs"]))
+
+        def image(_):  # RLlib stacks only images with one channel
+            return gymnasium.wrappers.ReshapeObservation(ecogym.make(env_id), (7, 2, 1))
+
+        env_id = "RabbitSteering-v0"
+        tune.register_env("image", image)
+        config = PPOConfig().environment("image").rl_module(rl_module_spec=RLModuleSpec(Custom))
+        config.env_runners(
+            num_env_runners=0,
+            env_to_module_connector=lambda *_: [
+                MeanStdFilter(),
+                FrameStackingEnvToModule(num_frames=3),
+            ],
+        )
+        algorithm = config.build_algo()
+        runner = algorithm.env_runner
+        runner.sample(num_timesteps=100)
+        runner._env_to_module.connectors[0]._update_stats = False
+        runner._seed, runner._needs_initial_reset = 7, True
+        episode, *_ = runner.sample(num_timesteps=20)
+        policy, env = ecogym.as_policy(algorithm, ecogym.make(env_id)), ecogym.make(env_id)
+        algorithm.stop()
+        observation, memory = env.reset(seed=7)[0], policy.blank_memory(1)
+        assert len(episode) > 3
+        for action in episode.get_actions():
+            found = policy.act(observation[None], memory=memory)[0]
+            np.testing.assert_allclose(found, action, 0, 1e-4)
+            observation = env.step(action)[0]
 
     @pytest.mark.slow
     @pytest.mark.usefixtures("joined")

@@ -8,12 +8,14 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+import tree
 from ray.rllib.algorithms.dqn import DQNConfig
 from ray.rllib.algorithms.ppo import PPOConfig
-from ray.rllib.algorithms.ppo.torch.default_ppo_torch_rl_module import DefaultPPOTorchRLModule
 from ray.rllib.algorithms.sac import SACConfig
 from ray.rllib.connectors.env_to_module import MeanStdFilter
+from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
+from scipy import stats
 
 import ecogym
 from ecogym.envs.registry import MULTI_AGENT, env_ids
@@ -115,14 +117,66 @@ def test_moments_are_those_of_all_rows_so_far():
     np.testing.assert_allclose(moments.variance, rows.var(0, correction=0), 1e-4)
 
 
+class Custom(TorchRLModule):
+    """Its first state is not zero, and it chooses its actions itself."""
+
+    def setup(self):
+        self.cell, self.head = torch.nn.GRUCell(6, 7), torch.nn.Linear(7, 5)
+        self.head.weight.data *= 10
+
+    def get_initial_state(self):
+        return {"h": np.linspace(-1, 1, 7, dtype=np.float32)}
+
+    def _forward(self, batch, **options):
+        hidden = self.cell(batch["obs"][:, 0], batch["state_in"]["h"])
+        return {"actions": self.head(hidden).argmax(1)[:, None], "state_out": {"h": hidden}}
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("model", "message"),
-    [({"use_lstm": True}, "recurrent"), ({"fcnet_activation": "swish"}, "not SiLU")],
+    ("env_id", "kind", "memory_size"),
+    [("RabbitSteering-v0", NormalisingPPOModule, 16), ("RabbitPriority-v0", Custom, 7)],
 )
-def test_a_network_that_the_file_cannot_hold_is_refused(model, message):
-    env, *spaces = env_and_spaces("RabbitPriority-v0")
-    with pytest.raises(ecogym.EcogymError, match=message):
-        ecogym.as_policy(module_for(PPOConfig(), *spaces, **model), env)
+@torch.no_grad()
+def test_a_recurrent_module_acts_as_it_did_for_200_steps(env_id, kind, memory_size):
+    env, *spaces = env_and_spaces(env_id)
+    lstm = {"use_lstm": True, "lstm_cell_size": 8, "fcnet_activation": "swish"}
+    module, steps = module_for(PPOConfig(), *spaces, kind, **lstm), raw_observations(spaces[0])
+    steps = torch.as_tensor(steps).reshape(200, 5, 1, -1)
+    state = tree.map_structure(
+        lambda it: torch.as_tensor(np.stack([it] * 5)), module.get_initial_state()
+    )
+    if kind is NormalisingPPOModule:
+        is_real = torch.tensor([[True, True, False]] * 5)
+        rows = steps[:3, :, 0].transpose(0, 1)
+        module.forward_train({"obs": rows, "state_in": state, "loss_mask": is_real})
+        assert module.moments.count == 10
+    policy, seen = ecogym.as_policy(module, env), set()
+    assert policy.memory_size == memory_size
+    memory = policy.blank_memory(5)
+    for observations in steps:
+        outputs = module.forward_inference({"obs": observations, "state_in": state})
+        state = outputs["state_out"]
+        expected = (
+            outputs["actions"][:, 0] if kind is Custom else outputs["action_dist_inputs"][:, 0, :2]
+        )
+        np.testing.assert_allclose(policy.act(observations[:, 0], memory=memory), expected, 0, 1e-4)
+        seen.update(expected.ravel().tolist())
+    assert len(seen) > 1
+
+
+@pytest.mark.parametrize(
+    ("config", "model"), [(PPOConfig, {}), (PPOConfig, {"free_log_std": True}), (SACConfig, {})]
+)
+def test_controls_are_sampled_as_the_module_explores(config, model):
+    env, *spaces = env_and_spaces("RabbitSteering-v0")
+    module, seen = module_for(config(), *spaces, **model), np.ones((4000, 14), np.float32)
+    policy = ecogym.as_policy(module, env, deterministic=False)
+    scores = inferred(module, seen)["action_dist_inputs"]
+    expected = module.get_exploration_action_dist_cls().from_logits(scores).sample().clip(-1, 1)
+    found = policy._checked_decision(seen, None, np.random.default_rng(0).random((4000, 2)))
+    assert policy.layers
+    assert stats.ks_2samp(found, expected.numpy()).statistic.max() < 0.05
 
 
 def test_a_module_without_its_filter_is_refused():
@@ -160,16 +214,6 @@ def test_a_module_from_behind_a_filter_is_refused_whatever_its_bounds(env_id, mo
     observations = raw_observations(env.observation_space)
     means = inferred(module, observations)["action_dist_inputs"][:, : len(env.layout.actions)]
     np.testing.assert_allclose(ecogym.as_policy(module, env).outputs(observations), means, 0, 1e-5)
-
-
-def test_a_module_that_does_more_than_its_layers_is_refused():
-    class Doubling(DefaultPPOTorchRLModule):
-        def _forward(self, batch, **options):
-            return super()._forward({"obs": 2 * batch["obs"]}, **options)
-
-    env, *spaces = env_and_spaces("RabbitPriority-v0")
-    with pytest.raises(ecogym.EcogymError, match="its own outputs differ"):
-        ecogym.as_policy(module_for(PPOConfig(), *spaces, Doubling), env)
 
 
 def test_a_wrapped_env_is_refused():

@@ -116,15 +116,19 @@ def test_a_relu_that_is_used_twice_is_kept(env_id):
     assert_acts_alike(policy, model)
 
 
-@pytest.mark.parametrize("env_id", [RABBIT, STEERING])
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    "forward",
-    [lambda net, rows: net(rows) + net[0](rows), lambda net, rows: 1.05 * net(rows)],
+    ("env_id", "forward"),
+    [
+        (RABBIT, lambda net, rows: net(rows) + net[0](rows)),
+        (STEERING, lambda net, rows: 1.05 * net(rows)),
+    ],
     ids=["skip connection", "scale"],
 )
-def test_a_network_that_does_more_than_its_layers_is_refused(env_id, forward):
-    with pytest.raises(EcogymError, match="its own outputs differ"):
-        as_policy(trained(PPO, ecogym.make(env_id), policy_with(forward)))
+def test_a_network_that_does_more_than_its_layers_becomes_a_graph(env_id, forward):
+    policy = as_policy(model := trained(PPO, ecogym.make(env_id), policy_with(forward)))
+    assert policy.graph
+    assert_acts_alike(policy, model)
 
 
 def test_an_export_leaves_the_model_and_its_random_numbers_alone():

@@ -216,7 +216,7 @@ def test_linear_schedules_fall_and_go_on_after_a_restart(tmp_path):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"activation_fn": "ELU"}, "activation_fn 'ELU'.*Choices: Tanh, ReLU, Sigmoid"),
+        ({"activation_fn": "Swish"}, "activation_fn 'Swish'.*Choices: Tanh, ReLU, Sigmoid"),
         ({"policy_kwargs": "dict(net_arch=print('run'))"}, r"sb3\.ppo\.policy_kwargs must"),
         ({"policy_kwargs": "dict(net_arch=[8"}, r"sb3\.ppo\.policy_kwargs must"),
         ({"policy_kwargs": {"net_arc": [8]}}, "net_arc"),
@@ -239,8 +239,8 @@ def test_sac_with_state_dependent_noise_leaves_a_policy(tmp_path):
 
 def test_a_network_that_cannot_be_exported_is_refused_before_training(tmp_path, monkeypatch):
     monkeypatch.setattr("stable_baselines3.PPO.learn", lambda *_, **__: pytest.fail("It trained."))
-    monkeypatch.setattr("torch.nn.Tanh.forward", lambda _, values: values.sin())
-    with pytest.raises(ecogym.EcogymError, match="its own outputs differ"):
+    monkeypatch.setattr("torch.nn.Tanh.forward", lambda _, values: values - values.mean(0))
+    with pytest.raises(ecogym.EcogymError, match="the batch's other rows"):
         train(ARENA, tmp_path, **TINY)
     assert list(tmp_path.iterdir()) == []
 

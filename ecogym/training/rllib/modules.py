@@ -5,6 +5,8 @@ Moments that are part of the module also go wherever its weights go: to the runn
 checkpoint and into a policy file.
 """
 
+from __future__ import annotations
+
 from typing import Any
 
 import torch
@@ -49,25 +51,52 @@ class Moments(torch.nn.Module):
 class NormalisingPPOModule(DefaultPPOTorchRLModule):
     """RLlib's default PPO module, with observations scaled by their running mean and variance.
 
-    Use it as `config.rl_module(rl_module_spec=RLModuleSpec(NormalisingPPOModule))`.
+    The moments are part of its weights, so `ecogym.as_policy` takes them along. Unlike RLlib's
+    `MeanStdFilter`, it also serves an ecosystem.
+
+    Example:
+        >>> from ray.rllib.algorithms.ppo import PPOConfig
+        >>> from ray.rllib.core.rl_module.rl_module import RLModuleSpec
+        >>> from ecogym.training import NormalisingPPOModule
+        >>> config = PPOConfig().rl_module(rl_module_spec=RLModuleSpec(NormalisingPPOModule))
     """
 
     def setup(self) -> None:
+        """Build the networks and the moments. RLlib calls this."""
         super().setup()  # type: ignore[no-untyped-call]
         space: Any = self.observation_space
         self.moments = Moments(space.shape[0])
 
     def _normalised(self, batch: Batch) -> Batch:
-        return {Columns.OBS: self.moments(batch[Columns.OBS])}
+        return batch | {Columns.OBS: self.moments(batch[Columns.OBS])}
 
     def _forward(self, batch: Batch, **options: Any) -> Batch:
         return super()._forward(self._normalised(batch), **options)
 
     def _forward_train(self, batch: Batch, **options: Any) -> Batch:
-        self.moments.update(batch[Columns.OBS])
+        rows = batch[Columns.OBS]  # with an LSTM they are padded sequences
+        self.moments.update(rows[batch[Columns.LOSS_MASK]] if self.is_stateful() else rows)
         return super()._forward_train(self._normalised(batch), **options)
 
     def compute_values(self, batch: Batch, embeddings: Any = None) -> Any:
+        """Estimate the value of raw observations. RLlib calls this.
+
+        Args:
+            batch: With the observations under "obs".
+            embeddings: The encoder's outputs for them, if they are known already.
+
+        Returns:
+            A tensor with a value for each observation.
+
+        Example:
+            >>> import torch
+            >>> env = ecogym.make("RabbitPriority-v0")
+            >>> module = ecogym.training.NormalisingPPOModule(
+            ...     observation_space=env.observation_space, action_space=env.action_space
+            ... )
+            >>> module.compute_values({"obs": torch.zeros(3, 6)}).shape
+            torch.Size([3])
+        """
         if embeddings is None:
             batch = self._normalised(batch)
         return super().compute_values(batch, embeddings)

@@ -18,8 +18,9 @@ _LOWEST_COUNTS = {"gradient_steps": -1, "sde_sample_freq": -1, "learning_starts"
 _SHARES = ("gamma", "gae_lambda", "tau", "exploration_initial_eps", "exploration_final_eps")
 _SCHEDULED = ("learning_rate", "clip_range", "clip_range_vf")
 _LINEAR = re.compile(r"\s*lin_(\d+\.?\d*(?:e-?\d+)?)\s*", re.IGNORECASE)  # as in the RL Zoo
+_ACTIVATIONS = ("Tanh", "ReLU", "Sigmoid", "ELU", "GELU", "LeakyReLU", "SiLU")
 _NAMED_CLASSES = {
-    "activation_fn": {name: getattr(torch.nn, name) for name in ("Tanh", "ReLU", "Sigmoid")},
+    "activation_fn": {name: getattr(torch.nn, name) for name in _ACTIVATIONS},
     "optimizer_class": {
         name: getattr(torch.optim, name) for name in ("Adam", "AdamW", "RMSprop", "SGD")
     },

@@ -19,8 +19,9 @@ _GIVE_THE_STATISTICS = (
 )
 
 
-def normalisation_of(model: Any, env: Any, space: Any) -> Normalisation | None:
-    """That of the model's own env, or else of `env`, whose raw observations lie in `space`."""
+def normalisation_of(model: Any, env: Any, low: Any, high: Any) -> Normalisation | None:
+    """That of the model's own env, or else of `env`. Without one, the model's inputs would lie
+    between `low` and `high`."""
     is_algorithm = isinstance(model, BaseAlgorithm)
     own = _scalers(model.get_env()) if is_algorithm else []
     # Loading a model, or giving it another env, clears its last observation or its env.
@@ -31,7 +32,7 @@ def normalisation_of(model: Any, env: Any, space: Any) -> Normalisation | None:
         raise EcogymError("A policy file holds one normalisation, and this env has two.")
     if not scaling:
         if is_algorithm:
-            _require_raw_training(model, space, has_scaler=bool(scalers))
+            _require_raw_training(model, low, high, has_scaler=bool(scalers))
         return None
     scaler = scaling[0]
     if not (has_run_in_own and scaler in own and not scaler.training):  # or frozen on purpose
@@ -44,7 +45,8 @@ def normalisation_of(model: Any, env: Any, space: Any) -> Normalisation | None:
             "This model was trained without VecNormalize. Give as_policy an env without one."
         )
     moments: Any = scaler.obs_rms
-    return Normalisation(moments.mean, np.sqrt(moments.var + scaler.epsilon), scaler.clip_obs)
+    deviation = np.sqrt(moments.var + scaler.epsilon)
+    return Normalisation(moments.mean.ravel(), deviation.ravel(), scaler.clip_obs)
 
 
 def _scalers(env: Any) -> list[VecNormalize]:
@@ -71,7 +73,7 @@ def _require_trained_statistics(model: Any, scaler: Any) -> None:
         )
 
 
-def _require_raw_training(model: Any, space: Any, *, has_scaler: bool) -> None:
+def _require_raw_training(model: Any, low: Any, high: Any, *, has_scaler: bool) -> None:
     """`has_scaler` says that there is a VecNormalize, which scales rewards only."""
     if not has_scaler and _had_a_scaler(model):
         raise EcogymError(
@@ -79,9 +81,12 @@ def _require_raw_training(model: Any, space: Any, *, has_scaler: bool) -> None:
             f"{_GIVE_THE_STATISTICS} If it scaled no observations, give "
             "VecNormalize(envs, norm_obs=False)."
         )
-    last = model._last_obs
-    is_outside = last is not None and ((last < space.low) | (last > space.high)).any()
-    if is_outside or model.observation_space != space:
+    space = model.observation_space
+    last = None if model._last_obs is None else model._last_obs.reshape(-1, len(low))
+    is_outside = last is not None and ((last < low) | (last > high)).any()
+    # Sorted, as VecFrameStack lists its bounds in another order than its values.
+    is_same = np.allclose(np.sort([space.low.ravel(), space.high.ravel()]), np.sort([low, high]))
+    if is_outside or not is_same:
         raise EcogymError(
             "This model was trained on observations that a wrapper had changed, which a policy "
             f"file cannot hold unless it was a VecNormalize. In that case: {_GIVE_THE_STATISTICS}"

@@ -20,11 +20,17 @@ from ecogym.training.making import make_sb3
 from ecogym.training.recipe import Recipe
 from ecogym.training.sb3 import checkpoints
 from ecogym.training.sb3.arguments import arguments_for
-from ecogym.training.sb3.callbacks import CurriculumCallback, Housekeeping, set_stage
+from ecogym.training.sb3.callbacks import (
+    CurriculumCallback,
+    EpisodeStatisticsCallback,
+    Housekeeping,
+    set_stage,
+)
 from ecogym.training.sb3.envs import HerdVecEnv
 from ecogym.training.sb3.export import from_sb3
 from ecogym.training.threads import torch_threads_for
 
+_CONTRIBUTED = {"maskable-ppo": "MaskablePPO", "recurrent-ppo": "RecurrentPPO"}
 _SIGNS_OF_A_BAD_ARGUMENT = (
     *(AssertionError, AttributeError, LookupError),
     *(RuntimeError, TypeError, ValueError),
@@ -60,7 +66,10 @@ def _learn(model: Any, run: Run, curriculum: Curriculum | None, restarts: int) -
     recipe, log = run.recipe, TensorBoardLog(run.logs, model.num_timesteps + 1)
     model.set_logger(Logger(None, [_LogWriter(log)]))
     with progress("Training", recipe.steps, show=run.progress) as report:
-        callbacks: list[BaseCallback] = [Housekeeping(recipe.checkpoint_steps, save, report)]
+        callbacks: list[BaseCallback] = [
+            Housekeeping(recipe.checkpoint_steps, save, report),
+            EpisodeStatisticsCallback(),
+        ]
         callbacks += [CurriculumCallback(curriculum)] if curriculum else []
         if (left := recipe.steps - model.num_timesteps) > 0:
             if left <= model.n_steps * recipe.envs:
@@ -84,18 +93,19 @@ def _model(recipe: Recipe, env: VecEnv) -> Any:
         raise EcogymError(f"{recipe.algorithm} cannot take the {kind} actions of {recipe.env}.")
     arguments = arguments_for(algorithm, recipe)
     try:
-        return algorithm("MlpPolicy", env, seed=recipe.seed, **arguments)
+        network = "MlpLstmPolicy" if recipe.algorithm == "recurrent-ppo" else "MlpPolicy"
+        return algorithm(network, env, seed=recipe.seed, **arguments)
     except _SIGNS_OF_A_BAD_ARGUMENT as error:
         raise EcogymError(f"SB3 refuses [sb3.{recipe.algorithm}]: {error}") from error
 
 
 def _algorithm(name: str) -> Any:
-    if name != "maskable-ppo":
+    if name not in _CONTRIBUTED:
         return getattr(stable_baselines3, name.upper())
     require_extra("sb3", "sb3_contrib")
-    from sb3_contrib import MaskablePPO
+    import sb3_contrib
 
-    return MaskablePPO
+    return getattr(sb3_contrib, _CONTRIBUTED[name])
 
 
 class _LogWriter(KVWriter):

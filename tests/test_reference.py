@@ -7,6 +7,7 @@ import inspect
 import io
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import griffe
 import numpy as np
@@ -165,7 +166,10 @@ class ShownOutputChecker(doctest.OutputChecker):
 
 
 def failures_of(name, text):
-    example = doctest.DocTestParser().get_doctest(text, {"ecogym": ecogym, "np": np}, name, name, 0)
+    # Without the subpackages, which `import ecogym` alone does not give.
+    package = SimpleNamespace(**{it: getattr(ecogym, it) for it in ecogym.__all__})
+    given = {"ecogym": package, "np": np}
+    example = doctest.DocTestParser().get_doctest(text, given, name, name, 0)
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE | doctest.REPORT_ONLY_FIRST_FAILURE
     report = io.StringIO()
     doctest.DocTestRunner(ShownOutputChecker(), False, flags).run(example, out=report.write)
@@ -199,6 +203,12 @@ def test_a_public_names_examples_run(name, tmp_path, monkeypatch):
     assert not failures, failures
 
 
-@pytest.mark.parametrize("text", [">>> 1 + 1\n3", ">>> ecogym.no_such_name"])
+@pytest.mark.slow
+def test_the_packages_own_example_runs():
+    assert has_example(ecogym.__doc__)
+    assert not failures_of("ecogym", ecogym.__doc__)
+
+
+@pytest.mark.parametrize("text", [">>> 1 + 1\n3", ">>> ecogym.training"])
 def test_a_wrong_example_fails(text):
     assert failures_of("example", text)

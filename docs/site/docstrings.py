@@ -1,4 +1,4 @@
-"""Makes the site read the docstrings as `help` does."""
+"""How the site reads the source's docstrings and annotations."""
 
 import re
 from typing import Any
@@ -6,11 +6,16 @@ from typing import Any
 import griffe
 
 
-class AsInHelp(griffe.Extension):
+class Readable(griffe.Extension):
     def on_instance(self, *, obj: griffe.Object, **_: Any) -> None:
         """Griffe takes `>>>` lines for code only under the heading `Examples:`."""
         if obj.docstring:
             obj.docstring.value = re.sub("(?m)^Example:$", "Examples:", obj.docstring.value)
+
+    def on_attribute_instance(self, *, attr: griffe.Attribute, **_: Any) -> None:
+        """A setting's type is shown without its validators."""
+        if str(attr.annotation).startswith("Annotated["):
+            attr.annotation = attr.annotation.slice.elements[0]
 
     def on_class(self, *, cls: griffe.Class, **_: Any) -> None:
         """A member without a docstring has that of the one that it overrides."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from ecogym.errors import EcogymError
 
 FOLDER_NAME = "tensorboard"
+REWARD_TERMS, DIED_OF = "reward_terms", "died_of"  # groups of tags, the same under every trainer
 
 
 class TensorBoardLog:

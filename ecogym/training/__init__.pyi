@@ -8,5 +8,6 @@ from .rllib.envs import configure_rllib as configure_rllib
 from .rllib.modules import NormalisingPPOModule as NormalisingPPOModule
 from .run import train as train
 from .sb3.callbacks import CurriculumCallback as CurriculumCallback
+from .sb3.callbacks import EpisodeStatisticsCallback as EpisodeStatisticsCallback
 
 ray_running = ecogym.runtime.cluster.ray_running  # lazy_loader refuses `from` another package

@@ -1,12 +1,14 @@
 """An `ecogym.Curriculum` as one of RLlib's callbacks."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from ray.rllib.callbacks.callbacks import RLlibCallback
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS
 
 from ecogym.tasks.curriculum import Curriculum
-from ecogym.training.rllib.runners import CURRICULUM, log_success
+from ecogym.training.rllib.runners import CURRICULUM, envs_of, log_success
 
 
 def curriculum_callback(curriculum: Curriculum) -> type[RLlibCallback]:
@@ -17,6 +19,12 @@ def curriculum_callback(curriculum: Curriculum) -> type[RLlibCallback]:
 
     Returns:
         A class to give to `config.callbacks`.
+
+    Example:
+        >>> from ray.rllib.algorithms.ppo import PPOConfig
+        >>> from ecogym.training import configure_rllib, curriculum_callback
+        >>> config = configure_rllib(PPOConfig(), "RabbitPriority-v0")
+        >>> config.callbacks(curriculum_callback(ecogym.Curriculum("classic", "wild")))
     """
 
     class CurriculumCallback(RLlibCallback):
@@ -45,12 +53,10 @@ def _set_arenas(algorithm: Any, curriculum: Curriculum) -> None:
     """Or the ecosystems' ranges. RLlib's checkpoints know this function by its name."""
 
     def set_stage(runner: Any) -> None:
-        if runner.env is not None:  # beside remote runners, the local one has no env
-            vector = runner.env.unwrapped
-            for env in (it.unwrapped for it in getattr(vector, "envs", [vector])):
-                if hasattr(env, "ecosystem"):
-                    env.ecosystem.set_randomise(curriculum.randomise)
-                else:
-                    env.set_arena(curriculum.arena)
+        for env in envs_of(runner):
+            if hasattr(env, "ecosystem"):
+                env.ecosystem.set_randomise(curriculum.randomise)
+            else:
+                env.set_arena(curriculum.arena)
 
     algorithm.env_runner_group.foreach_env_runner(set_stage)

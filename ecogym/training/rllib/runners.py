@@ -5,6 +5,7 @@ neighbouring seeds, would train on the same worlds.
 """
 
 from collections import Counter
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from ray.rllib.core.rl_module.multi_rl_module import MultiRLModule
@@ -12,6 +13,8 @@ from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
 from ray.rllib.utils import metrics as keys
 
+from ecogym.envs.infos import cause_in, terms_in
+from ecogym.runtime.tensorboard import DIED_OF, REWARD_TERMS
 from ecogym.seeds import evaluation_seed, training_seed
 from ecogym.training.rllib.connectors import added_connectors
 
@@ -35,15 +38,25 @@ def first_seed(config: Any, runner: int) -> int:
     return training_seed(config.seed, getattr(config, "first_world", 0) + world)
 
 
+def envs_of(runner: Any) -> list[Any]:
+    """Its envs, unwrapped, or the one that holds all its arenas."""
+    if runner.env is None:  # as for the local runner, beside remote ones
+        return []
+    vector = runner.env.unwrapped
+    return [it.unwrapped for it in getattr(vector, "envs", [vector])]
+
+
 class _Runner:
     """What both runners share."""
 
     config: Any
+    metrics: Any
     module: Any
     worker_index: int
 
     def __init__(self, **arguments: Any) -> None:
         super().__init__(**arguments)
+        self._terms_so_far: dict[Hashable, Counter[str]] = {}
         # A module that is exported alone cannot otherwise tell whether it had a MeanStdFilter.
         own: Any = self.module
         modules: Any = own.values() if isinstance(own, MultiRLModule) else [own]
@@ -55,13 +68,31 @@ class _Runner:
         seed = None if seed is None else first_seed(self.config, self.worker_index or 0)
         return super()._try_env_reset(seed=seed, options=options)  # type: ignore[misc]
 
+    def _itemise(self, key: Hashable, chunk: Any, causes: Sequence[str], *group: str) -> None:
+        """Add up a chunk of the life named `key`. At its end, log its terms and how it died."""
+        sums = self._terms_so_far.pop(key, Counter())
+        first, *infos = chunk.get_infos()
+        if steps := list(map(terms_in, infos)):
+            sums.update({term: sum(it[term] for it in steps) for term in steps[0]})
+        if not chunk.is_done:
+            self._terms_so_far[key] = sums
+            return
+        log, window = self.metrics.log_value, self.config.metrics_num_episodes_for_smoothing
+        for term, total in sums.items():
+            log((*group, REWARD_TERMS, term), float(total), window=window)
+        own = cause_in(infos[-1] if infos else first)
+        for cause in causes:
+            log((*group, DIED_OF, cause), float(cause == own), window=window)
+
 
 class ArenaRunner(_Runner, SingleAgentEnvRunner):
     def sample(self, **arguments: Any) -> Any:
         episodes = super().sample(**arguments)
         self.metrics.log_value(DECISIONS, sum(map(len, episodes)), reduce="sum")
         window = self.config.metrics_num_episodes_for_smoothing
+        arenas = getattr(envs_of(self)[0], "arenas", None)  # the ant and creatures do not die
         for episode in episodes:
+            self._itemise(episode.id_, episode, arenas.worlds.causes if arenas else ())
             if episode.is_done and "is_success" in (info := episode.get_infos(-1)):
                 self.metrics.log_value(SUCCESS, float(info["is_success"]), window=window)
         return episodes
@@ -88,16 +119,18 @@ class EcosystemRunner(_Runner, MultiAgentEnvRunner):
                 self.metrics.log_value((LIVES, module, name), 0, reduce="sum")
         self._ongoing_episodes_for_metrics.clear()
         self._done_episodes_for_metrics.clear()
+        causes = envs_of(self)[0].ecosystem._world().causes
         for episode in episodes:
             for life in episode.agent_episodes.values():
                 # RLlib also marks as truncated those that die in an episode's last step.
                 life.is_truncated = life.is_truncated and not life.is_terminated
-                self._count(life)
+                self._count(life, causes)
         self.metrics.log_value(DECISIONS, sum(it.agent_steps() for it in episodes), reduce="sum")
         return episodes
 
-    def _count(self, life: Any) -> None:
+    def _count(self, life: Any, causes: Sequence[str]) -> None:
         key, log = (life.multi_agent_episode_id, life.agent_id), self.metrics.log_value
+        self._itemise(key, life, causes, LIVES, life.module_id)
         earned, steps = self._so_far.pop(key, (0.0, 0))
         earned, steps = earned + life.get_return(), steps + len(life)
         born = life.t_started == 0 and life.get_infos(0).get("newborn", False)

@@ -19,17 +19,24 @@ _CROWN, _CROWN_EDGE = "#2c5e34", "#1d4225"
 def draw_ground(cells: Table, cell_size: float, pixels: tuple[int, int]) -> Image.Image:
     stride = max(max(cells.shape) // max(pixels), 1)  # a huge world has more cells than pixels
     shown = cells[::-stride, ::stride]
-    return _draw(shown.tobytes(), shown.shape, cell_size * stride, pixels).copy()
+    # Field by field, as a copy of whole cells has random padding, and would seldom be in the cache.
+    heights, grounds = (shown[it].tobytes() for it in ("height", "ground"))
+    return _draw(heights, grounds, shown.shape, cell_size * stride, pixels).copy()
 
 
 @functools.lru_cache(maxsize=4)
 def _draw(
-    raw: bytes, shape: tuple[int, int], cell_size: float, pixels: tuple[int, int]
+    heights: bytes,
+    grounds: bytes,
+    shape: tuple[int, int],
+    cell_size: float,
+    pixels: tuple[int, int],
 ) -> Image.Image:
-    cells = np.frombuffer(raw, Cell.dtype).reshape(shape)
-    height, water = cells["height"], cells["ground"] == Ground.WATER
+    height = np.frombuffer(heights, Cell.dtype["height"]).reshape(shape)
+    ground = np.frombuffer(grounds, Cell.dtype["ground"]).reshape(shape)
+    water = ground == Ground.WATER
     land = _blend(_LOW, _HIGH, (height - height.min()) / max(np.ptp(height), 1e-6))
-    land[cells["ground"] == Ground.STEEP] = _ROCK
+    land[ground == Ground.STEEP] = _ROCK
     land = _blend(land, _SAND, 0.6 * ndimage.binary_dilation(water))
     if min(shape) > 1:
         southward, eastward = np.gradient(height, cell_size)
@@ -39,7 +46,7 @@ def _draw(
     shore = _enlarged(water * 255, pixels).point(lambda level: 255 * (level > 127))
     image = Image.composite(_enlarged(lake, pixels), _enlarged(land, pixels), shore)
     pen, scale = ImageDraw.Draw(image), pixels[0] / shape[1]
-    for row, column in np.argwhere(cells["ground"] == Ground.TREE):
+    for row, column in np.argwhere(ground == Ground.TREE):
         centre = ((column + 0.5) * scale, (row + 0.5) * scale)
         pen.circle(centre, 0.7 * scale, _CROWN, _CROWN_EDGE if scale > 8 else None, 2)
     return image

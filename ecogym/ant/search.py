@@ -16,7 +16,7 @@ from ecogym.evolution.checkpoint import started_with
 from ecogym.evolution.programming import Individual, Programming, ProgrammingSearch, steps_taken
 from ecogym.evolution.reporting import plot_fitness
 from ecogym.evolution.search import Outcome
-from ecogym.rendering.animation import save_gif
+from ecogym.rendering.animation import save_film
 from ecogym.runtime.files import write_json
 from ecogym.world.records import Table
 
@@ -75,4 +75,4 @@ class AntSearch(ProgrammingSearch):
         }
         write_json(folder / SUMMARY_FILE, summary)
         plot_fitness(folder / "fitness.png", outcome.history, "mean return of a generation's lives")
-        save_gif(folder / "champion.gif", frames, milliseconds=80)
+        save_film(folder / "champion.gif", frames, fps=12.5)

@@ -11,6 +11,7 @@ from ecogym.cli.catalogue import catalogue
 from ecogym.cli.demo import demo
 from ecogym.cli.evaluate import evaluate
 from ecogym.cli.evolve import evolve
+from ecogym.cli.film import film
 from ecogym.cli.report import report
 from ecogym.cli.run import run
 from ecogym.cli.train import train
@@ -34,6 +35,7 @@ app.command()(demo)
 app.command("list")(catalogue)
 app.command()(train)
 app.command()(evaluate)
+app.command()(film)
 app.command()(run)
 app.command()(report)
 app.command()(view)

@@ -23,7 +23,8 @@ def demo(
     """Train a rabbit with PPO, release it into the meadow, and compare it with the FSM."""
     import ecogym
     from ecogym.errors import whole_number
-    from ecogym.rendering.animation import save_gif
+    from ecogym.evaluation.filming import frames_of
+    from ecogym.rendering.animation import save_film
     from ecogym.settings import parse_duration
     from ecogym.training.run import train
 
@@ -49,11 +50,7 @@ def demo(
     patch = ecogym.Scenario.load("meadow").scaled(area=1 / 9)
     simulation = ecogym.Simulation(patch, in_meadows.seeds[0], {"rabbit": policy})
     simulation.run(60)
-    frames = []
-    for _ in range(_FRAMES):
-        simulation.step()
-        frames.append(simulation.render(512))
-    save_gif(out / "meadow.gif", frames, milliseconds=80)
+    save_film(out / "meadow.gif", frames_of(simulation, _FRAMES - 1, 512), fps=12.5)
     for name in ("policy.safetensors", "populations.png", "meadow.gif"):
         print(out / name)
 

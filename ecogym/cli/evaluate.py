@@ -7,7 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ecogym.cli.options import Deciders, Json, Ray, Workers, pairs, settings
+from ecogym.cli.options import Deciders, EnvOptions, Json, Ray, Workers, env_options, pairs
+from ecogym.errors import EcogymError, choose
 from ecogym.runtime.files import claim_folder, locked_folder
 
 
@@ -34,17 +35,29 @@ def evaluate(
         bool, typer.Option("--invasion", help="Share the species with the baseline, and breed.")
     ] = False,
     deciders: Deciders = None,
-    options: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="An id's argument.")
+    options: EnvOptions = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For JSON, CSV and plots.")
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="For JSON and plots.")] = None,
+    plot_format: Annotated[
+        str | None, typer.Option(metavar="FORMAT", help="Of DIR's plots: png, svg or pdf.")
+    ] = None,
     workers: Workers = 1,
     ray: Ray = None,
     as_json: Json = False,
+    as_table: Annotated[
+        bool, typer.Option("--csv", help="Print a row for each score in each world.")
+    ] = False,
 ) -> None:
     """Compare policies on the same unseen worlds."""
     from ecogym.evaluation.compare import evaluate
+    from ecogym.evaluation.report import PLOT_FORMATS, as_csv
 
+    if as_json and as_table:
+        raise EcogymError("Give --json or --csv, not both. --out DIR writes both.")
+    if plot_format is not None and out is None:
+        raise EcogymError("--plot-format is for the plots in a folder: give --out DIR.")
+    suffix = choose("plot format", plot_format or "png", PLOT_FORMATS)
     opponents: dict[str, list[str]] = {}
     for other, policy in pairs(deciders, "SPECIES=POLICY"):
         opponents.setdefault(other.lower(), []).append(policy)
@@ -60,15 +73,18 @@ def evaluate(
             duration=duration,
             invasion=invasion,
             deciders=opponents,
-            options=settings([it.strip().removeprefix("options.") for it in options or []]),
+            options=env_options(options),
             first_seed=first_seed,
             workers=workers,
             ray=ray,
             progress=True,
         )
-        print(json.dumps(report.as_dict(), indent=2) if as_json else report)
+        if as_table:
+            print(as_csv(report.score_rows()), end="")
+        else:
+            print(json.dumps(report.as_dict(), indent=2) if as_json else report)
         if out is not None:
-            report.save(out)
+            report.save(out, suffix)
 
 
 def _labelled(sources: list[str]) -> dict[str, Any]:

@@ -20,6 +20,9 @@ Deciders = Annotated[
     list[str] | None,
     typer.Option("--decider", metavar="SPECIES=POLICY", help="May be given several times."),
 ]
+EnvOptions = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="An id's argument.")
+]
 SettingsFile = Annotated[Path | None, typer.Option(help="A TOML file of further settings.")]
 
 
@@ -72,3 +75,8 @@ def settings(texts: list[str] | None) -> dict[str, Any]:
             raise EcogymError(f"{key} cannot be set, as keys within it already are.")
         inner[last] = value
     return table
+
+
+def env_options(texts: list[str] | None) -> dict[str, Any]:
+    """An id's arguments, which may also be spelt as in `ecogym train --set options.KEY=VALUE`."""
+    return settings([it.strip().removeprefix("options.") for it in texts or []])

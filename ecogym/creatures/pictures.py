@@ -3,6 +3,8 @@
 Drawing needs only poses, so it works without a display and on a life that is already over.
 """
 
+from __future__ import annotations
+
 import math
 
 import numpy as np
@@ -15,7 +17,7 @@ from ecogym.creatures.motion import Floats, Life, orientation, turned, turned_ba
 from ecogym.creatures.motors import DECISIONS_PER_SECOND
 from ecogym.creatures.physics import STANDARD, Conditions
 from ecogym.jit.decorators import compiled, kernel
-from ecogym.rendering.animation import save_gif
+from ecogym.rendering.animation import Frame, save_film, with_pause
 from ecogym.runtime.files import PathLike
 
 TO_CAMERA = (0.35, -0.86, 0.37)
@@ -65,22 +67,32 @@ def picture(
 
 
 def save_animation(life: Life, path: PathLike, size: tuple[int, int] = (360, 240)) -> None:
-    """Write a life, or its first 20 seconds, as a GIF that plays at its true speed."""
+    """Write a life, or its first 20 seconds, as a film that plays at its true speed.
+
+    Args:
+        life: From `live`, or a creature env's `life`.
+        path: An MP4 if it ends in `.mp4`, which needs the `video` extra, and otherwise a GIF.
+        size: Its width and height, in pixels.
+
+    Example:
+        >>> from ecogym.creatures import live, save_animation
+        >>> save_animation(live("worm", seconds=1), "worm.gif", size=(120, 80))
+    """
     from scipy.ndimage import gaussian_filter1d
 
     focus = gaussian_filter1d(life.poses[:, :, :3].mean(axis=1), 4, axis=0, mode="nearest")
     ticks = range(0, min(len(life.frames), LONGEST_ANIMATION * DECISIONS_PER_SECOND + 1), 2)
     distance, jump = life.distance, np.maximum.accumulate(life.jump)
-    images = []
-    for tick in ticks:
+
+    def frame(tick: int) -> Frame:
         pixels = picture(life.body, life.poses[tick], life.conditions, focus=focus[tick], size=size)
         image = Image.fromarray(pixels)
         note = f"{tick / DECISIONS_PER_SECOND:.1f} s   {distance[tick]:.1f} m"
         ImageDraw.Draw(image).text((6, 4), f"{note}   best jump {jump[tick]:.2f} m", (30, 30, 30))
-        images.append(image)
-    # A GIF counts in hundredths of a second, so uneven delays keep the whole in time.
-    delays = 10 * np.diff(np.round(100 * np.array(ticks) / DECISIONS_PER_SECOND)).astype(int)
-    save_gif(path, [np.asarray(it) for it in images], [*delays.tolist(), 500], colours=48)
+        return np.asarray(image)
+
+    fps = DECISIONS_PER_SECOND / ticks.step
+    save_film(path, with_pause(map(frame, ticks), fps), fps, colours=48)
 
 
 @kernel

@@ -5,17 +5,16 @@ from __future__ import annotations  # or help() spells out every alias
 import functools
 import itertools
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from ecogym.deciders.layouts import PRIORITY
 from ecogym.deciders.loading import PolicyLike, load_policy
 from ecogym.deciders.policy import Layout, Policy
 from ecogym.deciders.roster import require_mapping
-from ecogym.envs.registry import ARENA_IDS, SINGLE_AGENT, env_ids
-from ecogym.errors import EcogymError, choose, whole_number
+from ecogym.errors import EcogymError, whole_number
 from ecogym.evaluation.advice import advice_on
-from ecogym.evaluation.conditions import Condition, in_ecosystem, in_env
+from ecogym.evaluation.conditions import Condition, id_among, in_ecosystem, in_env, require_unset
+from ecogym.evaluation.homes import trained_as
 from ecogym.evaluation.labels import custom_label, unused
 from ecogym.evaluation.report import Comparison, Report
 from ecogym.evaluation.trials import Result, run_trial
@@ -50,40 +49,46 @@ def evaluate(
 ) -> Report:
     """Compare policies with baselines on paired worlds that no training run uses.
 
-    - `policies`: one, several, or a dict from a label to the policies of several training runs.
-    - `against`: likewise; by default the scripted policy that fits. The first is the baseline.
-    - `on`: a scenario or a single-agent id, or several for a comparison on each.
-    - `seeds`: how many worlds; by default 20 ecosystems or 1,000 arenas.
-    - `species`: which the policies drive in a scenario; by default the one that they were
-      trained as, or else its first.
-    - `duration`: of each ecosystem; by default 2 hours.
-    - `invasion`: each policy shares its species with the baseline, which also meets itself.
-    - `deciders`: policies for other species. Several for one species give a comparison each.
-    - `options`: for an id, its arguments.
-    - `mechanisms`: rules of your own, which hold in every world.
-    - `first_seed`: where among the unseen worlds to start.
-    - `workers`, `ray`: local processes or a Ray address. They change only the speed.
-    - `progress`: whether to show it on stderr.
+    Args:
+        policies: One, several, or a dict from a label to the policies of several training runs.
+            Each is a policy, its name or its path, or a function.
+        against: Likewise. The first is the baseline. By default the scripted policy that fits.
+        on: A scenario or a single-agent id, or several for a comparison on each.
+        seeds: How many worlds. By default 20 ecosystems or 1,000 arenas.
+        species: Which the policies drive in a scenario. By default the one that they were
+            trained as, or else its first.
+        duration: Of each ecosystem, in seconds or as text such as "30min". By default 2 hours.
+        invasion: Whether each policy shares its species with the baseline, which also meets itself.
+        deciders: Policies for other species. Several for one species give a comparison each.
+        options: For an id, its arguments.
+        mechanisms: Rules of your own, which hold in every world.
+        first_seed: Where among the unseen worlds to start.
+        workers: How many local processes share the work. The results do not depend on it.
+        ray: The address of a Ray cluster to share it instead, or "local".
+        progress: Whether to show it on stderr.
 
-    Returns a report. Print it for the tables, read `scores[policy][score]` for a mean with its 95%
-    interval, or `save` it as JSON and plots.
+    Returns:
+        A `Report`. Print it for the tables, read `scores[policy][score]` for a mean with its 95%
+        interval, or `save` it as JSON, CSV and plots.
+
+    Raises:
+        EcogymError: If a policy does not fit, or an argument is not for that kind of place.
+
+    Example:
+        >>> report = ecogym.evaluate("rabbit-priority", "fsm", on="RabbitPriority-v0", seeds=20)
+        >>> mean, low, high = report.scores["rabbit-priority"]["success"]
     """
     places = [on] if not isinstance(on, Sequence) or isinstance(on, str) else list(on)
     rules = [it.mechanism for it in declarations(mechanisms)]
     usual = functools.cache(lambda: _trained_as(policies))
-    scenarios = {n: Scenario.load(it) for n, it in enumerate(places, 1) if _id_among(it) is None}
+    scenarios = {n: Scenario.load(it) for n, it in enumerate(places, 1) if id_among(it) is None}
     conditions = []
     for (number, place), others in itertools.product(
         enumerate(places, 1), _line_ups(deciders or {})
     ):
-        if (env_id := _id_among(place)) is not None:
-            for name, value in {
-                "species": species,
-                "duration": duration,
-                "invasion": invasion,
-            }.items():
-                if value:
-                    raise EcogymError(f"{name} is for scenarios, and {env_id} is an environment.")
+        if (env_id := id_among(place)) is not None:
+            given = {"species": species, "duration": duration, "invasion": invasion}
+            require_unset("scenarios", f"{env_id} is an environment", **given)
             conditions.append(
                 in_env(
                     env_id, {**(options or {}), **({"mechanisms": rules} if rules else {})}, others
@@ -158,7 +163,8 @@ class _Plan:
         worlds = f"{self.worlds:,} unseen world{'s' * (self.worlds > 1)}"
         title = f"{self.condition.title.replace('{baseline}', self.baseline)}, {worlds}"
         advice = tuple(advice_on(self.groups, found))
-        return Comparison(unused(title, other_titles, " #"), found, self.baseline, advice)
+        title = unused(title, other_titles, " #")
+        return Comparison(title, found, self.baseline, advice, self.condition.place)
 
 
 def _are_alike(runs: list[Policy], others: list[Policy]) -> bool:
@@ -186,15 +192,8 @@ def _groups(policies: Policies, layout: Layout) -> dict[str, list[Policy]]:
 
 def _trained_as(policies: Policies) -> str | None:
     """The one species that the policies' cards name."""
-    named = set()
-    for policy in itertools.chain(*_groups(policies, PRIORITY).values()):
-        match policy.card:
-            case {"species": str(name)}:
-                named.add(name)
-            case {"recipe": {"options": {"species": str(name) | [str(name)]}}}:
-                named.add(name.strip().lower())
-            case {"recipe": {"env": str(env_id)}} if env_id in ARENA_IDS:
-                named.add(SINGLE_AGENT[env_id].options["species"])
+    runs = itertools.chain(*_groups(policies, PRIORITY).values())
+    named = set(map(trained_as, runs)) - {None}
     return named.pop() if len(named) == 1 else None
 
 
@@ -203,13 +202,3 @@ def _line_ups(deciders: Mapping[str, Any]) -> list[dict[str, Policy]]:
     require_mapping(deciders)
     choices = [[load_policy(it) for it in _listed(sources)] for sources in deciders.values()]
     return [dict(zip(deciders, line_up, strict=True)) for line_up in itertools.product(*choices)]
-
-
-def _id_among(place: ScenarioLike) -> str | None:
-    """The id that `place` names, or None if it is a scenario."""
-    if not isinstance(place, str) or "." in place or "/" in place or Path(place).is_file():
-        return None
-    name = choose(
-        "scenario or environment", place.removeprefix("ecogym:"), Scenario.presets() + env_ids()
-    )
-    return name if name in env_ids() else None

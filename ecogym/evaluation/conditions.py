@@ -1,6 +1,7 @@
 """Where policies are compared: in an environment, or in an ecosystem."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ecogym.ant.scripted import ScriptedAnt
@@ -14,7 +15,7 @@ from ecogym.deciders.layouts import (
 from ecogym.deciders.policy import Layout, Policy
 from ecogym.deciders.roster import by_species
 from ecogym.envs.ant import habitat_of
-from ecogym.envs.registry import ANT_ID, MULTI_AGENT, SINGLE_AGENT, checked_options, make
+from ecogym.envs.registry import ANT_ID, MULTI_AGENT, SINGLE_AGENT, checked_options, env_ids, make
 from ecogym.errors import EcogymError, choose
 from ecogym.evaluation.trials import (
     AntTrial,
@@ -24,7 +25,7 @@ from ecogym.evaluation.trials import (
     InvasionTrial,
     Trial,
 )
-from ecogym.scenario.scenario import Scenario
+from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.settings import parse_duration
 from ecogym.tasks.herd import DURATION
 from ecogym.world.mechanisms.base import Mechanism
@@ -32,6 +33,7 @@ from ecogym.world.mechanisms.base import Mechanism
 
 class Condition(NamedTuple):
     title: str
+    place: str  # the id, or the name of the scenario
     layout: Layout  # for policies that have none of their own
     usual_baseline: str | Policy
     usual_worlds: int
@@ -66,10 +68,11 @@ def in_env(env_id: str, options: Mapping[str, Any], others: Mapping[str, Policy]
         return AntTrial(policy, seeds, habitat_of(given))
 
     if env_id == ANT_ID:
-        return Condition(title, layout, ScriptedAnt(), 1000, 250, lives)
+        return Condition(title, env_id, layout, ScriptedAnt(), 1000, 250, lives)
     if not is_for_animals(layout):
-        return Condition(title, layout, "random", 20, 5, episodes)
-    return Condition(title, layout, "fsm" if layout.discrete else "fsm-steering", 1000, 500, arenas)
+        return Condition(title, env_id, layout, "random", 20, 5, episodes)
+    scripted = "fsm" if layout.discrete else "fsm-steering"
+    return Condition(title, env_id, layout, scripted, 1000, 500, arenas)
 
 
 def in_ecosystem(
@@ -82,17 +85,8 @@ def in_ecosystem(
     trained_as: str | None,
     mechanisms: Sequence[Mechanism],
 ) -> Condition:
-    if not scenario.species:
-        raise EcogymError(f"There is no animal in {where} for a policy to drive.")
+    name = species_under_test(scenario, where, species, others, trained_as)
     others = by_species(others, scenario.species)
-    if species is None:
-        is_free = trained_as in scenario.species.keys() - others.keys()
-        species = trained_as if is_free else next(iter(scenario.species))
-    name = choose("species", species, scenario.species)
-    if name in others:
-        raise EcogymError(
-            f"{name!r} is the species under evaluation, so it takes no other decider."
-        )
     seconds = DURATION if duration is None else parse_duration(duration)
 
     def trial(policy: Policy, seeds: tuple[int, ...], baseline: Policy) -> Trial:
@@ -104,11 +98,49 @@ def in_ecosystem(
             )
         return EcosystemTrial(policy, seeds, scenario, name, seconds, others, mechanisms=mechanisms)
 
-    where += f" with {', '.join(it.name for it in mechanisms)}" * bool(mechanisms)
+    rules = f" with {', '.join(it.name for it in mechanisms)}" * bool(mechanisms)
     role = f"Half of {name} against {{baseline}}" if invasion else f"Driving {name}"
-    return Condition(
-        f"{role} in {where}{_cast(others)}, {seconds / 60:g} min", PRIORITY, "fsm", 20, 1, trial
+    title = f"{role} in {where}{rules}{_cast(others)}, {seconds / 60:g} min"
+    return Condition(title, where, PRIORITY, "fsm", 20, 1, trial)
+
+
+def species_under_test(
+    scenario: Scenario,
+    where: str,
+    species: str | None,
+    others: Mapping[str, Policy],
+    trained_as: str | None,
+) -> str:
+    """The one that the user named, or else the one that the policies were trained as."""
+    if not scenario.species:
+        raise EcogymError(f"There is no animal in {where} for a policy to drive.")
+    others = by_species(others, scenario.species)
+    if species is None:
+        is_free = trained_as in scenario.species.keys() - others.keys()
+        species = trained_as if is_free else next(iter(scenario.species))
+    name = choose("species", species, scenario.species)
+    if name in others:
+        raise EcogymError(
+            f"{name!r} is the species under evaluation, so it takes no other decider."
+        )
+    return name
+
+
+def id_among(place: ScenarioLike) -> str | None:
+    """The id that `place` names, or None if it is a scenario."""
+    if not isinstance(place, str) or "." in place or "/" in place or Path(place).is_file():
+        return None
+    name = choose(
+        "scenario or environment", place.removeprefix("ecogym:"), Scenario.presets() + env_ids()
     )
+    return name if name in env_ids() else None
+
+
+def require_unset(takers: str, reason: str, **arguments: object) -> None:
+    """Refuse any of `arguments` that was given, as it is only for `takers`."""
+    for name, value in arguments.items():
+        if value:
+            raise EcogymError(f"{name} is for {takers}, and {reason}.")
 
 
 def _cast(others: Mapping[str, Policy]) -> str:

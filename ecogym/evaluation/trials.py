@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -52,6 +52,7 @@ class ArenaTrial(Trial):
         options["mechanisms"] = copy.deepcopy(options.get("mechanisms"))
         steps_left = options.pop("max_episode_steps", None) or math.inf
         options.pop("render_mode", None)
+        options.pop("infos", None)
         arenas = Arenas(len(self.seeds), **options)
         running = arenas.worlds.everyone
         arenas.seed(running, self.seeds)
@@ -110,17 +111,32 @@ class EpisodeTrial(Trial):
             return [self._episode(env, seed) for seed in self.seeds]
 
     def _episode(self, env: Any, seed: int) -> Result:
-        policy, chance = self.policy, np.random.default_rng(seed)
-        memory = policy.blank_memory(1)
-        (observation, info), total, over = env.reset(seed=seed), 0.0, False
-        while not over:
-            noise = chance.random((1, len(policy.layout.actions))) if policy.stochastic else None
-            masks = info["action_mask"][None] != 0 if "action_mask" in info else None
-            action = policy._checked_decision(observation[None], masks, noise, memory)[0]
-            observation, reward, terminated, truncated, info = env.step(action)
-            total, over = total + reward, terminated or truncated
-        numbers = {key: float(it) for key, it in info.items() if isinstance(it, int | float)}
+        total = 0.0
+        for step in steps_of(env, self.policy, seed):
+            total += step.reward
+        numbers = {key: float(it) for key, it in step.info.items() if isinstance(it, int | float)}
         return Result(numbers | {"return": float(total)}, {})
+
+
+class Step(NamedTuple):
+    reward: float
+    is_last: bool
+    info: dict[str, Any]
+
+
+def steps_of(env: Any, policy: Policy, seed: int) -> Iterator[Step]:
+    """Play an episode of a Gymnasium env. The first step is its reset, with no reward."""
+    chance, memory = np.random.default_rng(seed), policy.blank_memory(1)
+    observation, info = env.reset(seed=seed)
+    yield (step := Step(0.0, False, info))
+    while not step.is_last:
+        if arenas := getattr(env.unwrapped, "arenas", None):  # with the world's random numbers
+            action = consult(arenas.worlds, arenas.agents, policy, memory)[0]
+        else:
+            noise = chance.random((1, len(policy.layout.actions))) if policy.stochastic else None
+            action = policy._checked_decision(observation[None], None, noise, memory)[0]
+        observation, reward, terminated, truncated, info = env.step(action)
+        yield (step := Step(reward, terminated or truncated, info))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Whole breeding populations as agents in the full simulator, in plain arrays."""
 
+from __future__ import annotations  # or help() spells out every alias
+
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -53,15 +55,36 @@ class Batch(NamedTuple):
 
 
 class Herd:
-    """The animals of `species` are agents, and the rest keep their `deciders`.
-
-    >>> herd = Herd("meadow", ["rabbit"])
-    >>> batch = herd.reset(seed=0)
-    >>> batch = herd.step(policy.act(batch.observations[batch.living]))
-    >>> herd.species_names[batch.species]  # the name of each row's species
+    """One whole ecosystem, in which every animal of some species is an agent, in plain arrays.
 
     Storage grows with the population, so no birth is ever refused. Animals born in the very last
     tick never become agents, though their parents are rewarded for them.
+
+    Args:
+        scenario: A preset's name, a TOML file or a `Scenario`.
+        species: Which are agents. By default the scenario's first.
+        action: "priority" or "steering".
+        observation: "classic", "rich" or "extended", or a list of those and of `Sensor`s.
+        reward: "classic", "thrive", "offspring", a dict of weights, or a function.
+        deciders: Policies for the other species. By default they follow `fsm`.
+        duration: Of an episode, in seconds or as text such as "30min".
+        threads: How many share the work of a large world. The results do not depend on it.
+        mechanisms: Rules of your own. See `ecogym.Mechanism`.
+        randomise: None, "wild", or ranges from which each episode draws. See `set_randomise`.
+
+    Attributes:
+        layout: The names of the observations and the actions.
+        species_names: Of every species in the scenario: `species_names[batch.species]` names rows.
+        causes: The names of the causes of death: `ecogym.CAUSES`, and then those of `mechanisms`.
+        reward: Its `terms` name the columns of a batch's.
+
+    Example:
+        >>> herd, policy = ecogym.Herd("glade", ["rabbit"]), ecogym.load_policy("fsm")
+        >>> batch = herd.reset(seed=0)
+        >>> batch = herd.step(policy.act(batch.observations[batch.living]))
+        >>> print(herd.species_names[batch.species[0]])
+        rabbit
+        >>> herd.set_randomise({"species.wolf.count": (1, 4)})
     """
 
     def __init__(
@@ -83,7 +106,6 @@ class Herd:
         self._deciders = by_species(deciders, known)
         self.species = agents_among(known, species, self._deciders)
         self.species_names = np.array(known)
-        """Of every species in the scenario: `species_names[batch.species]` names each row."""
         for decider in self._deciders.values():
             Roster().enrol_mix(decider)  # refuse a bad one now, and not at the first reset
         self.layout = animal_layout(action, observation)
@@ -91,7 +113,6 @@ class Herd:
         empty = Store(self.scenario, 1, Capacity(0, 0, 0, 0), mechanisms=mechanisms)
         self._mechanisms = empty.mechanisms
         self.causes = empty.causes
-        """The names of the causes of death: `ecogym.CAUSES`, and then those of `mechanisms`."""
         self.reward = Reward(reward, self.layout, empty.declared_names)
         self.max_steps = max(self.scenario.ticks_in(parse_duration(duration)), 1)
         self._threads = threads
@@ -129,7 +150,14 @@ class Herd:
 
     @uninterrupted
     def reset(self, seed: int | None = None) -> Batch:
-        """Build the world of `Simulation(scenario, seed)`, or without a seed the next new one."""
+        """Begin an episode.
+
+        Args:
+            seed: Gives the world of `Simulation(scenario, seed)`. By default the next new one.
+
+        Returns:
+            A batch with a row for each agent, as `step` describes.
+        """
         if seed is None:
             self._episode += 1
         else:
@@ -152,7 +180,19 @@ class Herd:
 
     @uninterrupted
     def step(self, actions: ArrayLike) -> Batch:
-        """Takes an action for each of the last batch's `living` rows, in their order."""
+        """Advance the world by one tick.
+
+        Args:
+            actions: One for each of the last batch's `living` rows, in their order.
+
+        Returns:
+            A batch of arrays, with a row for each agent that acted, in the same order, and then
+            for each newborn: `ids`, `species`, `observations`, `masks`, `rewards`, their `terms`,
+            `terminated`, `truncated`, `causes` (or -1), `newborn` and `living`.
+
+        Raises:
+            EcogymError: If an action is not valid, which changes nothing, or the episode is over.
+        """
         simulation, rows = self.simulation, self._rows
         if self._steps >= self.max_steps:
             raise EcogymError("The episode is over. Call reset().")

@@ -17,6 +17,7 @@ from ecogym.envs.animal import AnimalEnv
 from ecogym.envs.creature import CreatureEnv
 from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT, env_ids, make
 from ecogym.errors import EcogymError, choose, require_known_options
+from ecogym.evaluation.homes import trained_in
 from ecogym.evolution.start import earlier
 from ecogym.recording.reader import Recording
 from ecogym.runtime.files import PathLike, damage_reported
@@ -171,12 +172,10 @@ def _holds_a_world(path: Path) -> bool:
 
 def _home_of(policy: Policy) -> tuple[str, dict[str, Any]]:
     """The environment that a policy was trained in, or the nearest to it, and its options."""
+    if home := trained_in(policy):
+        return home
     recipe = policy.card.get("recipe", {})
-    options = dict(recipe.get("options", {}))
-    if recipe.get("env") in SINGLE_AGENT:
-        return recipe["env"], options
-    if policy.layout.name.startswith("creature-"):
-        return f"Creature{policy.layout.name.removeprefix('creature-').title()}-v0", {}
+    options = recipe.get("options", {})
     require_animal_layout(policy)
     env_id = f"Rabbit{policy.layout.name.partition('-')[0].title()}-v0"
     if env_id not in SINGLE_AGENT:

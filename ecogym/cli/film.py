@@ -1,0 +1,54 @@
+"""`ecogym film`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ecogym.cli.options import Deciders, EnvOptions, env_options, pairs
+from ecogym.errors import EcogymError
+
+
+def film(
+    policy: Annotated[str, typer.Argument(help="A name or a path.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Ends in .mp4 or .gif.")],
+    on: Annotated[
+        str | None,
+        typer.Option(metavar="ID|SCENARIO", help="By default where it was trained, or meadow."),
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Of the world.")] = 0,
+    episodes: Annotated[int | None, typer.Option(help="Of an id; by default 1.")] = None,
+    duration: Annotated[
+        str | None, typer.Option(help="Of an ecosystem, or at most of an arena; by default 2min.")
+    ] = None,
+    species: Annotated[str | None, typer.Option(help="To drive; by default its own.")] = None,
+    deciders: Deciders = None,
+    options: EnvOptions = None,
+    size: Annotated[int | None, typer.Option(help="The width in pixels.")] = None,
+    fps: Annotated[
+        int | None, typer.Option(help="Frames a second; by default 10, or 30 for a creature.")
+    ] = None,
+    every: Annotated[int, typer.Option(help="Steps from one frame to the next.")] = 1,
+) -> None:
+    """Write an MP4 or a GIF of a policy in an environment or an ecosystem, and print its path."""
+    from ecogym.evaluation.filming import film
+
+    given = pairs(deciders, "SPECIES=POLICY")
+    if len(others := {name.lower(): it for name, it in given}) < len(given):
+        raise EcogymError("A film takes one --decider for each species.")
+    written = film(
+        policy,
+        out,
+        on,
+        seed=seed,
+        episodes=episodes,
+        duration=duration,
+        species=species,
+        deciders=others,
+        options=env_options(options),
+        size=size,
+        fps=fps,
+        every=every,
+        progress=True,
+    )
+    print(written)

@@ -1,0 +1,194 @@
+"""`ecogym.film`: a policy at work, as an MP4 or a GIF."""
+
+from __future__ import annotations  # or help() spells out every alias
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ecogym.deciders.layouts import animal_layout
+from ecogym.deciders.loading import PolicyLike, load_policy
+from ecogym.deciders.policy import Policy
+from ecogym.deciders.roster import require_mapping
+from ecogym.envs.registry import ARENA_IDS, MULTI_AGENT, make
+from ecogym.envs.time_limit import TimeLimit
+from ecogym.errors import EcogymError, unknown, whole_number
+from ecogym.evaluation.conditions import id_among, in_env, require_unset, species_under_test
+from ecogym.evaluation.homes import trained_as, trained_in
+from ecogym.evaluation.trials import steps_of
+from ecogym.rendering.animation import Frame, save_film, with_pause
+from ecogym.rendering.frames import draw_world
+from ecogym.runtime.files import PathLike
+from ecogym.runtime.progress import progress as reporting
+from ecogym.scenario.scenario import Scenario, ScenarioLike
+from ecogym.seeds import MAX_SEED
+from ecogym.settings import parse_duration
+from ecogym.simulation.simulation import Simulation
+from ecogym.world.mechanisms.base import Mechanism, declarations
+
+USUAL_DURATION = "2min"
+ARENA_SIZE, ECOSYSTEM_SIZE = 512, 720  # pixels
+USUAL_FPS = 10
+
+
+def film(
+    policy: PolicyLike,
+    path: PathLike,
+    on: ScenarioLike | None = None,
+    *,
+    seed: int = 0,
+    episodes: int | None = None,
+    duration: float | str | None = None,
+    species: str | None = None,
+    deciders: Mapping[str, PolicyLike] | None = None,
+    options: Mapping[str, Any] | None = None,
+    mechanisms: Iterable[Mechanism] | None = None,
+    size: int | None = None,
+    fps: int | None = None,
+    every: int = 1,
+    progress: bool = False,
+) -> Path:
+    """Write a film of a policy in an environment or an ecosystem. It needs no display.
+
+    Args:
+        policy: A policy, its name or its path, or a function.
+        path: The file, which is replaced only by a whole film. It ends in `.gif`, or in `.mp4`,
+            which needs the `video` extra.
+        on: Any id or scenario. By default the one that the policy was trained in, with the
+            options that it had there, or else `meadow`.
+        seed: Of the world. A `seed` from an evaluation's table gives the world of that row.
+        episodes: For a single-agent id, how many, with seeds that count up. By default 1.
+        duration: The simulated time of an ecosystem, or the most of each episode in an arena. By
+            default "2min", unless `options` has `max_episode_steps`.
+        species: Which the policy drives in an ecosystem. By default the one that it was trained
+            as, or else the first.
+        deciders: Policies for the other species.
+        options: For a single-agent id, its arguments, such as `max_episode_steps`. An ecosystem's
+            id takes `scenario`.
+        mechanisms: Rules of your own.
+        size: The width in pixels: by default 720 for an ecosystem, 512 for an arena, and 480 for
+            the ant and the creatures, whose pictures are scaled to any other.
+        fps: Frames a second: by default 10, or 30 for a creature, which is its true speed.
+        every: How many steps pass from one frame to the next.
+        progress: Whether to show it on stderr.
+
+    Returns:
+        The path.
+
+    Raises:
+        EcogymError: If the policy does not fit, an argument is not for that kind of place, or the
+            file cannot be written.
+
+    Example:
+        >>> ecogym.film("rabbit-priority", "meadow.mp4", on="meadow", duration=2)
+        >>> ecogym.film("fsm", "arena.gif", "RabbitPriority-v0", options={"max_episode_steps": 5})
+    """
+    if Path(path).suffix.lower() not in (".mp4", ".gif"):
+        raise EcogymError(f"A film's name ends in .mp4 or .gif, and {path} does not.")
+    seed, every = whole_number("seed", seed, 0, MAX_SEED), whole_number("every", every, 1)
+    size = None if size is None else whole_number("size", size, 64, 4096)
+    fps = None if fps is None else whole_number("fps", fps, 1, 120)
+    require_mapping(deciders := deciders or {})
+    others = {name: load_policy(it) for name, it in deciders.items()}
+    rules = [it.mechanism for it in declarations(mechanisms)]
+    if on is None:
+        on, its_options = _home_of(load_policy(policy))
+        options = its_options | dict(options or {})
+    env_id, options = id_among(on), dict(options or {})
+
+    if env_id is None or env_id in MULTI_AGENT:
+        require_unset("single-agent ids", "this is an ecosystem", episodes=episodes)
+        scenario, agent = _ecosystem(on, env_id, options, policy)
+        name = species_under_test(scenario, "this scenario", species, others, trained_as(agent))
+        ticks = scenario.ticks_in(parse_duration(USUAL_DURATION if duration is None else duration))
+        simulation = Simulation(scenario, seed, others | {name: agent}, mechanisms=rules)
+        frames = frames_of(simulation, ticks, size or ECOSYSTEM_SIZE, every, progress=progress)
+        save_film(path, frames, fps or USUAL_FPS)
+    else:
+        require_unset("ecosystems", f"{env_id} has one agent", species=species)
+        if env_id not in ARENA_IDS:
+            require_unset("animals", f"{env_id} takes max_episode_steps", duration=duration)
+        elif duration is None and "max_episode_steps" not in options:
+            duration = USUAL_DURATION  # as a good policy lives for thousands of steps
+        seeds = range(seed, seed + whole_number("episodes", 1 if episodes is None else episodes, 1))
+        env, agent = _env(
+            env_id, options | ({"mechanisms": rules} if rules else {}), others, policy
+        )
+        with closing(env):
+            if duration is not None:
+                ticks = env.unwrapped.arenas.worlds.scenario.ticks_in(parse_duration(duration))
+                env = TimeLimit(env, max(ticks, 1))
+            rate = fps or env.metadata["render_fps"]
+            save_film(path, _episodes(env, agent, seeds, size, every, rate, progress), rate)
+    return Path(path)
+
+
+def _home_of(policy: Policy) -> tuple[ScenarioLike, dict[str, Any]]:
+    trained_with = policy.card.get("recipe", {}).get("options", {})
+    return trained_in(policy) or (trained_with.get("scenario", "meadow"), {})
+
+
+def _ecosystem(
+    on: ScenarioLike, env_id: str | None, options: Mapping[str, Any], source: PolicyLike
+) -> tuple[Scenario, Policy]:
+    if env_id is None:
+        require_unset("ids", "this is a scenario", options=options)
+        return Scenario.load(on), load_policy(source)
+    for option in options.keys() - {"scenario"}:
+        raise unknown(f"option for a film of {env_id}", option, ["scenario"])
+    layout = animal_layout(MULTI_AGENT[env_id]["action"], "classic")
+    policy = load_policy(source, layout)
+    if policy.layout.discrete != layout.discrete:
+        policy._require_layout(layout, env_id)
+    return Scenario.load(options.get("scenario", "meadow")), policy
+
+
+def frames_of(
+    simulation: Simulation, ticks: int, size: int, every: int = 1, *, progress: bool = False
+) -> Iterator[Frame]:
+    """Run a world for `ticks`. The first frame is from before them, and the last from after."""
+    yield simulation.render(size)
+    with reporting("Filming", ticks, show=progress) as report:
+        for done in range(1, ticks + 1):
+            simulation.step()
+            if done % every == 0 or done == ticks:
+                yield simulation.render(size)
+            report(done)
+
+
+def _env(
+    env_id: str, options: Mapping[str, Any], others: Mapping[str, Policy], source: PolicyLike
+) -> tuple[Any, Policy]:
+    """As an evaluation has it: in an arena, a policy observes in its own way."""
+    condition = in_env(env_id, options, others)
+    policy = load_policy(source, condition.layout)
+    condition.trial(policy, (), policy)  # which refuses a policy that does not fit
+    own: dict[str, Any] = {"render_mode": "rgb_array"} | ({"deciders": others} if others else {})
+    own |= {"observation": policy.layout} if env_id in ARENA_IDS else {}
+    return make(env_id, **{**options, **own}), policy
+
+
+def _episodes(
+    env: Any, policy: Policy, seeds: range, size: int | None, every: int, fps: int, progress: bool
+) -> Iterator[Frame]:
+    def frames(done: int, seed: int) -> Iterator[Frame]:
+        for number, step in enumerate(steps_of(env, policy, seed)):
+            if number % every == 0 or step.is_last:
+                yield _picture(env, size)
+            report(done + step.is_last, f"step {number}")
+
+    with reporting("Filming", len(seeds), show=progress) as report:
+        for done, seed in enumerate(seeds):
+            yield from with_pause(frames(done, seed), fps)
+
+
+def _picture(env: Any, size: int | None) -> Frame:
+    if arenas := getattr(env.unwrapped, "arenas", None):
+        return draw_world(arenas.worlds, 0, size=size or ARENA_SIZE, focus=0)
+    image = Image.fromarray(env.render())
+    width = size or image.width
+    return np.asarray(image.resize((width, round(image.height * width / image.width))))

@@ -7,7 +7,6 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.envs import spaces
 from ecogym.envs.full import FullEnv
 from ecogym.envs.infos import Lives, itemise, life_columns, rows_of
 from ecogym.envs.options import env_options
@@ -71,10 +70,8 @@ class EcosystemEnv(ParallelEcosystem):
         self.herd = Herd(**options)
         self.herd.max_steps = steps_in(max_cycles, options) or self.herd.max_steps
         self.layout, self.species = self.herd.layout, self.herd.species
-        super().__init__(self.layout.discrete, render_mode, infos)
+        super().__init__(self.layout, render_mode, infos)
         self.state_space = gymnasium.spaces.Box(0.0, 1.0, overview_shape(self.herd.scenario))
-        self._observation_space = spaces.observation_space(self.layout)
-        self._action_space = spaces.action_space(self.layout)
         self._prefixes = [f"{species}_" for species in self.herd.scenario.species]
         # `agents`, safe from what callers do to that list. Copying this dict is the fastest way to
         # make a step's five, and its values are False for the sake of the two that hold flags.
@@ -84,12 +81,6 @@ class EcosystemEnv(ParallelEcosystem):
     @property
     def simulation(self) -> Simulation:
         return self.herd.simulation
-
-    def observation_space(self, agent: str) -> gymnasium.spaces.Box:
-        return self._observation_space
-
-    def action_space(self, agent: str) -> gymnasium.spaces.Space[Any]:
-        return self._action_space
 
     def set_randomise(self, randomise: RangesLike) -> None:
         """Draw later worlds from other ranges. See `ecogym.make_worlds`."""

@@ -6,7 +6,6 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from ecogym.envs import spaces
 from ecogym.envs.infos import Lives
 from ecogym.envs.options import env_options
 from ecogym.envs.parallel import (
@@ -61,21 +60,13 @@ class FullEnv(ParallelEcosystem):
         self.source = source = _Seats(count, action or usual_action, species=species, **options)
         source.ecosystems.max_steps = steps_in(max_cycles, options)
         self.layout, self.species = source.layout, list(source.seats.species)
-        super().__init__(self.layout.discrete, render_mode, infos)
+        super().__init__(self.layout, render_mode, infos)
         self.possible_agents = [f"{self.species[0]}_{seat}" for seat in range(source.count)]
-        self._observation_space = spaces.observation_space(self.layout)
-        self._action_space = spaces.action_space(self.layout)
         self.observation_spaces = dict.fromkeys(self.possible_agents, self._observation_space)
         self.action_spaces = dict.fromkeys(self.possible_agents, self._action_space)
         self.state_space = gymnasium.spaces.Box(
             0.0, 1.0, overview_shape(source.ecosystems.scenario)
         )
-
-    def observation_space(self, agent: str) -> gymnasium.spaces.Box:
-        return self._observation_space
-
-    def action_space(self, agent: str) -> gymnasium.spaces.Space[Any]:
-        return self._action_space
 
     def set_randomise(self, randomise: RangesLike) -> None:
         """Draw later worlds from other ranges. See `ecogym.make_worlds`."""

@@ -5,11 +5,13 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from ecogym.deciders.layout import Layout
+from ecogym.envs import spaces
 from ecogym.envs.display import RENDER_MODES, Display
 from ecogym.envs.infos import Lives, itemise, life_columns, rows_of, wants_flat
 from ecogym.envs.resets import NEEDS_RESET, checked_seed
@@ -28,11 +30,13 @@ Transitions = tuple[
 class ParallelEcosystem(ParallelEnv):  # type: ignore[misc]
     metadata: ClassVar[dict[str, Any]] = {"render_modes": RENDER_MODES, "render_fps": 10}
 
-    def __init__(self, discrete: bool, render_mode: str | None, infos: str) -> None:
+    def __init__(self, layout: Layout, render_mode: str | None, infos: str) -> None:
+        self._observation_space = spaces.observation_space(layout)
+        self._action_space = spaces.action_space(layout)
         self.has_flat_infos = wants_flat(infos)
         self.itemises_rewards = False
         """Whether nested infos have `reward_terms`, and the last one `is_success`, for RLlib."""
-        name = f"Ecosystem{'Priority' if discrete else 'Steering'}-v0"
+        name = f"Ecosystem{'Priority' if layout.discrete else 'Steering'}-v0"
         self.metadata = self.metadata | {"name": name}  # type: ignore[misc]
         self.agents: list[str] = []
         self._has_ended = False
@@ -40,6 +44,12 @@ class ParallelEcosystem(ParallelEnv):  # type: ignore[misc]
         self.render_mode = self._display.mode
         self.np_random = np.random.default_rng()
         """For wrappers, and seeded by `reset`. The world has random numbers of its own."""
+
+    def observation_space(self, agent: str) -> gymnasium.spaces.Box:
+        return self._observation_space
+
+    def action_space(self, agent: str) -> gymnasium.spaces.Space[Any]:
+        return self._action_space
 
     @staticmethod
     def species_of(agent: str) -> str:

@@ -59,7 +59,7 @@ class SeatedEnv(ParallelEcosystem):
         first, *others = self.layouts.values()
         if all(it == first for it in others):
             self.layout: Layout = first
-        super().__init__(first.discrete, render_mode, infos)
+        super().__init__(first, render_mode, infos)
         self._names = {
             name: [f"{name}_{seat}" for seat in range(count)]
             for name, count in worlds.seats.items()

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
-from ids import ANIMALS, ECOSYSTEMS, FOUNDERS, HECTIC, NATIVE, SINGLE, brief, draw_actions, mortal
+from ids import ANIMALS, ECOSYSTEMS, FOUNDERS, HECTIC, NATIVE, SINGLE, draw_actions, mortal
 
 import ecogym
 from ecogym.envs.infos import cause_in, terms_in
@@ -40,7 +40,11 @@ def assert_tells_the_same(flat, nested):
 
 
 def short(env_id):
-    return mortal(env_id) | (brief(env_id) if env_id in ANIMALS else {})
+    """With an arena that differs between episodes."""
+    options = mortal(env_id)
+    if env_id in ANIMALS:
+        options["arena"] |= {"size": (30, 40), "food": (4, 12)}
+    return options
 
 
 def steps_for(env_id):

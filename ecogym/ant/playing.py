@@ -22,9 +22,10 @@ def play(
     ants.reset(ants.everyone)
     observations, _ = ants.observe()
     dice = [np.random.default_rng(seed) for seed in seeds if policy.stochastic]
+    memory = policy.blank_memory(ants.count)
     for _ in range(habitat.steps):
         noise = np.array([it.random(len(ants.layout.actions)) for it in dice]) if dice else None
-        actions = policy._checked_decision(observations, None, noise)
+        actions = policy._checked_decision(observations, None, noise, memory)
         observations, _, rewards, _, _ = ants.step(ants.everyone, actions)
         returns += rewards
         watch(ants)

@@ -65,7 +65,7 @@ class ArenaTrial(Trial):
             _, _, rewards, _, ended = arenas.step(running, actions)
             returns += rewards
             running, memory = running[~ended[running]], memory[~ended[running]]
-            if len(running):
+            if len(running) and steps_left > 0:
                 actions[running] = consult(
                     arenas.worlds, arenas.agents[running], self.policy, memory
                 )

@@ -28,8 +28,9 @@ def by_a_policy(env: CreatureEnv, policy: Policy, seed: int) -> Iterator[Perform
         for episode in count():
             observation, _ = env.reset(seed=None if episode else seed)
             total, terminated, truncated = 0.0, False, False
+            memory = policy.blank_memory(1)
             while not (terminated or truncated):
-                action = policy.act(observation[None])[0]
+                action = policy.act(observation[None], memory=memory)[0]
                 observation, reward, terminated, truncated, _ = env.step(action)
                 total += reward
             yield Performance(env.life, env.target, total)

@@ -144,3 +144,28 @@ def test_a_policy_drives_the_species_that_it_was_trained_as():
 def test_runs_under_the_baselines_label_are_not_lost():
     report = ecogym.evaluate({"x": ["fsm", "random"]}, {"x": "fsm"}, "RabbitPriority-v0", 2)
     assert list(report.as_dict()["comparisons"][0]["scores"]) == ["x (candidate)", "x"]
+
+
+class Counting(ecogym.Policy):
+    """Counts its decisions in each animal's memory."""
+
+    memory_size, most = 1, 0
+
+    def decide_with_memory(self, observations, masks, noise, memory):
+        memory += 1
+        self.most = max(self.most, memory.max())
+        return np.zeros((len(observations), len(self.layout.actions)))
+
+
+@pytest.mark.parametrize("env_id", ["RabbitSteering-v0", "AntForage-v0", "CreatureRun-v0"])
+@pytest.mark.parametrize("use", ["evaluate", "film"])
+def test_a_policy_remembers_through_an_episode_and_no_longer(env_id, use, tmp_path):
+    if env_id.startswith("Creature"):
+        pytest.importorskip("pybullet")
+    with ecogym.make(env_id) as env:
+        policy, options = Counting("counting", env.layout), {"max_episode_steps": 3}
+    if use == "film":
+        ecogym.film(policy, tmp_path / "a.gif", env_id, options=options, episodes=2, every=3)
+    else:
+        ecogym.evaluate(policy, [], env_id, 2, options=options)
+    assert policy.most == 3

@@ -92,7 +92,7 @@ def save_animation(life: Life, path: PathLike, size: tuple[int, int] = (360, 240
         return np.asarray(image)
 
     fps = DECISIONS_PER_SECOND / ticks.step
-    save_film(path, with_pause(map(frame, ticks), fps), fps, colours=48)
+    save_film(path, with_pause(map(frame, ticks), fps), fps)
 
 
 @kernel

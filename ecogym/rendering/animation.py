@@ -17,15 +17,20 @@ Frame: TypeAlias = NDArray[np.uint8]
 
 FASTEST_GIF = 50  # frames a second; browsers slow a faster one down to 10
 _LONGEST_DELAY = 600  # s; a GIF holds up to 65,535 hundredths for a frame
+_COLOURS = 255  # in a frame of a GIF, beside the transparent one
 _H264 = {
     "crf": "20",
     "preset": "veryfast",
-    "colorspace": "smpte170m",  # as PyAV converts; otherwise a player guesses from the size
+    # sRGB, with the matrix that PyAV converts by. Unless it has all four, a browser guesses.
+    "colorspace": "smpte170m",
+    "color_primaries": "bt709",
+    "color_trc": "iec61966-2-1",
+    "color_range": "tv",
 }
 
 
-def save_film(path: PathLike, frames: Iterable[Frame], fps: float, colours: int = 255) -> None:
-    """Write RGB `frames` of one size, as an MP4 if `path` ends so, or else a GIF of `colours`.
+def save_film(path: PathLike, frames: Iterable[Frame], fps: float) -> None:
+    """Write RGB `frames` of one size, as an MP4 if `path` ends so, or else as a GIF.
 
     Whatever is wrong with `path` or `fps` is refused before the first frame is asked for.
     """
@@ -44,7 +49,7 @@ def save_film(path: PathLike, frames: Iterable[Frame], fps: float, colours: int 
         if is_mp4:
             _write_mp4(temporary, first, rest, fps)
         else:
-            _write_gif(temporary, first, rest, fps, colours)
+            _write_gif(temporary, first, rest, fps)
 
 
 def with_pause(frames: Iterable[Frame], fps: float) -> Iterator[Frame]:
@@ -73,14 +78,14 @@ def _write_mp4(path: Path, first: Frame, rest: Iterator[Frame], fps: float) -> N
         film.mux(stream.encode())
 
 
-def _write_gif(path: Path, first: Frame, rest: Iterator[Frame], fps: float, colours: int) -> None:
+def _write_gif(path: Path, first: Frame, rest: Iterator[Frame], fps: float) -> None:
     """Block by block, since Pillow's `save` gathers all frames before it writes any."""
     with path.open("wb") as file:
         canvas = Image.new("P", (first.shape[1], first.shape[0]))
         file.writelines(GifImagePlugin.getheader(canvas, info={"loop": 0})[0])
         shown = None
         for frame, start, end in _without_repeats(first, rest, int(_LONGEST_DELAY * fps)):
-            patch, corner = _changes(frame, shown, colours)
+            patch, corner = _changes(frame, shown)
             blocks = GifImagePlugin.getdata(
                 patch,
                 corner,
@@ -109,9 +114,7 @@ def _without_repeats(
     yield held, start, end
 
 
-def _changes(
-    frame: Frame, shown: Frame | None, colours: int
-) -> tuple[Image.Image, tuple[int, int]]:
+def _changes(frame: Frame, shown: Frame | None) -> tuple[Image.Image, tuple[int, int]]:
     """What differs from the frame that is `shown`, in a palette of its own, and its top left.
 
     The rest is transparent, so what stands still neither flickers nor takes up room.
@@ -121,7 +124,7 @@ def _changes(
     changed[0, 0] |= not changed.any()  # a block cannot be empty
     # Of Pillow's methods, only this keeps rare colours and gives plain areas much the same colour
     # in each frame. The others leave streaks where something has passed.
-    pixels = Image.fromarray(frame[changed][None]).quantize(colours, Image.Quantize.FASTOCTREE)
+    pixels = Image.fromarray(frame[changed][None]).quantize(_COLOURS, Image.Quantize.FASTOCTREE)
     clear = int(np.asarray(pixels).max()) + 1
     palette = (pixels.getpalette() or [])[: 3 * clear]
     indices = np.full(changed.shape, clear, np.uint8)

@@ -62,6 +62,8 @@ def test_an_mp4_is_of_the_kind_that_browsers_play():
     with av.open(Path("http:/50% of it.mp4").open("rb")) as film:
         [video] = [it.codec_context for it in film.streams]
         assert (video.name, video.pix_fmt, video.width, video.height) == ("h264", "yuv420p", 48, 34)
+        unspecified = 2  # with which Chromium shows the grass darker than it is
+        assert unspecified not in (video.colorspace, video.color_primaries, video.color_trc)
 
 
 def test_a_gif_of_a_world_that_stands_still_for_long_keeps_its_length():

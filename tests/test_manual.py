@@ -29,8 +29,10 @@ SMALLEST = {
     "evolve compare-methods": "--generations 1 --population 4 --seconds 1 --seeds 1",
     "balance": "--epochs 1 --population 2 --seeds 1 --leader-seeds 0 --check-seeds 1 "
     "--duration 20 --workers 1",
+    "film": "--size 64 --every 50",
     "run": "--duration 20",
 }
+WRITTEN = "csv|dna|gif|html|json|mp4|pdf|png|safetensors|svg|toml|urdf"
 SMALLEST_BATCH = {
     "rllib": "--set rllib.ppo.train_batch_size_per_learner=64 --set rllib.ppo.minibatch_size=32",
     "sb3": "--set sb3.ppo.n_steps=8 --set sb3.ppo.batch_size=32",
@@ -62,7 +64,7 @@ def test_no_block_is_in_a_language_that_is_not_run(page):
 def run_example(code, capsys):
     """It must leave each file that it names, and print something that a reader can use."""
     exec(code, {})
-    for name in re.findall(r'"([\w/-]+\.(?:dna|gif|html|json|png|safetensors|toml|urdf))"', code):
+    for name in re.findall(rf'"([\w/-]+\.(?:{WRITTEN}))"', code):
         assert Path(name).is_file(), f"{name} was not written"
     printed = capsys.readouterr().out
     assert printed.strip() or "print(" not in code, "it printed nothing"

@@ -4,7 +4,7 @@ from collections import Counter, deque
 from typing import NamedTuple
 
 from ecogym.deciders.decisions import OUTSIDE, consult
-from ecogym.deciders.policy import Policy
+from ecogym.deciders.policy import Memory, Policy
 from ecogym.envs.animal import AnimalEnv
 from ecogym.simulation import views
 from ecogym.simulation.views import Columns
@@ -68,6 +68,9 @@ class ArenaShow(WorldShow):
 
     def maps(self) -> Columns:
         return self.worlds.maps(0)
+
+    def memory(self, row: int) -> Memory:
+        return self._memory.copy() if row == self.env.arenas.agents[0] else super().memory(row)
 
     def policy(self, decider: int) -> Policy:
         return self.agent if decider == OUTSIDE else self.env.arenas.roster.policies[decider]

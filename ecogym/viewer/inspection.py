@@ -10,8 +10,8 @@ from ecogym.deciders.cases import Cases
 from ecogym.deciders.decisions import consult, observe
 from ecogym.deciders.layouts import CONTROLS, NAVIGATING, lower_bounds
 from ecogym.deciders.navigating import GOAL
-from ecogym.deciders.network import NetworkPolicy
-from ecogym.deciders.policy import Policy
+from ecogym.deciders.policy import Memory, Policy
+from ecogym.deciders.scoring import ScoringPolicy
 from ecogym.errors import MechanismError, PolicyError
 from ecogym.recording.times import in_words
 from ecogym.scenario.genes import GeneSettings
@@ -92,7 +92,7 @@ def _of_animal(show: WorldShow, values: Mapping[str, Any]) -> Card:
         if habit:
             sections["Needs"].append(_share(name, values[name]))
     if not animal["anchored"]:
-        sections |= _mind(show.worlds, row, policy)
+        sections |= _mind(show.worlds, row, policy, show.memory(row))
         sections["Its policy remembers"] = _memories(show, values, policy)
     sections["Senses"] = [Fact(name, _perceived(animal[name])) for name in PERCEPTS]
     sections["Genes"] = _genes(show.worlds.genes(), values["species"], values)
@@ -173,7 +173,7 @@ def _perceived(percept: Any) -> str:
     return "none" if percept["row"] == NOBODY else f"{percept['distance']:.1f} m away"
 
 
-def _mind(worlds: Store, row: int, policy: Policy) -> dict[str, list[Fact]]:
+def _mind(worlds: Store, row: int, policy: Policy, memory: Memory) -> dict[str, list[Fact]]:
     rows, layout = np.array([row]), policy.layout
     try:
         observations, masks = observe(worlds, rows, layout)
@@ -184,7 +184,11 @@ def _mind(worlds: Store, row: int, policy: Policy) -> dict[str, list[Fact]]:
     if policy._contents() is None:  # a user's code may keep a state, which asking it would change
         return {"Its policy chose": list(_last_choice(worlds.animals[row]))} | sees
     try:
-        chosen = list(_choice(policy, consult(worlds, rows, policy)[0], observations, masks[0]))
+        action = consult(worlds, rows, policy, memory.copy())[0]
+        scores = (
+            policy.outputs(observations, memory)[0] if isinstance(policy, ScoringPolicy) else None
+        )
+        chosen = list(_choice(policy, action, scores, masks[0]))
     except PolicyError as error:
         chosen = [Fact("error", str(error))]
     return {"Its policy chooses": chosen} | sees
@@ -202,7 +206,7 @@ def gauge(name: str, value: float, low: float = -1.0) -> Fact:
     return Fact(name, f"{value + 0.0:.2f}", (-low / (1 - low), (value - low) / (1 - low)))
 
 
-def _choice(policy: Policy, action: Any, observations: Any, allowed: Any) -> Iterator[Fact]:
+def _choice(policy: Policy, action: Any, scores: Any, allowed: Any) -> Iterator[Fact]:
     names = policy.layout.actions
     if policy.layout == NAVIGATING:
         chosen = names[action[:GOAL].argmax()]
@@ -212,7 +216,6 @@ def _choice(policy: Policy, action: Any, observations: Any, allowed: Any) -> Ite
     if not policy.layout.discrete:
         yield from map(gauge, names, action.tolist())
         return
-    scores = policy.outputs(observations)[0] if isinstance(policy, NetworkPolicy) else None
     for number, name in enumerate(names):
         notes = ["chosen"] if number == action else []
         if number < len(allowed) and not allowed[number]:

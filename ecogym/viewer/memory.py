@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ecogym.deciders.cases import Cases, Mind
-from ecogym.deciders.decisions import recall
 from ecogym.viewer.shows import WorldShow
 from ecogym.world.records import Table
 
@@ -21,8 +20,7 @@ def memory_of(show: WorldShow, id: int) -> Table:
     """A copy, which is empty if its policy keeps none."""
     if (row := show.row_of(id)) is None:
         return np.empty(0, np.float32)
-    decider = int(show.worlds.animals["decider"][row])
-    return np.asarray(recall(show.worlds, np.array([row]), decider, show.policy(decider))[1][0])
+    return np.asarray(show.memory(row)[0])
 
 
 def remembered_places(show: WorldShow, id: int) -> list[Place]:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ecogym.deciders.policy import Policy
+from ecogym.deciders.decisions import recall
+from ecogym.deciders.policy import Memory, Policy
 from ecogym.errors import whole_number
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.simulation import Simulation
@@ -89,6 +90,11 @@ class WorldShow(Show):
     @property
     def time(self) -> float:
         return float(self.worlds.tables.sites["time"][0])
+
+    def memory(self, row: int) -> Memory:
+        """A copy of what the policy of the animal in `row` remembers, as a batch of one."""
+        decider = int(self.worlds.animals["decider"][row])
+        return recall(self.worlds, np.array([row]), decider, self.policy(decider))[1]
 
     def row_of(self, id: int) -> int | None:
         """Where a living animal is in `worlds.animals`, until the next step."""

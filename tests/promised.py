@@ -47,7 +47,7 @@ def public_names():
 
 def _names_of(name, thing):
     yield name
-    if inspect.isroutine(thing):
+    if inspect.isroutine(thing) and callable(thing):  # which a cached property is not
         for parameter in inspect.signature(thing).parameters.values():
             if parameter.name != "self" and not parameter.kind.name.startswith("VAR"):
                 yield f"{name}({parameter.name})"

@@ -13,9 +13,11 @@ class Readable(griffe.Extension):
             obj.docstring.value = re.sub("(?m)^Example:$", "Examples:", obj.docstring.value)
 
     def on_attribute_instance(self, *, attr: griffe.Attribute, **_: Any) -> None:
-        """A setting's type is shown without its validators."""
+        """A setting's type is shown without its validators, and not at all if it is private."""
         if str(attr.annotation).startswith("Annotated["):
             attr.annotation = attr.annotation.slice.elements[0]
+        if str(attr.annotation).startswith("_"):
+            attr.annotation = None
 
     def on_class(self, *, cls: griffe.Class, **_: Any) -> None:
         """A member without a docstring has that of the one that it overrides."""

@@ -31,6 +31,9 @@ def marked(name):
     return pytest.param(name, marks=[pytest.mark.slow] if ".training." in name else [])
 
 
+CASES = [marked(it) for it in NAMES]
+
+
 def named(name):
     package, _, last = name.rpartition(".")
     return getattr(importlib.import_module(package), last)
@@ -140,7 +143,7 @@ def text_of(name, thing):
     return docstring.value if docstring else ""
 
 
-@pytest.mark.parametrize("name", map(marked, NAMES))
+@pytest.mark.parametrize("name", CASES)
 def test_a_public_name_is_documented(name):
     faults = faults_of(name, named(name))
     assert not faults, "\n".join(faults)
@@ -177,7 +180,7 @@ def failures_of(name, text):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", map(marked, NAMES))
+@pytest.mark.parametrize("name", CASES)
 def test_a_public_names_examples_run(name, tmp_path, monkeypatch):
     from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 

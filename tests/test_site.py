@@ -72,7 +72,9 @@ def test_the_reference_has_each_public_name_and_option(site):
         name = name.replace(".sensors.Sensor", ".Sensor").replace(".__init__", "")
         # An argument or a field has no heading, but a line under its owner's.
         owner, part = re.fullmatch(r"(.*)[.(](\w+)\)?", name).groups()
-        return name in sections or re.search(rf"<code>{part}</code>", sections.get(owner, ""))
+        return name in sections or re.search(
+            rf"<b><code>(<span.*?>)?{part}<", sections.get(owner, "")
+        )
 
     names = [it for it in public_names() if re.match(r"ecogym[. ]", it) and it != "ecogym.sensors"]
     assert len(names) > 800

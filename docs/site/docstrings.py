@@ -25,3 +25,8 @@ class Readable(griffe.Extension):
             overridden = (base.members[name] for base in cls.mro() if name in base.members)
             if not (member.is_alias or member.docstring or name == "__init__"):
                 member.docstring = next((it.docstring for it in overridden if it.docstring), None)
+
+    def on_package(self, *, pkg: griffe.Module, **_: Any) -> None:
+        """Its stub has to assign this name, which Griffe then takes for a variable."""
+        function = pkg["runtime.cluster.ray_running"]
+        pkg["training"].set_member(function.name, griffe.Alias(function.name, function))

@@ -10,10 +10,18 @@ import onnx
 import pytest
 from damage import small
 from onnx import TensorProto, helper, numpy_helper
+from promised import SAMPLES
 
 import ecogym
+from ecogym.ant.playing import play
+from ecogym.ant.settings import Habitat
 from ecogym.deciders.graph import GraphPolicy
 from ecogym.runtime.files import read_arrays, write_arrays
+from ecogym.viewer.episodes import ArenaShow
+from ecogym.viewer.inspection import inspect
+from ecogym.viewer.lives import by_a_policy
+from ecogym.viewer.session import Session
+from ecogym.viewer.shows import Live
 
 LAYOUT = ecogym.Layout.of("priority")
 node = helper.make_node
@@ -202,12 +210,37 @@ def test_without_the_extra_a_graph_gives_the_install_command(open_forged, monkey
     assert ecogym.load_policy("rabbit-priority").act(np.ones((1, 6))).shape == (1,)
 
 
+def test_the_sample_of_format_2_opens_whole():
+    """A GRU behind two frames. The expected scores are those that torch gave."""
+    policy = ecogym.load_policy(SAMPLES / "policy-2.safetensors")
+    assert (policy.stochastic, policy.masked, policy.memory_size) == (True, True, 4 + 1 + 6)
+    memory = policy.blank_memory(1)
+    *_, scores = (policy.outputs(it[None], memory)[0] for it in np.eye(2, 6))
+    assert scores == pytest.approx([0.65673, -1.5521, -0.43264, 0.03268, 0.78168], abs=2e-5)
+
+
 def test_copies_act_alike_and_an_empty_batch_has_no_actions():
     policy, batch = recurrent_policy(), np.random.default_rng(0).random((70, 6), np.float32)
     for other in (copy.deepcopy(policy), pickle.loads(pickle.dumps(policy))):
         assert other._is_like(policy)
         assert other.outputs(batch).tobytes() == policy.outputs(batch).tobytes()
     assert policy.act(batch[:0]).shape == (0,)
+
+
+def test_no_bit_depends_on_the_batch_even_where_onnxruntime_sums_in_another_order():
+    """It cuts a long product into other pieces if the batch lies along the columns."""
+    model, chance = recurrent_model(), np.random.default_rng(0)
+    for name, shape in (("wide", (400, 9)), ("narrow", (3, 400))):
+        weights = chance.normal(0, 0.1, shape).astype(np.float32)
+        model.graph.initializer.append(numpy_helper.from_array(weights, name))
+    model.graph.node[1].CopyFrom(node("Gemm", ["wide", "both"], ["columns"], transB=1))
+    model.graph.node.insert(2, node("MatMul", ["narrow", "columns"], ["products"]))
+    model.graph.node.insert(3, node("Sin", ["products"], ["waves"]))
+    model.graph.node.insert(4, node("Transpose", ["waves"], ["sums"]))
+    policy = GraphPolicy("columns", LAYOUT, model.SerializeToString(), state_size=3)
+    batch = chance.random((1500, 6), np.float32)
+    pieces = [policy.outputs(it) for it in np.split(batch, [1, 4, 130, 1200])]
+    assert np.concatenate(pieces).tobytes() == policy.outputs(batch).tobytes()
 
 
 def test_it_is_an_opponent_in_arenas_and_is_evaluated():
@@ -222,3 +255,43 @@ def test_it_is_an_opponent_in_arenas_and_is_evaluated():
     assert calls == [False, True, True] * 2
     options = {"on": "RabbitPriority-v0", "seeds": 3, "against": []}
     assert ecogym.evaluate(recurrent_policy(), **options).scores["rnn"]["episode_length"].mean > 0
+
+
+@pytest.mark.parametrize("place", ["arena", "world"])
+def test_the_viewers_card_shows_the_scores_that_the_next_step_has(place):
+    policy, scores = recurrent_policy(), []
+    if place == "arena":
+        show = ArenaShow(ecogym.make("WolfPriority-v0").unwrapped, policy, 0, place)
+    else:
+        scenario = small("meadow").changed(species={"wolf": {"count": 1}})
+        show = Live(ecogym.Simulation(scenario, deciders={"wolf": policy}), place)
+    session = Session(show)
+    for _ in range(3):
+        session.step()
+    session.select_animal(show.star) if place == "arena" else session.select_next("wolf")
+    facts = inspect(session).sections["Its policy chooses"]
+    run = policy.run
+    policy.run = lambda *batch: (scores.append(run(*batch)), scores[-1])[1]
+    session.step()
+    shown = [float(it.text.split()[-1]) for it in facts]
+    assert shown == pytest.approx(scores[0][0], abs=0.0051)
+
+
+@pytest.mark.parametrize("user", ["ant", "creature"])
+def test_memory_lasts_for_a_life_of_an_ant_or_a_creature(user):
+    class Counter(ecogym.Policy):
+        memory_size = 1
+
+        def decide_with_memory(self, observations, masks, noise, memory):
+            memory += 1
+            counts.append(memory[0, 0])
+            return np.zeros(1 if self.layout.discrete else (1, len(self.layout.actions)))
+
+    counts = []
+    if user == "ant":
+        play(Counter(user, ecogym.make("AntForage-v0").layout), Habitat(steps=5), [0])
+    else:
+        pytest.importorskip("pybullet")
+        env = ecogym.make("CreatureRun-v0").unwrapped
+        next(by_a_policy(env, Counter(user, env.layout), 0))
+    assert counts[:5] == [1, 2, 3, 4, 5]

@@ -254,15 +254,19 @@ class Training:
         return {name: 1000 * earned[name] / max(decided[name], 1) for name in SEATS}
 
 
-def release(species: str, network: Network, folder: Path) -> ecogym.Policy:
+def policy_of(species: str, network: Network) -> ecogym.Policy:
     layout, memory_size = network.layout, network.memory_size
-    policy = ecogym.as_policy(
+    return ecogym.as_policy(
         network if memory_size else network.actor,
         layout,
         f"ppo-{species}",
         masked=layout.discrete,
         memory_size=memory_size,
     )
+
+
+def release(species: str, network: Network, folder: Path) -> ecogym.Policy:
+    policy = policy_of(species, network)
     policy.card |= {"species": species, "reward": REWARDS[species]}
     policy.save(folder / f"{species}.safetensors")
     return policy
@@ -273,6 +277,7 @@ def main() -> None:
     options.out.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)  # networks this small gain nothing from more
     training, start, told = Training(options), time.monotonic(), 0
+    policy_of("wolf", training.learners["wolf"].network)  # a missing extra fails before training
     while training.decisions < options.steps:
         rewards = training.iterate()
         if training.decisions >= min(told + options.steps / 20, options.steps):

@@ -12,12 +12,12 @@ from ecogym.deciders.scoring import Outputs, ScoringPolicy
 from ecogym.errors import require_extra
 
 ROWS = 64
-"""A graph always runs on this many rows. onnxruntime rounds differently for some sizes of batch,
-and in an ecosystem a last digit soon changes everything."""
+"""A graph runs on a multiple of this many rows. onnxruntime rounds differently in what is left
+over by its vector instructions, and in an ecosystem a last digit soon changes everything."""
+_MOST_ROWS = 16 * ROWS  # in one call. More would gain no speed, and take more memory
 
 INPUTS = ("observations", "memory")
 OUTPUTS = ("outputs", "next_memory")
-_EVERY_ROW = np.arange(ROWS)
 
 
 class GraphPolicy(ScoringPolicy):
@@ -30,6 +30,7 @@ class GraphPolicy(ScoringPolicy):
         super().__init__(name, layout, **options)
         self.graph = graph
         self._check()
+        self._rows_at_once = _MOST_ROWS if self._scales_exactly() else ROWS
 
     @cached_property
     def _session(self) -> Any:
@@ -49,30 +50,41 @@ class GraphPolicy(ScoringPolicy):
             raise ValueError(
                 f"its graph takes rows of {taken}, but the layout {self.layout} gives {needed}"
             )
-        blank = {name: np.zeros((ROWS, width), np.float32) for name, width in needed.items()}
-        try:
-            given = self._session.run(OUTPUTS[:count], blank)
-            shapes = [it.shape for it in given if it.dtype == np.float32]
-        except Exception as error:  # onnxruntime's errors have no base of their own
-            raise ValueError(f"its graph does not run: {error}") from error
+        shapes = [it.shape for it in self._probe(ROWS) if it.dtype == np.float32]
         if shapes != (expected := [(ROWS, self.output_size), (ROWS, self.state_size)][:count]):
             raise ValueError(
                 f"its graph gives float32 arrays of the shapes {shapes}, but the layout "
                 f"{self.layout} needs {expected}"
             )
 
+    def _scales_exactly(self) -> bool:
+        """Whether larger batches, which are faster, give the same bits. A graph may fix the size
+        of its batch, and onnxruntime orders some sums by that size."""
+        if any(isinstance(it.shape[0], int) for it in self._session.get_inputs()):
+            return False
+        pairs = zip(self._probe(ROWS), self._probe(_MOST_ROWS), strict=True)
+        return all(few.tobytes() * (_MOST_ROWS // ROWS) == many.tobytes() for few, many in pairs)
+
+    def _probe(self, rows: int) -> list[NDArray[Any]]:
+        """What the graph gives for the same `ROWS` arbitrary rows, repeated."""
+        few = np.random.default_rng(0).random((ROWS, self.input_size + self.state_size), np.float32)
+        inputs, state = np.hsplit(np.tile(few, (rows // ROWS, 1)), [self.input_size])
+        try:
+            return [np.asarray(it) for it in self._call(inputs, state)]
+        except Exception as error:  # onnxruntime's errors have no base of their own
+            raise ValueError(f"its graph does not run: {error}") from error
+
+    def _call(self, inputs: Observations, state: Memory) -> Any:
+        fed = {INPUTS[0]: _filled(inputs)} | ({INPUTS[1]: _filled(state)} if state.size else {})
+        return self._session.run(OUTPUTS[: len(fed)], fed)
+
     def run(self, inputs: Observations, state: Memory) -> Outputs:
         outputs = np.empty((len(inputs), self.output_size), np.float32)
-        run, has_state = self._session.run, self.state_size > 0
-        for first in range(0, len(inputs), ROWS):
-            own, rows = slice(first, first + ROWS), min(len(inputs) - first, ROWS)
-            fed = {INPUTS[0]: _filled(inputs[own])}
-            if has_state:
-                fed[INPUTS[1]] = _filled(state[own])
-            results = run(OUTPUTS[: len(fed)], fed)
-            outputs[own] = results[0][:rows]
-            if has_state:
-                state[own] = results[1][:rows]
+        for first in range(0, len(inputs), self._rows_at_once):
+            own = slice(first, first + self._rows_at_once)
+            results = self._call(inputs[own], state[own])
+            for kept, result in zip((outputs[own], state[own]), results, strict=False):
+                kept[:] = result[: len(kept)]
         return outputs
 
     def _contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
@@ -88,7 +100,7 @@ class GraphPolicy(ScoringPolicy):
 
 
 def _filled(rows: NDArray[Any]) -> NDArray[np.float32]:
-    """`ROWS` rows. The last is repeated, as a network may not be defined for a row of zeros."""
-    if len(rows) < ROWS:
-        rows = rows.take(_EVERY_ROW, axis=0, mode="clip")
-    return np.ascontiguousarray(rows, np.float32)
+    """To a multiple of `ROWS` with the last row, as a network may not be defined for zeros."""
+    filled = np.empty((len(rows) + -len(rows) % ROWS, rows.shape[1]), np.float32)
+    filled[: len(rows)], filled[len(rows) :] = rows, rows[-1]
+    return filled

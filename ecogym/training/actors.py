@@ -149,9 +149,10 @@ class _Whole(torch.nn.Module):
         if self.clip is not None:  # in float64 as the trainers do it, for values that hardly vary
             scaled = (rows.double() - self.get_buffer("mean")) / self.get_buffer("deviation")
             rows = scaled.float().clamp(-self.clip, self.clip)
-        observations = rows.reshape(-1, *self.actor.shape)
-        outputs, after = self.actor(observations, rows[:, :0] if state is None else state)
-        return outputs.float() if state is None else (outputs.float(), after.float().clone())
+        # Copies, as a module may change its arguments in place or give one of them back.
+        observations = rows.reshape(-1, *self.actor.shape).clone()
+        outputs, after = self.actor(observations, rows[:, :0] if state is None else state.clone())
+        return outputs.float() if state is None else (outputs.float(), after.float())
 
 
 class _Trial:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ecogym.deciders.frames import Frames
 from ecogym.deciders.policy import Layout
+from ecogym.envs.spaces import observation_space
 from ecogym.envs.worlds import Worlds
 from ecogym.errors import EcogymError
 from ecogym.tasks.full_seats import FullSeats
@@ -113,6 +114,8 @@ def layout_of(env: Any) -> Layout:
 
 def observation_space_of(env: Any) -> Any:
     """The space of one agent's observations, inside all wrappers."""
+    if isinstance(env, Layout | Worlds):
+        return observation_space(layout_of(env))
     *_, bare = (link for link in _chain(env) if hasattr(link, "observation_space"))
     return _one_space(bare)
 

@@ -1,5 +1,7 @@
 """A recipe says what to train on, with which algorithm and for how long."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping
 from importlib import resources
@@ -32,6 +34,36 @@ _USUAL_OPTIONS = (
 
 
 class Recipe(Settings):
+    """What to train on, with which algorithm and for how long. A TOML file has the same keys.
+
+    Attributes:
+        format: The version of the file's format.
+        name: The policy's name.
+        description: Free text, for the policy's card.
+        env: The id to train on.
+        trainer: "sb3", "rllib" or "evolution".
+        algorithm: "ppo", "maskable-ppo", "recurrent-ppo", "dqn" or "sac".
+        steps: How many decisions to learn from, over all agents.
+        seed: Of the weights and the worlds. Neighbouring seeds share no world.
+        envs: How many arenas, or seats in all ecosystems, at once.
+        hidden: The widths of the dense layers.
+        normalise: Whether to scale observations by their running moments.
+        anneal: Whether the learning rate falls to 0 by the last step.
+        checkpoint_steps: The steps between checkpoints.
+        options: The environment's arguments.
+        curriculum: The arguments of an `ecogym.Curriculum`.
+        sb3: By algorithm, its arguments in SB3.
+        rllib: By algorithm, its settings in RLlib.
+        evolution: The settings of that trainer.
+
+    Example:
+        >>> from ecogym.training import Recipe
+        >>> recipe = Recipe.load("WolfPriority-v0", algorithm="recurrent-ppo")
+        >>> recipe.changed(steps=5_000_000).save("wolf.toml")
+        >>> Recipe.load("wolf.toml").steps
+        5000000
+    """
+
     format: int = Field(default=FORMAT_VERSION, ge=1, le=FORMAT_VERSION, description="of this file")
     name: str = Field(default="trained", min_length=1, description="of the policy")
     description: str = Field(default="", description="free text, for the policy's card")
@@ -80,12 +112,28 @@ class Recipe(Settings):
 
     @staticmethod
     def shipped() -> dict[str, Path]:
+        """List the recipes that come with ecogym.
+
+        Returns:
+            The file of each, by its name.
+        """
         folder = Path(str(resources.files("ecogym.shipped_recipes")))
         return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
     @classmethod
-    def load(cls, source: PathLike, **changes: Any) -> "Recipe":
-        """A TOML file, a shipped recipe by its name, or the default recipe of an id."""
+    def load(cls, source: PathLike, **changes: Any) -> Recipe:
+        """Read a recipe.
+
+        Args:
+            source: A TOML file, a shipped recipe's name, or an id, for its default recipe.
+            **changes: Keys to change, such as `steps=100_000`. Tables are merged.
+
+        Returns:
+            The recipe.
+
+        Raises:
+            EcogymError: If the source or a key is unknown, or a value is out of range.
+        """
         table, start = {}, source
         if isinstance(source, str) and (env := _id_spelt(source)):
             table["env"], start = env, _default_for(env, str(fold(changes.get("trainer", ""))))

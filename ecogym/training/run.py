@@ -1,5 +1,7 @@
 """`train`, which hands a recipe to its trainer."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Collection
 from pathlib import Path
@@ -41,6 +43,12 @@ def train(
 
     Raises:
         EcogymError: If the recipe or the folder cannot be used. That is found before training.
+
+    Example:
+        >>> from ecogym.training import train
+        >>> path = train("RabbitPriority-v0", "run", steps=256, envs=32)
+        >>> ecogym.load_policy(path).card["recipe"]["algorithm"]
+        'ppo'
     """
     recipe = (
         source.changed(**changes) if isinstance(source, Recipe) else Recipe.load(source, **changes)
@@ -92,5 +100,15 @@ def _hand_to_trainer(run: Run) -> None:
 def _resumed(folder: Path, asked: Recipe, stated: Collection[str]) -> Recipe:
     """The folder's recipe, if `asked` agrees with it on the keys that the user has `stated`."""
     stored, fixed = Recipe.load(folder / RECIPE_FILE), set(stated) - {"steps", "description"}
-    require_same_settings(folder, stored.model_dump(include=fixed), asked.model_dump(include=fixed))
+    require_same_settings(folder, _in_use(stored, fixed), _in_use(asked, fixed))
     return stored.changed(steps=asked.steps) if "steps" in stated else stored
+
+
+def _in_use(recipe: Recipe, keys: set[str]) -> dict[str, Any]:
+    """Without the tables of other algorithms, which a later release may add to a shipped recipe."""
+    table = recipe.model_dump(include=keys)
+    for trainer in keys & {"sb3", "rllib"}:
+        table[trainer] = {
+            name: it for name, it in table[trainer].items() if name == recipe.algorithm
+        }
+    return table

@@ -17,11 +17,13 @@ OPSET = 20  # fixed, so that the oldest onnxruntime of the extra runs what any t
 
 def traced(module: torch.nn.Module, examples: tuple[torch.Tensor, ...]) -> bytes:
     """`module` takes a batch of observations, and perhaps one of memory, as `examples` are."""
+    if any(isinstance(it, torch.jit.ScriptModule) for it in module.modules()):
+        raise EcogymError("torch cannot export TorchScript. Give the module that it was made of.")
     require_extra("onnx", "onnx", "onnxruntime", "onnxscript")
     from ecogym.deciders.onnx_files import parts_of
 
-    # AUTO lets a module fix the batch's size, as `len(observations)` does. That is no loss, since
-    # a graph is run on as many rows as the examples have.
+    # AUTO lets a module fix the batch's size, as `len(observations)` does. Such a graph is
+    # always run on as many rows as the examples have.
     shapes = tuple({0: torch.export.Dim.AUTO} for _ in examples)
     try:
         with _quiet(), _distributions_unchecked():

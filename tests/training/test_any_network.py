@@ -170,7 +170,8 @@ def test_a_world_under_a_recurrent_policy_goes_on_identically_from_step_137(
     if not deterministic:
         policy = as_policy(module, PRIORITIES, memory_size=64, masked=True, deterministic=False)
     deciders = {"rabbit": {policy: 1, "fsm": 2}, "wolf": policy}
-    sim, threaded = (ecogym.Simulation("meadow", 1, deciders, threads=it) for it in (1, 2))
+    meadow = ecogym.Scenario.load("meadow").scaled(area=0.25)
+    sim, threaded = (ecogym.Simulation(meadow, 1, deciders, threads=it) for it in (1, 2))
     for _ in range(137):
         sim.step(), threaded.step()
     sim.save(tmp_path / "world.safetensors")
@@ -226,6 +227,12 @@ def test_a_module_that_torch_cannot_export_is_refused_quietly(capfd):
     with pytest.raises(EcogymError, match=r"(?s)cannot export.*torch\.where"):
         as_policy(module, PRIORITIES)
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_torchscript_is_refused_by_name():
+    with pytest.raises(EcogymError, match="TorchScript"):
+        as_policy(torch.jit.trace(nn.Linear(6, 5), torch.zeros(1, 6)), PRIORITIES)
 
 
 def test_only_a_graph_needs_the_extra(monkeypatch, tmp_path):

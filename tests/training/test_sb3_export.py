@@ -65,6 +65,8 @@ def test_a_loaded_model_needs_the_statistics_that_it_was_trained_with(algorithm,
     trained(algorithm, bare()).save(tmp_path / "plain")
     model = algorithm.load(tmp_path / "plain")
     assert_acts_alike(as_policy(model, ecogym.make(env_id)), model)
+    if env_id != CREATURE:
+        assert_acts_alike(as_policy(model, ecogym.make(env_id).layout), model)
 
 
 def test_a_loaded_model_whose_scaler_took_rewards_only(tmp_path):

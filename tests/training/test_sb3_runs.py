@@ -231,6 +231,15 @@ def test_a_setting_that_cannot_be_used_is_named(settings, message, tmp_path, cap
     assert (list(tmp_path.iterdir()), capsys.readouterr().out) == ([], "")
 
 
+def test_a_run_resumes_though_its_recipe_has_gained_a_table_for_another_algorithm(tmp_path):
+    train("rabbit-priority", tmp_path, **TINY)
+    recipe = Recipe.load(tmp_path / "recipe.toml")
+    del recipe.sb3["recurrent-ppo"]
+    recipe.save(tmp_path / "recipe.toml")
+    path = train("rabbit-priority", tmp_path, resume=True, **TINY | {"steps": 512})
+    assert ecogym.load_policy(path).card["steps"] == 512
+
+
 def test_sac_with_state_dependent_noise_leaves_a_policy(tmp_path):
     sac = _OFF | {"use_sde": True, "train_freq": [2, "step"]}
     path = train("RabbitSteering-v0", tmp_path, **TINY | {"algorithm": "sac", "sb3": {"sac": sac}})

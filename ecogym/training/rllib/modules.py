@@ -90,9 +90,12 @@ class NormalisingPPOModule(DefaultPPOTorchRLModule):
 
         Example:
             >>> import torch
+            >>> from ecogym.training import NormalisingPPOModule
             >>> env = ecogym.make("RabbitPriority-v0")
-            >>> module = ecogym.training.NormalisingPPOModule(
-            ...     observation_space=env.observation_space, action_space=env.action_space
+            >>> module = NormalisingPPOModule(
+            ...     observation_space=env.observation_space,
+            ...     action_space=env.action_space,
+            ...     model_config={"fcnet_hiddens": [32]},
             ... )
             >>> module.compute_values({"obs": torch.zeros(3, 6)}).shape
             torch.Size([3])

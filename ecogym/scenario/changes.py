@@ -9,7 +9,8 @@ from ecogym.errors import EcogymError
 from ecogym.settings import Duration, Settings, fold_keys
 from ecogym.values import differences, flattened
 
-TABLES = ("plants", "species", "terrain", "woodland")
+_OF_MECHANISMS = ("woodland", "effort", "stealth", "climate", "grazing", "calls")
+TABLES = ("plants", "species", "terrain", *_OF_MECHANISMS)
 _FOR_FOUNDERS = ("count", "clustering", "spawn_map")
 
 _Changes = Annotated[
@@ -23,6 +24,11 @@ class ScheduledChange(Settings):
     species: _Changes = Field(default={}, description="likewise")
     terrain: _Changes = Field(default={}, description="only water_level can change")
     woodland: _Changes = Field(default={}, description="light, soil and costs")
+    effort: _Changes = Field(default={}, description="any of its settings")
+    stealth: _Changes = Field(default={}, description="likewise")
+    climate: _Changes = Field(default={}, description="likewise")
+    grazing: _Changes = Field(default={}, description="likewise")
+    calls: _Changes = Field(default={}, description="likewise")
 
     @model_validator(mode="after")
     def _can_be_written(self) -> Self:
@@ -44,8 +50,8 @@ def require_changeable(old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
         name = ".".join(keys)
         if keys[0] not in TABLES or (keys[0] == "terrain" and keys[1] != "water_level"):
             raise EcogymError(
-                f"{name} cannot change in a running world. What can: plants, species, woodland "
-                "and terrain.water_level."
+                f"{name} cannot change in a running world. What can: plants, species, "
+                f"{', '.join(_OF_MECHANISMS)} and terrain.water_level."
             )
         if keys[0] in ("plants", "species") and keys[2] in _FOR_FOUNDERS:
             raise EcogymError(

@@ -18,6 +18,7 @@ from ecogym.scenario.basics import MAX_KINDS, PLOT_SIZE
 from ecogym.scenario.changes import ScheduledChange, require_changeable
 from ecogym.scenario.genes import GeneSettings, Switch
 from ecogym.scenario.heightmap import as_heightmap
+from ecogym.scenario.mechanisms import Calling, Climate, Effort, Grazing, Stealth
 from ecogym.scenario.plants import MAX_PLANTS, PlantKind
 from ecogym.scenario.species import MAX_ANIMALS, Species
 from ecogym.scenario.terrain import Terrain
@@ -27,6 +28,11 @@ from ecogym.settings import Duration, Settings, fold_keys, merge, read_extending
 FORMAT_VERSION = 1
 MOST_SEEDS = 20  # of one plant in one update
 _PRESETS = Path(__file__).parent / "presets"
+
+
+def _off(description: str, value: Any = None) -> Any:
+    """The field of a setting that stays out of dumps, and so of digests, while it is off."""
+    return Field(default=value, exclude_if=lambda it: it == value, description=description)
 
 
 class Scenario(Settings):
@@ -75,6 +81,14 @@ class Scenario(Settings):
     )
     terrain: Terrain = Terrain()
     woodland: Switch[Woodland] = None
+    effort: Switch[Effort] = _off("the costs and limits of running, and chases without dice")
+    stealth: Switch[Stealth] = _off("slow animals are quiet, and still or covered ones hard to see")
+    climate: Switch[Climate] = _off("nights, winters and droughts")
+    grazing: Switch[Grazing] = _off("patches and soil that grazing wears out")
+    calls: Switch[Calling] = _off("symbols that animals can say and hear")
+    sensor_noise: Annotated[float, Field(ge=0, le=1)] = _off(
+        "deviation of the noise on observed directions, distances and conditions", 0.0
+    )
     plants: Annotated[dict[str, PlantKind], BeforeValidator(fold_keys)] = Field(
         default={}, max_length=MAX_KINDS
     )

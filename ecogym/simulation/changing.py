@@ -6,8 +6,7 @@ from ecogym.errors import BarrenError
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.founding import make_land
 from ecogym.world import editing
-from ecogym.world.building import Group, Start
-from ecogym.world.codes import NOBODY, Ground, State
+from ecogym.world.codes import Ground
 from ecogym.world.records import Table
 from ecogym.world.store import Capacity, Store
 
@@ -43,12 +42,11 @@ def _take_on(worlds: Store, scenario: Scenario) -> None:
     carried = rules["litter"][kinds[worlds.animals["pregnant"][living]]].sum()
     site["unborn"] = max(site["unborn"], carried)
     for kind, (name, species) in enumerate(scenario.species.items()):
-        if species != old.species[name]:
+        if species != old.species[name] or scenario.effort != old.effort:
             _reshape(worlds, living[kinds == kind])
     if cells is not None:
         site["landscape"]["water_level"], worlds.tables.cells[0] = water_level, cells
-        worlds.build(worlds.everyone, Group.table(1, 0), Start.SURVEY)
-        _clear_the_water(worlds, living)
+        editing.follow_the_water(worlds, worlds.everyone)
     if cells is not None or (scenario.plants, scenario.woodland) != (old.plants, old.woodland):
         editing.reindex_plants(worlds.tables, worlds.scratch[0].spots)
         worlds.survey_land(worlds.everyone)
@@ -91,17 +89,3 @@ def flooded(worlds: Store, water_level: float) -> Table:
     if not (cells["ground"] == Ground.LAND).any():
         raise BarrenError(f"A water_level of {water_level:g} would leave no land to stand on.")
     return cells
-
-
-def _clear_the_water(worlds: Store, living: Table) -> None:
-    """Plants under water die, and animals go to the nearest land."""
-    ground, animals, plants = worlds.tables.cells["ground"][0], worlds.animals, worlds.tables.plants
-    rows = worlds.rows_in("plants", worlds.everyone)
-    under = ground[worlds.cells_under(0, plants["x"][0, rows], plants["y"][0, rows])]
-    editing.uproot(worlds.tables, rows[under == Ground.WATER], False)
-    under = ground[worlds.cells_under(0, animals["x"][living], animals["y"][living])]
-    stranded = living[under != Ground.LAND]
-    editing.find_footing(worlds, stranded)
-    animals["state"][stranded], animals["busy_until"][stranded] = State.WANDERING, 0
-    # Their ways may now lead through water, or to a shore that is gone.
-    animals["has_waypoint"][living], animals["water"]["row"][living] = False, NOBODY

@@ -38,6 +38,9 @@ class Purpose(IntEnum):
     REVIEW = 16
     DUNG = 17
     MECHANISM = 18
+    WEATHER = 19
+    MISHEARING = 20
+    SENSOR_NOISE = 21
 
 
 @inlined

@@ -48,6 +48,13 @@ class Intent(IntEnum):
     STEER_OR_FLEE = 10  # steer, but let the scripted flight take over while a threat is perceived
 
 
+class Gait(IntEnum):
+    USUAL = 0  # a sprint after prey or from a threat, and otherwise a walk
+    CREEP = 1
+    WALK = 2
+    RUN = 3
+
+
 class State(IntEnum):
     """What an animal is doing."""
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from ecogym.jit.decorators import kernel
 from ecogym.world.animals.lives import die, express_genes
+from ecogym.world.building import Group, Start
 from ecogym.world.codes import NOBODY, Gene, Ground, State
 from ecogym.world.land.ground import nearest_footing
 from ecogym.world.land.terrain import mark_steep_ground
@@ -61,6 +62,29 @@ def flood(sites: Table, cells: Table, is_wet: Table) -> None:
         elif cells[number].ground != Ground.TREE:
             cells[number].ground = Ground.LAND
     mark_steep_ground(sites[0], cells)
+
+
+def follow_the_water(worlds: "Store", numbers: Table) -> None:
+    """After it rose or fell: plants under it die, and animals go to the nearest land."""
+    worlds.build(numbers, Group.table(worlds.count, 0), Start.SURVEY)
+    animals, plants, capacity = worlds.animals, worlds.tables.plants.reshape(-1), worlds.capacity
+    rows = worlds.rows_in("plants", numbers)
+    under = worlds.ground_under(
+        rows // max(capacity.plants, 1), plants["x"][rows], plants["y"][rows]
+    )
+    uproot(worlds.tables, rows[under == Ground.WATER], False)
+    living = worlds.living_in(numbers)
+    under = worlds.ground_under(
+        living // capacity.animals, animals["x"][living], animals["y"][living]
+    )
+    stranded = living[under != Ground.LAND]
+    find_footing(worlds, stranded)
+    stranded = stranded[~animals["anchored"][stranded]]
+    animals["state"][stranded], animals["busy_until"][stranded] = State.WANDERING, 0
+    # Their ways may now lead through water, or to a shore that is gone.
+    animals["has_waypoint"][living], animals["water"]["row"][living] = False, NOBODY
+    for plugin in worlds.plugins:
+        plugin.on_water(worlds, numbers)
 
 
 def find_footing(worlds: "Store", rows: Table) -> None:

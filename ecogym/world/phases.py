@@ -17,17 +17,19 @@ from ecogym.world.turns import take_turns
 
 
 class Phase(IntEnum):
-    """Bits. ACT and SENSE can be shared out among threads by rows."""
+    """Bits. MOVE, BURN and SENSE can be shared out among threads by rows."""
 
     CLOCK = 1
-    ACT = 2
-    SETTLE = 4
-    INDEX = 8
-    SENSE = 16
+    MOVE = 2
+    BURN = 4
+    SETTLE = 8
+    INDEX = 16
+    SENSE = 32
 
 
 WHOLE_TICK = int(sum(Phase))
 _FEW_ANIMALS = 600  # whose worlds fit in the cache together
+ACTING = int(Phase.MOVE + Phase.BURN)
 PERCEIVING = int(Phase.INDEX + Phase.SENSE)
 
 
@@ -57,9 +59,10 @@ def advance(world: World, scratch: Scratch, phases: int, part: int, parts: int) 
         site.tick += 1
         site.time = site.tick * site.tick_length
         site.event_count = 0
-    if phases & Phase.ACT.value:
+    if phases & ACTING:
         first_row, end_row = _share(site.animal_count, part, parts)
-        act(world, scratch, first_row, end_row)
+        moves, burns = phases & Phase.MOVE.value != 0, phases & Phase.BURN.value != 0
+        act(world, scratch, first_row, end_row, moves, burns)
     if phases & Phase.SETTLE.value:
         take_turns(None, world, scratch.queue)
         if site.tick % site.plant_interval == 0:

@@ -31,6 +31,15 @@ def ripeness(site: Site, plant: Plant, kind: PlantRules) -> float:
     return 1.0 if age >= kind.ripening_time else age / kind.ripening_time
 
 
+@inlined
+def hold_back(site: Site, plant: Plant, kind: PlantRules, seconds: float) -> None:
+    """Undo so much of a herb's regrowth or ripening. One that stands stays standing."""
+    if plant.appears_at > site.time:
+        plant.appears_at += seconds
+    elif site.time - plant.appears_at < kind.ripening_time:
+        plant.appears_at = min(plant.appears_at + seconds, site.time)
+
+
 @compiled
 def harvest(world: World, row: int) -> float:
     """Take a standing plant. Gives the energy that it held."""
@@ -48,7 +57,7 @@ def harvest(world: World, row: int) -> float:
 @inlined
 def remove_plant(world: World, row: int) -> None:
     site, plant = world.site, world.plants[row]
-    world.plot_counts[_plot_under(site, plant)] -= 1
+    world.plot_counts[plot_under(site, plant)] -= 1
     plant.id, plant.next_free = NOBODY, site.first_free_plant
     site.first_free_plant = row
 
@@ -67,14 +76,14 @@ def add_plant(world: World, kind: int, x: float, y: float, appears_at: float) ->
     plant.id, plant.kind, plant.appears_at = site.next_plant_id, kind, appears_at
     plant.x, plant.y, plant.next_free = x, y, NOBODY
     site.next_plant_id += 1
-    world.plot_counts[_plot_under(site, plant)] += 1
+    world.plot_counts[plot_under(site, plant)] += 1
     return row
 
 
 @compiled
 def spread_plants(world: World) -> None:
     site = world.site
-    elapsed = site.plant_interval * site.tick_length
+    elapsed = site.plant_interval * site.tick_length * (1 - site.dormancy)
     for row in range(site.plant_count):
         plant = world.plants[row]
         kind = world.plant_kinds[plant.kind]
@@ -93,6 +102,7 @@ def spring_from_shores(world: World) -> None:
     site = world.site
     shores = site.shore_grid.count
     shore_seconds = shores * site.cell_size * site.plant_interval * site.tick_length
+    shore_seconds *= 1 - site.dormancy
     for kind in range(len(world.plant_kinds)):
         if world.plant_kinds[kind].spring_rate == 0:
             continue
@@ -139,7 +149,7 @@ def index_plants(world: World, spots: Table) -> None:
 
 
 @inlined
-def _plot_under(site: Site, plant: Plant) -> int:
+def plot_under(site: Site, plant: Plant) -> int:
     return plot_of(site, signed(plant.kind), wide(plant.x), wide(plant.y))
 
 

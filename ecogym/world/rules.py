@@ -39,6 +39,12 @@ def species_rules(scenario: Scenario) -> Table:
         )
         row["plant_yield"][: len(plant_yield)] = plant_yield
         row["prey_yield"][: len(prey_yield)] = prey_yield
+    if effort := scenario.effort:
+        table["agility"] = 0  # the chase decides a catch, and no dice
+        table["muscle_cost"] = table["resting_cost"] / effort.muscle_speed**2
+        for cost in ("sight_cost", "hearing_cost"):
+            table[f"squared_{cost}"] = table[cost] / effort.usual_range
+            table[cost] = 0
     return table
 
 
@@ -61,6 +67,7 @@ def plant_rules(scenario: Scenario) -> Table:
     for row, kind in zip(table, scenario.plants.values(), strict=True):
         regrows = kind.regrowth_time is not None
         fill(row, kind, regrows=regrows, regrowth_time=kind.regrowth_time or 0.0)
+        row["is_woody"] = kind.woody is not None
     return table
 
 
@@ -75,6 +82,7 @@ def sites(scenario: Scenario, count: int) -> Table:
         cells_per_metre=1 / terrain.cell_size,
         plant_interval=scenario.plant_interval,
         keeps_young=True,
+        has_stealth=scenario.stealth is not None,
     )
     fill(table["landscape"], terrain, seed=0, smallest_region=SMALLEST_REGION)
     return table

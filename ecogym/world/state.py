@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.jit.decorators import pasted
+from ecogym.jit.decorators import inlined, pasted
 from ecogym.jit.simd import LANES
 from ecogym.scenario.basics import MAX_KINDS
 from ecogym.world.codes import GENE_COUNT
@@ -54,11 +54,13 @@ class Animal(Record):
     has_waypoint: Flag
     deliberate: Flag  # its decider could have chosen to hide, rest or follow
     errand_state: Int8
+    gait: Int8  # a Gait, chosen for this tick only
     dozes_until: Int32  # a tick; an anchored predator need not look before then
     throttle: Float32  # -1 to 1, under steering
     turn: Float32
     step_x: Float32  # how far it moved in the last tick
     step_y: Float32
+    muffled: Float32  # the share of a hearer's range that its stealth takes away
     heading_x: Float64  # a unit vector
     heading_y: Float64
 
@@ -76,6 +78,7 @@ class Animal(Record):
     water: Percept
     mate: Percept
     threat: Percept
+    concealed: Float32  # as `muffled`, of a watcher's range
 
     busy_until: Float64
     baffled_until: Float64  # having found no way to its goal, it wanders until then
@@ -94,6 +97,12 @@ class Animal(Record):
     errand: Percept  # a place to go that is none of the four above
     errand_pace: Float32  # as a share of top speed
 
+
+ZERO_WHILE_OFF = (
+    *("animals.gait", "animals.muffled", "animals.concealed"),
+    *("sites.has_stealth", "sites.darkness", "sites.cold", "sites.dormancy"),
+)
+"""Columns that only mechanisms set. While they are zero, saves and digests leave them out."""
 
 LINES_IN_USE = 5  # of the cache: those of an animal's or a site's row that every tick reads
 
@@ -209,6 +218,10 @@ class Site(Record):
     is_open: Flag  # flat and treeless, so that nothing can block a view
     is_whole: Flag  # all of its land is one region
     keeps_young: Flag  # in an arena the newborn leave at once
+    has_stealth: Flag
+    darkness: Float32  # the share of sight that the night takes
+    cold: Float32  # the share that the season adds to upkeep
+    dormancy: Float32  # and that it takes from herbs' growth
 
     animal_count: Int64  # rows in use, the dead included
     unborn: Int64  # at least as many as are now being carried
@@ -235,6 +248,9 @@ class SpeciesRules(Record):
     moving_cost: Float64
     sight_cost: Float64
     hearing_cost: Float64
+    squared_sight_cost: Float64  # these three are zero without effort
+    squared_hearing_cost: Float64
+    muscle_cost: Float64  # for each unit of size and of the square of top speed
     resting_thirst: Float64
     moving_thirst: Float64
     full_at: Float64
@@ -268,6 +284,7 @@ class PlantRules(Record):
     nutrition: Float64
     unripe_share: Float64
     ripening_time: Float64
+    is_woody: Flag
     regrows: Flag
     regrowth_time: Float64
     spread_rate: Float64
@@ -340,6 +357,12 @@ def rules_of(rules: Table, number: int) -> Table:
     """One world's part of a table of rules. Its leading axis is 1 if all worlds share them."""
     own: Table = rules[min(number, len(rules) - 1)]
     return own
+
+
+@inlined
+def settings_of(rules: Table, number: int) -> Any:
+    """Likewise of a table from `Store.add_settings`, which has one row for a world."""
+    return rules[min(number, len(rules) - 1), 0]
 
 
 @pasted

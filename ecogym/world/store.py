@@ -1,5 +1,6 @@
 """Storage for a batch of worlds: the core's tables and those of its mechanisms."""
 
+import importlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -23,13 +24,26 @@ from ecogym.world.land.paths import QUEUE_LENGTH, WINDOW, Node
 from ecogym.world.mechanisms.base import Mechanism, declarations
 from ecogym.world.mechanisms.plugin import Plugin
 from ecogym.world.memories import Memories
-from ecogym.world.records import Table, columns, side_by_side
+from ecogym.world.records import Record, Table, columns, fill, side_by_side
 from ecogym.world.space.index import index_sizes
 from ecogym.world.space.sorting import sort_rows
-from ecogym.world.state import Animal, Cell, Event, Plant, Queued, Scratch, Spot, Tables
+from ecogym.world.state import (
+    ZERO_WHILE_OFF,
+    Animal,
+    Cell,
+    Event,
+    Plant,
+    Queued,
+    Scratch,
+    Spot,
+    Tables,
+)
 
 if TYPE_CHECKING:
     from ecogym.world.mechanisms.adapter import Adapter
+    from ecogym.world.mechanisms.calls import CallsPlugin
+    from ecogym.world.mechanisms.climate import ClimatePlugin
+    from ecogym.world.mechanisms.effort import EffortPlugin
     from ecogym.world.mechanisms.society.plugin import SocietyPlugin
     from ecogym.world.mechanisms.woodland.plugin import WoodlandPlugin
 
@@ -114,6 +128,8 @@ class Store:
                 old=old,
             ),
         )
+        self.sensor_noise = self.add_rules("noise", np.array([scenario.sensor_noise]))[:, 0]
+        self.is_noisy = scenario.sensor_noise > 0
         self.animals = self.tables.animals.reshape(-1)
         """All animals on one axis. A row here is world * capacity.animals + its row there."""
         self.scratch = [
@@ -132,23 +148,31 @@ class Store:
     def _plug_in(self) -> None:
         """A mechanism that is off is not even imported. Digests follow the order of the tables."""
         self.added: dict[str, Added] = {}
-        self.society: SocietyPlugin | None = None
-        self.woodland: WoodlandPlugin | None = None
+        scenario, built_in = self.scenario, []
+
+        def plug(is_on: object, module: str, name: str) -> Any:
+            if not is_on:
+                return None
+            kind = getattr(importlib.import_module(f"ecogym.world.mechanisms.{module}"), name)
+            built_in.append(kind(self))
+            return built_in[-1]
+
+        self.society: SocietyPlugin | None
+        self.woodland: WoodlandPlugin | None
+        self.society = plug(scenario.has_society, "society.plugin", "SocietyPlugin")
+        self.woodland = plug(scenario.woodland, "woodland.plugin", "WoodlandPlugin")
+        self.climate: ClimatePlugin | None = plug(scenario.climate, "climate", "ClimatePlugin")
+        plug(scenario.grazing, "grazing", "GrazingPlugin")
+        self.effort: EffortPlugin | None = plug(scenario.effort, "effort", "EffortPlugin")
+        plug(scenario.stealth, "stealth", "StealthPlugin")
+        self.calls: CallsPlugin | None = plug(scenario.calls, "calls", "CallsPlugin")
         self.adapters: list[Adapter] = []
-        if self.scenario.has_society:
-            from ecogym.world.mechanisms.society import plugin as society
-
-            self.society = society.SocietyPlugin(self)
-        if self.scenario.woodland:
-            from ecogym.world.mechanisms.woodland import plugin as woodland
-
-            self.woodland = woodland.WoodlandPlugin(self)
         if self.declared:
             from ecogym.world.mechanisms import adapter
 
             self.adapters = [adapter.Adapter(self, it) for it in self.declared]
         # Users' rules come first, so that the society buries whom they kill.
-        self.plugins: list[Plugin] = [*self.adapters, *filter(None, (self.society, self.woodland))]
+        self.plugins: list[Plugin] = [*self.adapters, *built_in]
 
     def add_table(
         self,
@@ -167,6 +191,11 @@ class Store:
         """A table that follows from the scenario, with the leading axis that `rules_of` reads."""
         self.rules[name] = table[None]
         return self.rules[name]
+
+    def add_settings(self, name: str, record: type[Record]) -> Table:
+        """As `add_rules`, of one row that holds the scenario's table of this name."""
+        fill(row := record.table(1), getattr(self.scenario, name))
+        return self.add_rules(name, row)
 
     def scenario_of(self, number: int) -> Scenario:
         return self.scenario
@@ -298,10 +327,21 @@ class Store:
         cells: Table = row * columns + column.clip(0, columns - 1)
         return cells
 
+    def ground_under(self, numbers: Table | int, x: Table, y: Table) -> Table:
+        ground: Table = self.tables.cells["ground"][numbers, self.cells_under(numbers, x, y)]
+        return ground
+
     def living_in(self, numbers: Table) -> Table:
         """The rows of the living of some worlds, counted across all worlds."""
         rows = np.empty(len(numbers) * self.capacity.animals, np.int64)
         return rows[: _list_living(self.tables.sites, self.tables.animals, numbers, rows)]
+
+    def newcomers(self, numbers: Table, first_ids: Table) -> Table:
+        """As `living_in`, of those from an id on in each world."""
+        rows, firsts = self.living_in(numbers), np.zeros(self.count, np.int64)
+        firsts[numbers] = first_ids
+        new: Table = rows[self.animals["id"][rows] >= firsts[rows // self.capacity.animals]]
+        return new
 
     def living_rows(self, number: int) -> Table:
         """Within one world."""
@@ -377,7 +417,7 @@ class Store:
 
     def columns(self) -> dict[str, Table]:
         """Views of the whole state, field by field, which is how it is saved and hashed."""
-        state = dict(self._state())
+        state = {name: it for name, it in self._state() if name not in ZERO_WHILE_OFF or it.any()}
         core = {name: it for name, it in state.items() if name.split(".")[0] not in self.added}
         return core | self.memories.columns() | state
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ecogym.runtime.threads import in_parallel
-from ecogym.world.phases import PERCEIVING, WHOLE_TICK, Phase, run_phases
+from ecogym.world.phases import ACTING, PERCEIVING, WHOLE_TICK, Phase, run_phases
 from ecogym.world.records import Table
 from ecogym.world.store import Store
 
@@ -17,7 +17,12 @@ def tick(worlds: Store, numbers: Table, rows: int) -> None:
     _run(worlds, numbers, Phase.CLOCK)
     for plugin in plugins:
         plugin.before_tick(worlds, numbers)
-    _run(worlds, numbers, Phase.ACT, parts)  # animals move, and burn energy and water
+    if worlds.effort:
+        _run(worlds, numbers, Phase.MOVE, parts)  # animals go where they would
+        worlds.effort.restrain(worlds, numbers)  # and get as far as they can
+        _run(worlds, numbers, Phase.BURN, parts)
+    else:
+        _run(worlds, numbers, ACTING, parts)  # animals move, and burn energy and water
     for plugin in plugins:
         plugin.after_moving(worlds, numbers)
     _run(worlds, numbers, Phase.SETTLE)  # they eat, drink, mate, give birth and die; plants spread

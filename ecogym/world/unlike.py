@@ -54,6 +54,7 @@ class UnlikeWorlds(Store):
     def _set_rules(self, rules: Mapping[str, Table]) -> None:
         for name, table in rules.items():
             self.rules[name][:] = table
+        self.is_noisy = bool(self.sensor_noise.any())
 
     def put(self, number: int, world: Store) -> None:
         """Replace one world by a copy of the single `world`."""
@@ -63,6 +64,7 @@ class UnlikeWorlds(Store):
             Capacity(*(had if it <= had else math.ceil(it * _HEADROOM) for it, had in needed))
         )
         self.scenarios[number] = world.scenario
+        self.is_noisy |= world.is_noisy
         _copy(world, 0, self, number)
 
     def take(self, number: int) -> Store:

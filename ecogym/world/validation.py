@@ -14,12 +14,15 @@ from ecogym.jit.simd import LANES
 from ecogym.scenario.habits import MAX_LITTER
 from ecogym.scenario.species import MAX_ANIMALS
 from ecogym.world import rules
-from ecogym.world.codes import NOBODY, Claim, Ground, Happening, Intent, State
+from ecogym.world.codes import NOBODY, Claim, Gait, Ground, Happening, Intent, State
 from ecogym.world.records import Table
 from ecogym.world.space.index import FEW_SPOTS
 from ecogym.world.store import Store
 
-_FIXED = ("tick_length", "columns", "rows", "cell_size", "cells_per_metre", "plant_interval")
+_FIXED = (
+    *("tick_length", "columns", "rows", "cell_size", "cells_per_metre", "plant_interval"),
+    *("keeps_young", "has_stealth"),
+)
 _LARGEST = 2**60
 
 
@@ -38,13 +41,16 @@ def require_valid(worlds: Store, columns: Mapping[str, NDArray[Any]]) -> None:
         if column.dtype.kind == "f":  # what is not perceived is infinitely far
             require(column >= 0 if name.endswith(".distance") else np.isfinite(column), name)
     site, usual = worlds.tables.sites[0], rules.sites(worlds.scenario, 1)[0]
-    require([site[name] == usual[name] for name in (*_FIXED, "keeps_young")], "settings")
+    require([site[name] == usual[name] for name in _FIXED], "settings")
     for name in ("tick", "next_animal_id", "next_plant_id"):
         require_within(site[name], 0, _LARGEST, name)
     require(site["time"] == site["tick"] * site["tick_length"], "time")
     for table in ("animal", "plant", "event"):
         require(site[f"{table}_count"] == columns[f"{table}s.x"].shape[1], f"{table} count")
     require_within(worlds.land(0)["ground"], 0, len(Ground), "land")
+    require_within(site["darkness"], 0, 1 + 1e-6, "darkness")
+    require_within(site["dormancy"], 0, 1 + 1e-6, "season")
+    require(site["cold"] >= -1, "season")
     _check_animals(worlds)
     _check_plants(worlds)
     _check_plant_index(worlds)
@@ -71,6 +77,7 @@ def _check_animals(worlds: Store) -> None:
         "errand_state": State,
         "intent": Intent,
         "claim": Claim,
+        "gait": Gait,
     }
     for name, choices in (codes | {"species": species}).items():
         require_within(animals[name], 0, len(choices), f"animals' {name}")

@@ -13,18 +13,21 @@ from ecogym.world.animals.movement import (
 )
 from ecogym.world.animals.needs import can_drink, can_eat, can_flee, can_mate, is_spent, metabolise
 from ecogym.world.animals.senses import point_out
-from ecogym.world.codes import NOBODY, Claim, Intent, State
+from ecogym.world.codes import NOBODY, Claim, Gait, Intent, State
 from ecogym.world.land.ground import prefetch_ground, prefetch_way
 from ecogym.world.records import Table
 from ecogym.world.state import LINES_IN_USE, Animal, Scratch, Site, SpeciesRules, World
 
+CREEPING = 0.5  # as a share of its walking pace
 _LOOK_AHEAD = 6  # rows
 _MANY = 100  # animals; a world with fewer is in the cache already, or is prefetched as an arena
 
 
 @inlined
-def act(world: World, scratch: Scratch, first_row: int, end_row: int) -> None:
-    """Move and feed the bodies of some animals. Each animal writes to its own row only."""
+def act(
+    world: World, scratch: Scratch, first_row: int, end_row: int, moves: bool, burns: bool
+) -> None:
+    """Move some animals, let them pay for the tick, or both. Each writes to its own row only."""
     site = world.site
     for row in range(first_row, end_row):
         animal = world.animals[row]
@@ -35,16 +38,19 @@ def act(world: World, scratch: Scratch, first_row: int, end_row: int) -> None:
         if animal.state == State.DEAD or animal.anchored:
             continue
         species = world.species[animal.species]
-        animal.step_x = animal.step_y = 0.0
-        state = _next_state(site, animal, species)
-        if state != animal.state:
-            if state == State.WANDERING and animal.state != State.FLEEING:
-                set_off(site, animal)
-            animal.state, animal.has_waypoint = state, False
-        _carry_out(site, world.cells, scratch, animal, species)
-        metabolise(site, animal, species)
-        in_labour = animal.pregnant & (site.time >= animal.gives_birth_at)
-        animal.due = (animal.claim != Claim.NOTHING) | in_labour | is_spent(animal)
+        if moves:
+            animal.step_x = animal.step_y = 0.0
+            state = _next_state(site, animal, species)
+            if state != animal.state:
+                if state == State.WANDERING and animal.state != State.FLEEING:
+                    set_off(site, animal)
+                animal.state, animal.has_waypoint = state, False
+            _carry_out(site, world.cells, scratch, animal, species)
+            animal.gait = Gait.USUAL
+        if burns:
+            metabolise(site, animal, species)
+            in_labour = animal.pregnant & (site.time >= animal.gives_birth_at)
+            animal.due = (animal.claim != Claim.NOTHING) | in_labour | is_spent(animal)
 
 
 @inlined
@@ -88,9 +94,9 @@ def _carry_out(
     state = animal.state
     sprint = animal.max_speed * site.tick_length
     if state == State.WANDERING:
-        wander(site, cells, animal, sprint * species.pace)
+        wander(site, cells, animal, sprint * pace_of(animal, species, species.pace))
     elif state == State.FLEEING:
-        flee(site, cells, animal, sprint)
+        flee(site, cells, animal, sprint * pace_of(animal, species, 1.0))
     elif state == State.STEERING:
         _steer(site, cells, animal, species, sprint)
     elif state <= State.GOING_TO_MATE or state >= State.TRAVELLING:
@@ -103,9 +109,19 @@ def _carry_out(
             goal, claim = animal.mate, Claim.MATE
         else:
             goal, claim, pace = animal.errand, Claim.ERRAND, wide(animal.errand_pace)
-        stride = sprint * pace
+        stride = sprint * pace_of(animal, species, pace)
         if travel(site, cells, scratch.nodes, scratch.queue, animal, goal, stride, species.reach):
             animal.claim = claim
+
+
+@inlined
+def pace_of(animal: Animal, species: SpeciesRules, usual: float) -> float:
+    """The share of its top speed that its gait asks for."""
+    if animal.gait == Gait.USUAL:
+        return usual
+    if animal.gait == Gait.RUN:
+        return 1.0
+    return species.pace * (CREEPING if animal.gait == Gait.CREEP else 1.0)
 
 
 @compiled

@@ -34,7 +34,8 @@ def begin_life(site: Site, animal: Animal, species: int, x: float, y: float) -> 
     animal.busy_until = animal.baffled_until = animal.gives_birth_at = 0.0
     animal.waypoint_x = animal.waypoint_y = 0.0
     animal.born_at, animal.generation, animal.children = site.time, 0, 0
-    animal.dozes_until = 0
+    animal.dozes_until = animal.gait = 0
+    animal.muffled = animal.concealed = 0.0
     animal.mother = animal.father = NOBODY
     sire = animal.sire
     sire.id, sire.row, sire.generation, sire.decider, sire.share = NOBODY, NOBODY, 0, 0, 0.0
@@ -60,10 +61,12 @@ def express_genes(animal: Animal, species: SpeciesRules) -> None:
 def upkeep_of(animal: Animal, species: SpeciesRules) -> float:
     """The energy per second that a grown body and its senses cost."""
     genes = animal.genes
+    size, field = genes[Gene.SIZE], min(genes[Gene.VIEW_ANGLE] / 360, 1.0)
+    sight, hearing = genes[Gene.VIEW_RADIUS], genes[Gene.HEARING_RADIUS]
     return float(
-        species.resting_cost * genes[Gene.SIZE]
-        + species.sight_cost * genes[Gene.VIEW_RADIUS] * min(genes[Gene.VIEW_ANGLE] / 360, 1.0)
-        + species.hearing_cost * genes[Gene.HEARING_RADIUS]
+        (species.resting_cost + species.muscle_cost * animal.max_speed * animal.max_speed) * size
+        + (species.sight_cost + species.squared_sight_cost * sight) * sight * field
+        + (species.hearing_cost + species.squared_hearing_cost * hearing) * hearing
     )
 
 

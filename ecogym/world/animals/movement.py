@@ -32,7 +32,7 @@ def wander(site: Site, cells: Table, animal: Animal, stride: float) -> None:
     tangent = chance * MEANDER * math.sqrt(site.tick_length)
     x, y = animal.heading_x, animal.heading_y
     face(animal, x - tangent * y, y + tangent * x)
-    if not _step(site, cells, animal, animal.heading_x * stride, animal.heading_y * stride):
+    if not take_step(site, cells, animal, animal.heading_x * stride, animal.heading_y * stride):
         _swerve(site, cells, animal, stride, 1 if chance > 0 else -1)
 
 
@@ -42,7 +42,7 @@ def flee(site: Site, cells: Table, animal: Animal, stride: float) -> None:
     # Keeping to the side that it already leans to stops it dithering before an obstacle.
     side = 1 if away_x * animal.heading_y - away_y * animal.heading_x > 0 else -1
     face(animal, away_x, away_y)
-    if not _step(site, cells, animal, animal.heading_x * stride, animal.heading_y * stride):
+    if not take_step(site, cells, animal, animal.heading_x * stride, animal.heading_y * stride):
         _swerve(site, cells, animal, stride, side)
 
 
@@ -52,8 +52,8 @@ def _swerve(site: Site, cells: Table, animal: Animal, stride: float, side: int) 
     stride = min(stride, site.cell_size)
     for turns in range(1, len(_SWERVE_SINES)):
         for sign in (side, -side):
-            x, y = _turned(animal, _SWERVE_COSINES[turns], sign * _SWERVE_SINES[turns])
-            if _step(site, cells, animal, x * stride, y * stride):
+            x, y = turned(animal, _SWERVE_COSINES[turns], sign * _SWERVE_SINES[turns])
+            if take_step(site, cells, animal, x * stride, y * stride):
                 face(animal, x, y)
                 return
 
@@ -95,7 +95,7 @@ def _walk_towards(
     distance = length(x - animal.x, y - animal.y)
     face(animal, x - animal.x, y - animal.y)
     stride = min(stride, max(distance - short_by, 0.0))
-    if _step(site, cells, animal, animal.heading_x * stride, animal.heading_y * stride):
+    if take_step(site, cells, animal, animal.heading_x * stride, animal.heading_y * stride):
         return distance - stride
     _swerve(site, cells, animal, stride, 1)  # it grazed a corner
     return distance
@@ -105,7 +105,7 @@ def _walk_towards(
 def turn(animal: Animal) -> None:
     """Turn as the steering action says; positive is to the left."""
     angle = animal.turn * MAX_TURN
-    x, y = _turned(animal, math.cos(angle), math.sin(angle))
+    x, y = turned(animal, math.cos(angle), math.sin(angle))
     face(animal, x, y)
 
 
@@ -121,18 +121,18 @@ def contact_after(animal: Animal, goal: Percept, stride: float, reach: float) ->
 @compiled
 def push_ahead(site: Site, cells: Table, animal: Animal, stride: float) -> None:
     """Go along the heading, or slide along whatever is in the way without turning."""
-    if _step(site, cells, animal, animal.heading_x * stride, animal.heading_y * stride):
+    if take_step(site, cells, animal, animal.heading_x * stride, animal.heading_y * stride):
         return
     for turns in range(1, _MOST_SLIDE + 1):
         slid = stride * _SWERVE_COSINES[turns]
         for sign in (1, -1):
-            x, y = _turned(animal, _SWERVE_COSINES[turns], sign * _SWERVE_SINES[turns])
-            if _step(site, cells, animal, x * slid, y * slid):
+            x, y = turned(animal, _SWERVE_COSINES[turns], sign * _SWERVE_SINES[turns])
+            if take_step(site, cells, animal, x * slid, y * slid):
                 return
 
 
 @inlined
-def _step(site: Site, cells: Table, animal: Animal, by_x: float, by_y: float) -> bool:
+def take_step(site: Site, cells: Table, animal: Animal, by_x: float, by_y: float) -> bool:
     """The only way in which an animal ever moves, and so it never stands off the land."""
     x, y = animal.x + by_x, animal.y + by_y
     if not can_walk(site, cells, animal.x, animal.y, x, y):
@@ -149,6 +149,6 @@ def face(animal: Animal, x: float, y: float) -> None:
 
 
 @inlined
-def _turned(animal: Animal, cosine: float, sine: float) -> tuple[float, float]:
+def turned(animal: Animal, cosine: float, sine: float) -> tuple[float, float]:
     x, y = animal.heading_x, animal.heading_y
     return x * cosine - y * sine, y * cosine + x * sine

@@ -45,16 +45,21 @@ def metabolise(site: Site, animal: Animal, species: SpeciesRules) -> None:
     """Pay for one tick of living and for the step just taken, and grow older."""
     seconds, genes = site.tick_length, animal.genes
     metres, size = length(animal.step_x, animal.step_y), genes[Gene.SIZE]
-    burnt = min(animal.upkeep * seconds + species.moving_cost * size * metres, animal.energy)
+    burn(animal, animal.upkeep * seconds * (1 + site.cold) + species.moving_cost * size * metres)
     dried = size * (species.resting_thirst * seconds + species.moving_thirst * metres)
-    animal.energy -= burnt
-    animal.energy_burnt += burnt
     animal.hydration = max(animal.hydration - dried, 0.0)
     animal.distance_travelled += metres
     animal.age += seconds
     if is_thriving(animal, species) and not animal.pregnant:
         animal.urge = min(animal.urge + seconds, genes[Gene.MAX_URGE])
         animal.ready = animal.urge >= genes[Gene.MAX_URGE]
+
+
+@inlined
+def burn(animal: Animal, energy: float) -> None:
+    burnt = min(energy, animal.energy)
+    animal.energy -= burnt
+    animal.energy_burnt += burnt
 
 
 @inlined

@@ -2,7 +2,7 @@
 
 Sight is limited by angle and range, and blocked by hills and trees. Hearing works all round and
 through anything, and finds animals and water but not plants. What cannot be walked to is ignored,
-except for threats.
+except for threats. The night shortens sight, and stealth the ranges at which one is found.
 """
 
 import math
@@ -63,9 +63,11 @@ class Query(NamedTuple):
     """What an animal is looking for."""
 
     tags: int  # a spot must have one of them
-    hearing: float  # m
+    sight: float  # m
+    hearing: float
     region: int  # in which it must lie
     own_row: int  # in an index of animals, the one that looks
+    is_evaded: bool  # whether stealth works against it
 
 
 class Look(Record):
@@ -79,6 +81,11 @@ class Look(Record):
 def look_table() -> Table:
     """Room for a batch's looks for plants, for water and for prey."""
     return Look.table(3, BATCH)
+
+
+@inlined
+def sight_of(site: Site, animal: Animal) -> float:
+    return wide(animal.genes[Gene.VIEW_RADIUS]) * (1 - site.darkness)
 
 
 @inlined
@@ -162,14 +169,14 @@ def _prefetch_after(world: World, slot: int) -> None:
 
 @inlined
 def _sense_mate_and_threat(world: World, animal: Animal, species: SpeciesRules, row: int) -> None:
-    hearing = wide(animal.genes[Gene.HEARING_RADIUS])
+    sight, hearing = sight_of(world.site, animal), wide(animal.genes[Gene.HEARING_RADIUS])
     forget(animal.mate)
     if animal.ready:
         call = hearing * species.call_range
-        mates = Query(ready_tag(animal), call, _region_of(world, animal), row)
+        mates = Query(ready_tag(animal), sight, call, region_of(world, animal), row, False)
         _look_for_animal(world, animal, animal.mate, mates)
     forget(animal.threat)
-    threats = Query(species.threat_tags, hearing, ANY_REGION, row)
+    threats = Query(species.threat_tags, sight, hearing, ANY_REGION, row, True)
     _look_for_animal(world, animal, animal.threat, threats)
 
 
@@ -178,18 +185,19 @@ def _sense_prey(world: World, row: int) -> None:
     """After plants, as prey counts only if it is nearer."""
     animal = world.animals[unsigned(row)]
     species = world.species[animal.species]
-    hearing, region = wide(animal.genes[Gene.HEARING_RADIUS]), _region_of(world, animal)
+    hearing, region = wide(animal.genes[Gene.HEARING_RADIUS]), region_of(world, animal)
     if animal.anchored:
         forget(animal.food)
         animal.food.distance, hearing, region = _WATCH, _WATCH, ANY_REGION
-    prey = Query(species.prey_tags, hearing, region, row)
+    sight = sight_of(world.site, animal)
+    prey = Query(species.prey_tags, sight, hearing, region, row, not animal.anchored)
     animal.hunting = _look_for_animal(world, animal, animal.food, prey) | animal.anchored
     if animal.anchored:
         _lie_in_wait(world.site, animal, species)
 
 
 @inlined
-def _region_of(world: World, animal: Animal) -> int:
+def region_of(world: World, animal: Animal) -> int:
     if world.site.is_whole:
         return ANY_REGION
     return signed(cell_at(world.site, world.cells, animal.x, animal.y).region)
@@ -211,7 +219,7 @@ def _pick_spots(world: World, index: Index, looks: Table, count: int, is_water: 
         old, new = looks[turn], looks[unsigned(kept)]
         animal = world.animals[unsigned(old.row)]
         query = _query(world, animal, is_water, signed(ANY_REGION))
-        radius = max(wide(animal.genes[Gene.VIEW_RADIUS]), query.hearing)
+        radius = max(query.sight, query.hearing)
         rank, number = next_in_range(index, animal, query, radius, _spot_of(old))
         new.row, new.rank, new.block = old.row, rank, number
         kept += rank != NO_LANE  # an `if` would have to wait for the search, and often guess wrong
@@ -237,7 +245,7 @@ def _check_spots(world: World, index: Index, looks: Table, count: int, is_water:
     for turn in range(unsigned(count)):
         old, new = looks[turn], looks[unsigned(kept)]
         animal = world.animals[unsigned(old.row)]
-        query = _query(world, animal, is_water, _region_of(world, animal))
+        query = _query(world, animal, is_water, region_of(world, animal))
         percept = animal.water if is_water else animal.food
         if not _perceive(world, index, animal, percept, query, _spot_of(old)):
             new.row, new.rank, new.block = old.row, old.rank, old.block
@@ -252,9 +260,10 @@ def _spot_of(picked: Look) -> tuple[int, int]:
 
 @inlined
 def _query(world: World, animal: Animal, is_water: bool, region: int) -> Query:
+    sight, hearing = sight_of(world.site, animal), wide(animal.genes[Gene.HEARING_RADIUS])
     if is_water:
-        return Query(ANY_SPOT, wide(animal.genes[Gene.HEARING_RADIUS]), region, NOBODY)
-    return Query(world.species[animal.species].plant_tags, DEAF, region, NOBODY)
+        return Query(ANY_SPOT, sight, hearing, region, NOBODY, False)
+    return Query(world.species[animal.species].plant_tags, sight, DEAF, region, NOBODY, False)
 
 
 @inlined
@@ -322,7 +331,7 @@ def forget_everything(animal: Animal) -> None:
 @inlined
 def look(world: World, index: Index, animal: Animal, percept: Percept, query: Query) -> bool:
     """Put the nearest perceived spot into `percept`, if it is nearer than what is there."""
-    radius = min(max(wide(animal.genes[Gene.VIEW_RADIUS]), query.hearing), wide(percept.distance))
+    radius = min(max(query.sight, query.hearing), wide(percept.distance))
     rank, number = NOTHING_YET, 0
     while True:
         rank, number = next_in_range(index, animal, query, radius, (rank, number))
@@ -345,9 +354,8 @@ def _perceive(
     block, lane = index.blocks[unsigned(spot[1])], unsigned(spot[0] % LANES)
     x, y = wide(block.x[lane]), wide(block.y[lane])
     distance = length(x - animal.x, y - animal.y)
-    eye = (animal.x, animal.y, world.species[animal.species].eye_height)
     target = (x, y, wide(block.height[lane]))
-    if not is_perceived(world.site, world.cells, query, eye, target, distance):
+    if not is_perceived(world, animal, query, target, block.row[lane], distance):
         return False
     percept.row, percept.distance, percept.x, percept.y = block.row[lane], distance, x, y
     return True
@@ -355,18 +363,32 @@ def _perceive(
 
 @inlined
 def is_perceived(
-    site: Site,
-    cells: Table,
+    world: World,
+    animal: Animal,
     query: Query,
-    eye: tuple[float, float, float],
     target: tuple[float, float, float],
+    row: int,
     distance: float,
 ) -> bool:
     """Whether a spot in range lies in the wanted region, and is heard or in plain sight."""
-    region = query.region
+    site, cells, region, hearing = world.site, world.cells, query.region, query.hearing
     if region != ANY_REGION and cell_at(site, cells, target[0], target[1]).region != region:
         return False
-    return site.is_open or distance <= query.hearing or can_see(site, cells, eye, target)
+    if query.is_evaded and site.has_stealth:
+        other = world.animals[unsigned(row)]
+        hearing = min(hearing, hearing * (1 - other.muffled))  # the deaf stay deaf
+        stands_out = distance <= query.sight * (1 - other.concealed)
+        is_faced = is_in_cone(animal, target[0] - animal.x, target[1] - animal.y, distance)
+        if distance > hearing and not (stands_out and is_faced):
+            return False
+    eye = (animal.x, animal.y, world.species[animal.species].eye_height)
+    return site.is_open or distance <= hearing or can_see(site, cells, eye, target)
+
+
+@inlined
+def is_in_cone(animal: Animal, east: float, north: float, distance: float) -> bool:
+    ahead = east * animal.heading_x + north * animal.heading_y
+    return (ahead >= distance * animal.view_cosine) | (animal.view_cosine <= -1)
 
 
 @inlined
@@ -375,7 +397,7 @@ def next_in_range(
 ) -> tuple[int, int]:
     """The nearest spot in earshot or in the view cone that comes `after` another, each as its
     rank (see `ranks`) and its block."""
-    tags, hearing, _, own_row = query
+    tags, hearing, own_row = query.tags, query.hearing, query.own_row
     # Squares that keep their sign spare every spot a square root.
     cone, earshot = animal.view_cosine * abs(animal.view_cosine), hearing * abs(hearing)
     best, best_numbers = alike(NO_LANE), alike(0)  # of each lane

@@ -26,6 +26,21 @@ def cell_at(site: Site, cells: Table, x: float, y: float) -> Cell:
 
 
 @inlined
+def height_at(site: Site, cells: Table, x: float, y: float) -> float:
+    """Between the centres of the four nearest cells. Beyond the outer ones it is level."""
+    across = min(max(x * site.cells_per_metre - 0.5, 0.0), site.columns - 1.0)
+    up = min(max(y * site.cells_per_metre - 0.5, 0.0), site.rows - 1.0)
+    column, row = int(across), int(up)
+    here = row * site.columns + column
+    east, north = here + (column + 1 < site.columns), site.columns * (row + 1 < site.rows)
+    share = across - column
+    below = (1 - share) * cells[unsigned(here)].height + share * cells[unsigned(east)].height
+    above = (1 - share) * cells[unsigned(here + north)].height
+    above += share * cells[unsigned(east + north)].height
+    return float(below + (up - row) * (above - below))
+
+
+@inlined
 def prefetch_ground(site: Site, cells: Table, x: float, y: float) -> None:
     """Start loading the cells round a point, for an animal whose turn comes soon."""
     for north in (-site.cell_size, 0.0, site.cell_size):

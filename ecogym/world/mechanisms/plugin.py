@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class Plugin:
-    """The base of woodland, society, and the adapter of a user's `Mechanism`.
+    """The base of the built-in mechanisms, and of the adapter of a user's `Mechanism`.
 
     A store makes its plugins anew whenever it grows or its scenario changes. So a plugin keeps
     state only in tables from `Store.add_table`, which the store grows, sorts, copies and saves.
@@ -61,7 +61,10 @@ class Plugin:
         """The genes of these animals, or their species' constants, were changed from outside."""
 
     def on_rules(self, worlds: "Store") -> None:
-        """The scenario of a single world has changed, and perhaps its water."""
+        """The scenario of a single world has changed."""
+
+    def on_water(self, worlds: "Store", numbers: Table) -> None:
+        """The water of these worlds has risen or fallen."""
 
     def before_refresh(self, worlds: "Store", numbers: Table) -> None:
         """Something was changed from outside, and the animals are about to sense it."""

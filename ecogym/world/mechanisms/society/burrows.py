@@ -4,12 +4,12 @@ import math
 
 from ecogym.jit.decorators import compiled, inlined
 from ecogym.jit.intrinsics import wide
+from ecogym.world.animals.company import list_kin, sensory_radius
 from ecogym.world.animals.feeding import occupy
 from ecogym.world.animals.senses import forget, point_out
 from ecogym.world.codes import NOBODY, State
 from ecogym.world.land.ground import can_walk, length
 from ecogym.world.mechanisms.society.bodies import is_adult
-from ecogym.world.mechanisms.society.company import list_kin, sensory_radius
 from ecogym.world.mechanisms.society.homes import distance_home, is_at_leisure, move_out, settle_at
 from ecogym.world.mechanisms.society.state import Burrow, BurrowRules, Habits, Society, Trait
 from ecogym.world.records import Table

@@ -5,7 +5,7 @@ import math
 from ecogym.jit.decorators import compiled, inlined
 from ecogym.jit.intrinsics import wide
 from ecogym.world.animals.feeding import eat, within_reach
-from ecogym.world.animals.senses import Query, forget, look
+from ecogym.world.animals.senses import Query, forget, look, sight_of
 from ecogym.world.codes import NOBODY, Gene
 from ecogym.world.land.ground import cell_at
 from ecogym.world.mechanisms.society.state import Habits, Society
@@ -76,7 +76,8 @@ def look_for_corpse(world: World, index: Index, animal: Animal, habits: Habits, 
     if animal.hunting:
         food.distance = math.inf
     region = cell_at(world.site, world.cells, animal.x, animal.y).region
-    query = Query(tags, wide(animal.genes[Gene.HEARING_RADIUS]), region, NOBODY)
+    hearing = wide(animal.genes[Gene.HEARING_RADIUS])
+    query = Query(tags, sight_of(world.site, animal), hearing, region, NOBODY, False)
     if look(world, index, animal, food, query):
         habits.sees_corpse, animal.hunting, food.step_x, food.step_y = True, False, 0.0, 0.0
     else:

@@ -4,10 +4,10 @@ import math
 
 from ecogym.jit.decorators import compiled, inlined, replaces
 from ecogym.world.animals.breeding import after_mating, is_awake, suitor_carries, wins_toss
+from ecogym.world.animals.company import list_near, sensory_radius
 from ecogym.world.animals.senses import forget, point_out, ready_tag
 from ecogym.world.codes import NOBODY, Gene
 from ecogym.world.land.ground import can_see, cell_at, length
-from ecogym.world.mechanisms.society.company import list_near, sensory_radius
 from ecogym.world.mechanisms.society.state import TRAIT_COUNT, Social, Society
 from ecogym.world.records import Table
 from ecogym.world.state import Animal, SpeciesRules, World

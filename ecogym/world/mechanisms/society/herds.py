@@ -1,10 +1,10 @@
 """Herds keep together and to one range, and their males drive hunters off."""
 
 from ecogym.jit.decorators import compiled, inlined
+from ecogym.world.animals.company import list_kin, sensory_radius
 from ecogym.world.animals.senses import forget, point_out
 from ecogym.world.land.ground import can_stand
 from ecogym.world.mechanisms.society.bodies import is_adult
-from ecogym.world.mechanisms.society.company import list_kin, sensory_radius
 from ecogym.world.mechanisms.society.homes import is_at_leisure, move_out, settle_at
 from ecogym.world.mechanisms.society.state import Habits, Society, Trait
 from ecogym.world.records import Table

@@ -5,6 +5,7 @@ A pack is the animals whose `leader` is the same row.
 
 from ecogym.jit.decorators import compiled, inlined
 from ecogym.jit.intrinsics import wide
+from ecogym.world.animals.company import list_kin, list_near, sensory_radius
 from ecogym.world.animals.movement import face
 from ecogym.world.animals.needs import energy_share, hydration_share
 from ecogym.world.animals.senses import forget, point_out, species_tag
@@ -12,7 +13,6 @@ from ecogym.world.chance import branch, uniform
 from ecogym.world.codes import NOBODY, State
 from ecogym.world.land.ground import cell_at, length
 from ecogym.world.mechanisms.society.bodies import is_adult
-from ecogym.world.mechanisms.society.company import list_kin, list_near, sensory_radius
 from ecogym.world.mechanisms.society.fights import beat, strength, wins
 from ecogym.world.mechanisms.society.state import Habits, Society, Trait
 from ecogym.world.records import Table

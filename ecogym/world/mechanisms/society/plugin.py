@@ -152,18 +152,19 @@ class SocietyPlugin(Plugin):
         self.habits["top_speed"][rows] = self._animals["max_speed"][rows]
         self.habits["adult_upkeep"][rows] = self._animals["upkeep"][rows]
 
-    def on_rules(self, worlds: "Store") -> None:
+    def on_water(self, worlds: "Store", numbers: Table) -> None:
         """Burrows, homes and corpses that are no longer on land are lost."""
-        ground = worlds.tables.cells["ground"][0]
 
-        def is_lost(x: Table, y: Table) -> Table:
-            lost: Table = ground[worlds.cells_under(0, x, y)] == Ground.WATER
+        def is_lost(number: int, x: Table, y: Table) -> Table:
+            lost: Table = worlds.ground_under(number, x, y) == Ground.WATER
             return lost
 
-        burrows, corpses, habits = self.tables.burrows[0], self.lying_corpses(0), self.habits
-        burrows["falls_in_at"][is_lost(burrows["x"], burrows["y"])] = 0
-        corpses["rots_at"][is_lost(corpses["x"], corpses["y"])] = 0
-        habits["has_home"] &= ~is_lost(habits["home_x"], habits["home_y"])
+        for number in numbers:
+            burrows, habits = self.tables.burrows[number], self.tables.habits[number]
+            corpses = self.lying_corpses(number)
+            burrows["falls_in_at"][is_lost(number, burrows["x"], burrows["y"])] = 0
+            corpses["rots_at"][is_lost(number, corpses["x"], corpses["y"])] = 0
+            habits["has_home"] &= ~is_lost(number, habits["home_x"], habits["home_y"])
 
     def after_sort(self, worlds: "Store", number: int, new_rows: Table) -> None:
         leaders = self.tables.habits["leader"][

@@ -1,15 +1,17 @@
 """The one way in which decisions enter a world: observe a batch of animals, act, set intents."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from ecogym.deciders.choices import Repertoire, choices_of, choose, spread_masks
 from ecogym.deciders.layouts import (
     CHOICES,
     CONTROLS,
     HABITS,
     NAVIGATING,
-    is_extended,
+    repertoire_of,
     sensors_of,
     steers_freely,
 )
@@ -18,9 +20,11 @@ from ecogym.deciders.policy import Actions, Layout, Masks, Memory, Observations,
 from ecogym.jit.decorators import inlined, kernel
 from ecogym.jit.intrinsics import SWEEP_AHEAD, look_ahead, prefetch
 from ecogym.runtime.threads import in_parallel, share
+from ecogym.sensors import Calls, Targets
 from ecogym.sensors.base import CompiledSensor
 from ecogym.sensors.classic import Classic
 from ecogym.sensors.extended import Extended
+from ecogym.sensors.noise import blur
 from ecogym.world.chance import Purpose, key_for, uniform
 from ecogym.world.codes import NOBODY, Intent, State
 from ecogym.world.records import Table
@@ -60,7 +64,7 @@ def observe_into(
     worlds: Store, rows: Table, layout: Layout, out: Table, masks: Table, has_classic: bool = False
 ) -> None:
     """With `has_classic`, the five masks and a leading classic sensor are already written."""
-    sensors, at = sensors_of(layout), 0
+    sensors, at, starts = sensors_of(layout), 0, {}
     if isinstance(first := sensors[0], Classic):
         if not has_classic:
             first.write_first(worlds, rows, out, masks)
@@ -70,9 +74,21 @@ def observe_into(
         _FOR_MASKS.write_first(worlds, rows, unused, masks)
     for sensor in sensors if len(rows) else ():
         sensor._write(worlds, rows, out, at)
-        if isinstance(sensor, Extended) and layout.discrete:
-            masks[:, len(CHOICES) :] = out[:, at : at + len(HABITS)]
-        at += len(sensor.names)
+        starts[type(sensor)], at = at, at + len(sensor.names)
+    if starts and layout.discrete:
+        _finish_masks(repertoire_of(sensors), starts, out, masks)
+    if worlds.is_noisy:
+        blur(worlds, rows, sensors_of(layout), out)
+
+
+def _finish_masks(repertoire: Repertoire, starts: dict[Any, int], out: Table, masks: Table) -> None:
+    """From the first five, and what each type of sensor has written from its start on."""
+    if repertoire.has_habits:
+        at = starts[Extended]
+        masks[:, Intent.HIDE : Intent.ERRAND] = out[:, at : at + len(HABITS)]
+    if not repertoire.is_plain:
+        columns = (starts.get(Targets, NOBODY), starts.get(Calls, NOBODY))
+        spread_masks(masks, out, *columns, choices_of(repertoire)[1], repertoire.symbols)
 
 
 def intend(worlds: Store, rows: Table, layout: Layout, actions: Actions) -> None:
@@ -80,9 +96,20 @@ def intend(worlds: Store, rows: Table, layout: Layout, actions: Actions) -> None
     if layout.name == NAVIGATING.name:
         navigate(worlds.tables.sites, worlds.tables.species, worlds.tables.animals, rows, actions)
         return
-    set_intents(worlds.animals, rows, *as_intents(layout, actions))
-    if is_extended(layout):
+    repertoire = repertoire_of(sensors_of(layout))
+    if layout.discrete and not repertoire.is_plain:
+        choose(worlds, rows, repertoire, actions)
+    else:
+        set_intents(worlds.animals, rows, *as_intents(layout, actions))
+    if repertoire.symbols and worlds.calls and not layout.discrete:
+        worlds.calls.voices["saying"][rows] = _strongest(actions[:, -repertoire.symbols :]) + 1
+    if repertoire.has_habits:
         _intend_habits(worlds, rows, actions)
+
+
+def _strongest(controls: Table) -> Table:
+    """Which of some controls takes over in each row, or -1."""
+    return np.where(controls.max(axis=1, initial=-1) > TAKES_OVER, controls.argmax(axis=1), -1)
 
 
 def _intend_habits(worlds: Store, rows: Table, actions: Actions) -> None:
@@ -90,9 +117,8 @@ def _intend_habits(worlds: Store, rows: Table, actions: Actions) -> None:
     if worlds.society is not None:
         worlds.animals["deliberate"][rows] = True
     if actions.ndim == 2:
-        urges = actions[:, len(CONTROLS) :]
-        taken = urges.max(axis=1, initial=-1) > TAKES_OVER
-        worlds.animals["intent"][rows[taken]] = Intent.HIDE + urges[taken].argmax(axis=1)
+        urges = _strongest(actions[:, len(CONTROLS) : len(CONTROLS) + len(HABITS)])
+        worlds.animals["intent"][rows[urges >= 0]] = Intent.HIDE + urges[urges >= 0]
     hiding = rows[worlds.animals["intent"][rows] == Intent.HIDE]
     if worlds.society is not None:
         hiding = hiding[worlds.society.habits["refuge"]["row"][hiding] == NOBODY]

@@ -96,6 +96,31 @@ class Layout:
             raise EcogymError(f"Observations of shape {values.shape} do not fit {self}.")
         return dict(zip(self.observations, np.moveaxis(values, -1, 0), strict=True))
 
+    def image(self, observations: Any) -> Any:
+        """The values of its `Grid` sensor, in shape for a convolution.
+
+        Args:
+            observations: One or a batch of them, as a NumPy array or a torch tensor.
+
+        Returns:
+            The same kind of array, of shape (..., channels, rows, columns).
+
+        Example:
+            >>> layout = ecogym.Layout.of("steering", ["classic", ecogym.sensors.Grid(5)])
+            >>> layout.image(np.zeros((32, len(layout.observations)))).shape
+            (32, 8, 5, 5)
+        """
+        from ecogym.sensors import Grid
+
+        grids = [it for it in self.sensors if isinstance(it, Grid)]
+        if len(grids) != 1:
+            raise EcogymError(f"An image needs one Grid sensor, and {self} has {len(grids)}.")
+        if tuple(observations.shape[-1:]) != (len(self.observations),):
+            raise EcogymError(f"Observations of shape {observations.shape} do not fit {self}.")
+        first = self.observations.index(grids[0].names[0])
+        values = observations[..., first : first + len(grids[0].names)]
+        return values.reshape(*observations.shape[:-1], *grids[0].shape)
+
     def checked_action(self, action: Any) -> Actions:
         """As `checked_actions`, for one animal.
 

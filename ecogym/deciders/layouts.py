@@ -4,22 +4,27 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from ecogym.deciders.choices import CHOICES as CHOICES
+from ecogym.deciders.choices import HABITS as HABITS
+from ecogym.deciders.choices import Repertoire, choices_of
 from ecogym.deciders.policy import Layout, Policy
 from ecogym.errors import EcogymError, choose
 from ecogym.scenario.scenario import Scenario
+from ecogym.sensors import Body, Calls, Clock, Targets
 from ecogym.sensors.base import AbsentSensor, Sensor, lower_bounds_by_name
 from ecogym.sensors.classic import Classic
 from ecogym.sensors.compass import Compass
+from ecogym.sensors.described import TYPES, described
 from ecogym.sensors.extended import Extended
-from ecogym.sensors.nearest import Nearest
 from ecogym.sensors.rich import Rich
+from ecogym.settings import fold
 from ecogym.world.mechanisms.base import listed
 
-CHOICES = ("wander", "food", "water", "mate", "flee")
-HABITS = ("hide", "rest", "follow")
 CONTROLS = ("throttle", "turn")
 PRESETS = ("classic", "rich", "extended")
 """Each holds those before it."""
+SAVANNA = ("classic", Targets(), Body(), Clock(), Calls())
+"""What `observation="savanna"` stands for."""
 
 _Part: TypeAlias = str | Sensor | Mapping[str, Any]
 ObservationLike: TypeAlias = _Part | Sequence[_Part] | Layout
@@ -30,9 +35,23 @@ def _names(sensors: Iterable[Sensor]) -> tuple[str, ...]:
     return tuple(name for sensor in sensors for name in sensor.names)
 
 
+def repertoire_of(sensors: Iterable[Sensor]) -> Repertoire:
+    has_habits, targets, symbols, hears_calls = Repertoire()
+    for sensor in sensors:
+        if isinstance(sensor, Extended):
+            has_habits = True
+        elif isinstance(sensor, Targets):
+            targets = sensor.count
+        elif isinstance(sensor, Calls):
+            symbols, hears_calls = sensor.symbols * sensor.speaks, True
+    return Repertoire(has_habits, targets, symbols, hears_calls)
+
+
 def _layout(name: str, steers: bool, sensors: Sequence[Sensor]) -> Layout:
-    habits = HABITS if any(isinstance(it, Extended) for it in sensors) else ()
-    actions = (CONTROLS if steers else CHOICES) + habits
+    repertoire = repertoire_of(sensors)
+    symbols = (f"call_{it + 1}" for it in range(repertoire.symbols))
+    controls = (*CONTROLS, *(HABITS if repertoire.has_habits else ()), *symbols)
+    actions = controls if steers else choices_of(repertoire)[0]
     return Layout(name, _names(sensors), actions, not steers, tuple(sensors))
 
 
@@ -69,7 +88,8 @@ def animal_layout(action: str, observation: ObservationLike) -> Layout:
         return observation if observation.sensors else LAYOUTS[observation.name]
     is_list = isinstance(observation, Sequence) and not isinstance(observation, str)
     given: Any = observation if is_list else [observation]
-    parts = [_part(action, it) for it in given]
+    unpacked = (SAVANNA if isinstance(it, str) and fold(it) == "savanna" else [it] for it in given)
+    parts = [_part(action, it) for own in unpacked for it in own]
     if not parts:
         raise EcogymError('observation is empty. List presets, such as "classic", and sensors.')
     if len(parts) == 1 and isinstance(parts[0], Layout):
@@ -86,14 +106,9 @@ def animal_layout(action: str, observation: ObservationLike) -> Layout:
 
 def _part(action: str, part: Any) -> Layout | Sensor:
     if isinstance(part, Mapping):
-        if not (isinstance(part.get("type"), str) and part.keys() <= {"type", "kind", "count"}):
-            raise EcogymError(
-                f'A sensor is written {{ type = "nearest", kind = "wolf", count = 2 }}, not {part}.'
-            )
-        choose("type of sensor", part["type"], ["nearest"])
-        return Nearest(part.get("kind", ""), part.get("count", 1))
+        return described(part)
     if not isinstance(part, Sensor | type):
-        return LAYOUTS[f"{action}-{choose('observation', part, PRESETS)}"]
+        return LAYOUTS[f"{action}-{choose('observation', part, (*PRESETS, 'savanna'))}"]
     sensor: Sensor = listed(part, Sensor, "observation")[0]
     names = sensor.names
     is_list = isinstance(names, Sequence) and not isinstance(names, str)
@@ -119,9 +134,9 @@ def is_extended(layout: Layout) -> bool:
 
 
 def steers_freely(layout: Layout) -> bool:
-    """The classic observation shows no threat, so a script flees for it unless "rich" is added."""
-    kinds = set(map(type, sensors_of(layout)))
-    return Rich in kinds or Classic not in kinds
+    """The classic observation shows no threat, so a script flees for it unless another does."""
+    sensors = sensors_of(layout)
+    return any(it._shows_threats for it in sensors) or Classic not in map(type, sensors)
 
 
 def require_animal_layout(policy: Policy) -> None:
@@ -165,8 +180,8 @@ class GivenSensors:
         if header["type"] == "preset":
             fullest = STEERING_EXTENDED if steers else PRIORITY_EXTENDED
             return fullest.sensors[PRESETS.index(header["name"])]
-        if header["type"] == "nearest":
-            return Nearest(header["kind"], header["count"])
+        if header["type"] in TYPES:
+            return described(header)
         if header["type"] != "code":
             raise ValueError(f"unknown type of sensor {header['type']!r}")
         name, names = header["name"], tuple(header["names"])

@@ -53,12 +53,12 @@ class JsonSpec(EnvSpec):
 
 def _as_json(value: Any) -> Any:
     from ecogym.creatures import Genome, dna_text
-    from ecogym.sensors import Nearest
+    from ecogym.sensors.base import ConfiguredSensor
     from ecogym.settings import Settings
 
     if isinstance(value, Settings):
         return value.model_dump(mode="json")
-    if isinstance(value, Nearest):
+    if isinstance(value, ConfiguredSensor):
         return value._header()
     if isinstance(value, list):
         return [_as_json(it) for it in value]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
     from ecogym.world.rows import Rows
     from ecogym.world.store import Store
     from ecogym.world.view import WorldView
+
+_MEASURES = ("_ahead", "_left", "_distance", "_approach", "_condition")
+_SIGNED = ("_ahead", "_left", "_approach", "_east", "_north", "_sine", "_cosine")
 
 
 class Sensor:
@@ -39,6 +43,8 @@ class Sensor:
 
     names: Sequence[str] = ()
     """The names of the values that it gives, in order."""
+
+    _shows_threats = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -85,6 +91,10 @@ class Sensor:
     def _lower_bounds(self) -> list[float]:
         return [-1.0] * len(self.names)
 
+    def _measures(self) -> list[bool]:
+        """Which of its values a scenario's `sensor_noise` blurs."""
+        return [name.endswith(_MEASURES) for name in self.names]
+
     def _require_fit(self, scenario: Scenario) -> None:
         """Refuse a scenario that lacks what it senses."""
 
@@ -108,6 +118,15 @@ class CompiledSensor(Sensor):
         return {"type": "preset", "name": self.name}
 
 
+class ConfiguredSensor(CompiledSensor):
+    """One that users make. It keeps each argument under its name, and a file holds those."""
+
+    def _header(self) -> dict[str, Any]:
+        arguments = {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+        listed = {name: list(it) for name, it in arguments.items() if isinstance(it, tuple)}
+        return {"type": type(self).__name__.lower(), **arguments, **listed}
+
+
 class AbsentSensor(Sensor):
     """Keeps the place of a sensor that was Python code, in something that was loaded without it."""
 
@@ -127,7 +146,7 @@ def lower_bounds_by_name(names: Sequence[str]) -> list[float]:
     """Of built-in observations: -1 for directions and traits, and 0 for the rest."""
 
     def is_signed(name: str) -> bool:
-        is_direction = name.endswith(("_ahead", "_left", "_approach", "_east", "_north"))
+        is_direction = name.endswith(_SIGNED)
         return (is_direction and not name.startswith("clear_")) or name.startswith("trait_")
 
     return [-1.0 if is_signed(name) else 0.0 for name in names]

@@ -31,6 +31,7 @@ _WHISKER = math.sqrt(0.5)  # the sine and cosine of the outer rays' angle, 45 de
 
 class Rich(CompiledSensor):
     name = "rich"
+    _shows_threats = True
 
     def __init__(self, steers: bool) -> None:
         self.steers = steers

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ecogym.deciders.choices import Repertoire
 from ecogym.deciders.decisions import (
     as_intents,
     blank_observations,
@@ -15,7 +16,13 @@ from ecogym.deciders.decisions import (
     observe,
     observe_into,
 )
-from ecogym.deciders.layouts import ObservationLike, animal_layout, is_extended, require_fit
+from ecogym.deciders.layouts import (
+    ObservationLike,
+    animal_layout,
+    is_extended,
+    repertoire_of,
+    require_fit,
+)
 from ecogym.deciders.loading import PolicyLike
 from ecogym.deciders.policy import Actions, Masks, Observations
 from ecogym.deciders.roster import Roster
@@ -27,11 +34,12 @@ from ecogym.scenario.scenario import ScenarioLike
 from ecogym.sensors.classic import Classic
 from ecogym.tasks.arena import FIELDS, Arena, ArenaLike
 from ecogym.tasks.casting import arena_scenario, cast_of
+from ecogym.tasks.outcomes import open_outcomes
 from ecogym.tasks.rewards import Outcome, Reward, RewardLike
 from ecogym.tasks.staging import AGENT, Episode, Setting, draw_stage, ready_cast
 from ecogym.tasks.stepping import CLOSING, OPENING, WHOLE_STEP, step_arenas
 from ecogym.world.building import Group, Start
-from ecogym.world.codes import NOBODY, Intent
+from ecogym.world.codes import NOBODY
 from ecogym.world.mechanisms.base import Mechanism
 from ecogym.world.records import Table
 from ecogym.world.store import WORLDS_PER_THREAD, Capacity, Store
@@ -81,6 +89,7 @@ class Arenas:
             )
         self.worlds = Store(rules, self.count, Capacity(0, 0, 0, 0), threads, mechanisms)
         self.reward = Reward(reward, self.layout, self.worlds.declared_names)
+        self._is_plain = repertoire_of(self.layout.sensors) == Repertoire()
         self._classic = Classic(steers=not self.layout.discrete)
         self._begins_classic = isinstance(self.layout.sensors[0], Classic)
         if until is None:
@@ -195,11 +204,11 @@ class Arenas:
             scratch = worlds.scratch[thread]
             step_arenas(worlds.tables, scratch, stepping, fresh, intents, task, results, stages)
 
-        if worlds.plugins:
+        if worlds.plugins or not self._is_plain:
             self._step_with_mechanisms(run, numbers, beginning, actions)
         else:
             self._in_shares(run, numbers, beginning)
-        if len(layout.sensors) > self._begins_classic:
+        if len(layout.sensors) > self._begins_classic or worlds.is_noisy:
             observe_into(worlds, self.agents, layout, observations, masks, has_classic=True)
         if reward.is_custom and len(numbers):
             agents = self.agents[numbers]
@@ -214,14 +223,11 @@ class Arenas:
         if len(numbers):
             next_ids = sites["next_animal_id"][numbers]
             run(numbers, NO_ARENAS, 0, OPENING)
-            if is_extended(self.layout):
-                intend(worlds, self.agents[numbers], self.layout, actions[numbers])
-                fleeing = worlds.animals["intent"][self.agents[numbers]]
-                self.outcomes["not_fleeing"][numbers] = (
-                    self.outcomes["threatened"][numbers]
-                    & self.layout.discrete
-                    & ~np.isin(fleeing, (Intent.FLEE, Intent.HIDE))
-                )
+            if not self._is_plain:  # the compiled step knows only the five choices and steering
+                agents, outcomes = self.agents[numbers], self.outcomes[numbers]
+                intend(worlds, agents, self.layout, actions[numbers])
+                open_outcomes(worlds, agents, outcomes)
+                self.outcomes[numbers] = outcomes
             if (replaced := sites["next_animal_id"][numbers] > next_ids).any():
                 own = numbers[replaced]
                 self._welcome(own, next_ids[replaced], sites["next_plant_id"][own])

@@ -16,7 +16,7 @@ from ecogym.deciders.layouts import (
     is_extended,
     require_fit,
 )
-from ecogym.deciders.policy import Masks, Observations
+from ecogym.deciders.policy import Layout, Masks, Observations
 from ecogym.deciders.roster import Deciders, by_species
 from ecogym.deciders.scripted import TIRED_BELOW, ExtendedMachine, StateMachine, SteeringMachine
 from ecogym.errors import EcogymError, whole_number
@@ -186,7 +186,7 @@ class FullSeats:
         if not len(rows):
             return
         if self.stand_in is None:
-            actions = self._scripted(rows)
+            layout, actions = self._scripted(rows)
         else:
             numbers = rows // worlds.capacity.animals
             order = (lives := animals["id"][rows] * worlds.count + numbers).argsort()
@@ -195,8 +195,8 @@ class FullSeats:
             actions = self.stand_in(Unseated(lives[order], *seen, animals["born_at"][rows] == now))
         intend(worlds, rows, layout, layout.checked_actions(actions, len(rows)))
 
-    def _scripted(self, rows: Table) -> ArrayLike:
-        """The script for the seats' kind of action, with the senses that it needs."""
+    def _scripted(self, rows: Table) -> tuple[Layout, ArrayLike]:
+        """The actions of the script for the seats' kind of action, and their layout."""
         layout = self.layout
         preset = LAYOUTS[
             f"{layout.name.split('-')[0]}-{'extended' if is_extended(layout) else 'classic'}"
@@ -204,7 +204,7 @@ class FullSeats:
         observations = observe(self.worlds, rows, preset)[0]
         if layout.discrete:
             policy = ExtendedMachine() if is_extended(layout) else StateMachine()
-            return policy.act(observations)
+            return preset, policy.act(observations)
         controls = np.zeros((len(observations), len(layout.actions)), np.float32)
         controls[:, : len(CONTROLS)] = SteeringMachine().act(
             observations[:, : len(STEERING.observations)]
@@ -217,4 +217,4 @@ class FullSeats:
             controls[:, layout.actions.index("rest")] = seen["can_rest"] * (
                 is_sleepy & ~is_threatened
             )
-        return controls
+        return layout, controls

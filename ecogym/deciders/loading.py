@@ -29,12 +29,20 @@ def _cases(name: str = "cases") -> Policy:
     return Cases(name)
 
 
+def _savanna(name: str, tactics: Mapping[str, Any] | None = None) -> Policy:
+    from ecogym.deciders.savanna import SHIPPED, SavannaScript
+
+    return SavannaScript(name, tactics or SHIPPED[name])
+
+
 _SCRIPTED: dict[str, Callable[[Layout], Policy]] = {
     "random": Random,
     "fsm": lambda layout: StateMachine(),
     "fsm-steering": lambda layout: SteeringMachine(),
     "fsm-extended": lambda layout: ExtendedMachine(),
     "cases": lambda layout: _cases(),
+    "savanna-rabbit-script": lambda layout: _savanna("savanna-rabbit-script"),
+    "savanna-wolf-script": lambda layout: _savanna("savanna-wolf-script"),
 }
 
 
@@ -120,6 +128,8 @@ def restore_policy(
             policy = ExtendedMachine(header["name"])
         case "cases":
             policy = _cases(header["name"])
+        case "savanna":
+            policy = _savanna(header["name"], header["settings"])
         case other:
             raise ValueError(f"unknown type of policy {other!r}")
     policy.card = header["card"]

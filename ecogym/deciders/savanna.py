@@ -1,0 +1,319 @@
+"""The savanna's scripts: a rabbit that keeps out of harm's way, and a wolf that stalks the weak.
+
+They see the layout of `observation="savanna"` and nothing more. Each skill has a setting that
+takes it away, so that a pair of scripts shows what the skill is worth.
+"""
+
+import math
+from collections.abc import Mapping
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from ecogym.deciders.choices import GAITS, TURN
+from ecogym.deciders.layouts import animal_layout
+from ecogym.deciders.policy import Actions, Masks, Memory, Noise, Observations, Policy
+from ecogym.jit.decorators import compiled, inlined, kernel
+from ecogym.jit.intrinsics import wide
+from ecogym.sensors.compass import read_way
+from ecogym.sensors.things import WIDTH
+from ecogym.settings import Settings
+from ecogym.world.codes import HALF_DISTANCE
+from ecogym.world.land.ground import length
+from ecogym.world.records import Flag, Float64, Record, Table, fill
+
+LAYOUT = animal_layout("priority", "savanna")
+
+_ENERGY, _HYDRATION, _CAN_EAT, _CAN_DRINK, _CAN_MATE, _CAN_FLEE = range(6)
+_FOODS, _THREAT, _SHORE, _STAMINA, _SPEED, _FACING, _STEPPED, _ALARM, _ALARM_DISTANCE = map(
+    LAYOUT.index,
+    (
+        *("target_food_0_seen", "target_threat_seen", "target_water_ahead", "stamina", "speed"),
+        *("facing_east", "stepped_east", "kin_call_heard", "kin_call_distance"),
+    ),
+)
+_AHEAD, _LEFT, _DISTANCE, _MOVING_AHEAD, _MOVING_LEFT, _CONDITION = range(1, WIDTH)  # of a target
+_TARGETS = (_THREAT - _FOODS) // WIDTH
+_WANDER, _FOOD, _WATER, _MATE, _FLEE, _GO_AHEAD, _GO_LEFT, _GO_RIGHT = (
+    LAYOUT.actions.index(f"{it} creep")
+    for it in ("wander", "food_0", "water", "mate", "flee", "ahead", "left", "right")
+)
+_CREEP, _WALK, _RUN = range(len(GAITS))  # to add to those
+_GAITS, _STAY = len(GAITS), LAYOUT.actions.index("stay")
+_CALL = LAYOUT.actions.index("wander creep call_1")  # to add to any action
+_ARRIVED = 4.0  # m from a remembered shore
+_STUCK, _DETOUR = 0.05, 12  # the share of top speed below which its way is barred; decisions
+
+
+class Kept(IntEnum):
+    """An animal's memory. Times count down in decisions."""
+
+    KNOWS_WATER = 0
+    WATER_EAST = 1  # m from where it is
+    WATER_NORTH = 2
+    WAS_HOMING = 3
+    DETOUR = 4
+    FEAR = 5  # for a hunter, how long it leaves prey alone
+    SILENCE = 6
+
+
+class Tactics(Settings):
+    """Shares are of a full store, distances in metres, and times in decisions."""
+
+    hunts: bool = False
+    hungry_below: float = Field(default=0.75, ge=0, le=1)
+    thirsty_below: float = Field(default=0.6, ge=0, le=1)
+    sips_below: float = Field(default=0.8, ge=0, le=1, description="at a shore that is near")
+    rests_above: float = Field(default=0.8, ge=0, le=1, description="energy at which it idles")
+    pickiness: float = Field(default=10.0, ge=0, description="m that a whole condition is worth")
+    hurries_above: float = Field(default=0.9, ge=0, le=1, description="stamina, to food or a mate")
+    paces: bool = Field(default=True, description="or else it always runs")
+    remembers_water: bool = True
+
+    flees_within: float = Field(default=14.0, ge=0)
+    runs_within: float = Field(default=9.0, ge=0)
+    freezes_within: float = Field(default=16.0, ge=0, description="of a threat that is farther")
+    swerves_within: float = Field(default=3.5, ge=0)
+    fear: float = Field(default=6.0, ge=0, description="for which it goes on from a lost threat")
+    calls_every: float = Field(default=8.0, ge=0, description="at most")
+    calls_within: float = Field(default=20.0, ge=0, description="of a threat")
+    heeds_for: float = Field(default=0.3, ge=0, le=1, description="share of the time that it lasts")
+    heeds_within: float = Field(default=25.0, ge=0, description="of an alarm")
+
+    stalks: bool = Field(default=True, description="or else it charges at once")
+    waits_within: float = Field(default=20.0, ge=0, description="of prey that comes its way")
+    creeps_within: float = Field(default=14.0, ge=0)
+    pounces_within: float = Field(default=8.0, ge=0)
+    chases_within: float = Field(default=12.0, ge=0, description="of healthy prey that runs")
+    weak_bonus: float = Field(default=20.0, ge=0, description="m more, after starving prey")
+    winded_below: float = Field(default=0.15, ge=0, le=1, description="stamina")
+    patience: float = Field(default=10.0, ge=0, description="for which it rests when winded")
+
+
+class _Tactics(Record):
+    hunts: Flag
+    paces: Flag
+    remembers_water: Flag
+    stalks: Flag
+    hungry_below: Float64
+    thirsty_below: Float64
+    sips_below: Float64
+    rests_above: Float64
+    pickiness: Float64
+    hurries_above: Float64
+    heeds_for: Float64
+    calls_within: Float64
+    flees_within: Float64
+    runs_within: Float64
+    freezes_within: Float64
+    swerves_within: Float64
+    fear: Float64
+    calls_every: Float64
+    heeds_within: Float64
+    waits_within: Float64
+    creeps_within: Float64
+    pounces_within: Float64
+    chases_within: Float64
+    weak_bonus: Float64
+    winded_below: Float64
+    patience: Float64
+
+
+SHIPPED = {
+    "savanna-rabbit-script": Tactics(
+        hungry_below=0.9,
+        thirsty_below=0.55,
+        rests_above=0.77,
+        pickiness=8.0,
+        flees_within=19.0,
+        runs_within=16.0,
+        freezes_within=19.0,
+        swerves_within=4.5,
+        heeds_within=20.0,
+        heeds_for=0.4,
+        hurries_above=0.6,
+    ),
+    "savanna-wolf-script": Tactics(
+        hunts=True,
+        hungry_below=0.9,
+        rests_above=0.7,
+        pickiness=40.0,
+        waits_within=23.0,
+        creeps_within=17.0,
+        pounces_within=12.0,
+        chases_within=16.0,
+        weak_bonus=20.0,
+        winded_below=0.0,
+        patience=15.0,
+    ),
+}
+
+
+class SavannaScript(Policy):
+    memory_size = len(Kept)
+
+    def __init__(self, name: str, tactics: Tactics | Mapping[str, Any]) -> None:
+        super().__init__(name, LAYOUT)
+        self.tactics = Tactics.parse(dict(tactics), name)
+        self.table = _Tactics.table(1)
+        fill(self.table, self.tactics)
+
+    def decide_with_memory(
+        self, observations: Observations, masks: Masks | None, noise: Noise | None, memory: Memory
+    ) -> Actions:
+        choices = np.empty(len(observations), np.int64)
+        follow_tactics(observations, memory, self.table, np.zeros_like(choices), choices)
+        return choices
+
+    def _contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        return {"type": "savanna", "settings": self.tactics.model_dump()}, {}
+
+
+@kernel
+def follow_tactics(
+    batch: Table, memories: Table, table: Table, rows: Table, choices: Table
+) -> None:
+    """Each animal follows the tactics in its own one of the `rows` of `table`."""
+    for slot in range(len(batch)):
+        seen, memory, tactics = batch[slot], memories[slot], table[rows[slot]]
+        _keep_track(seen, memory)
+        choice = -1 if tactics.hunts else _keep_safe(seen, memory, tactics)
+        if choice < 0:
+            choice = _live(seen, memory, tactics)
+        if not tactics.paces and choice % _CALL != _STAY:
+            choice += _RUN - choice % _CALL % _GAITS
+        choices[slot] = choice
+
+
+@inlined
+def _metres(seen_distance: float) -> float:
+    return HALF_DISTANCE * seen_distance / max(1 - seen_distance, 1e-6)
+
+
+@inlined
+def _keep_track(seen: Table, memory: Table) -> None:
+    """Of time, and of the way to the last shore that it perceived."""
+    for timer in (Kept.DETOUR.value, Kept.FEAR.value, Kept.SILENCE.value):
+        memory[timer] = max(memory[timer] - 1, 0)
+    if memory[Kept.WAS_HOMING] and seen[_SPEED] < _STUCK:
+        memory[Kept.DETOUR] = _DETOUR
+    memory[Kept.WAS_HOMING] = 0
+    if seen[_SHORE + 2] < 1:
+        distance, ahead, left = _metres(seen[_SHORE + 2]), seen[_SHORE], seen[_SHORE + 1]
+        memory[Kept.WATER_EAST] = distance * (ahead * seen[_FACING] - left * seen[_FACING + 1])
+        memory[Kept.WATER_NORTH] = distance * (ahead * seen[_FACING + 1] + left * seen[_FACING])
+        memory[Kept.KNOWS_WATER] = 1
+    elif memory[Kept.KNOWS_WATER]:
+        east, north = read_way(seen, _STEPPED)
+        memory[Kept.WATER_EAST] -= east
+        memory[Kept.WATER_NORTH] -= north
+        if length(memory[Kept.WATER_EAST], memory[Kept.WATER_NORTH]) < _ARRIVED:
+            memory[Kept.KNOWS_WATER] = 0  # it has dried up
+
+
+@compiled
+def _keep_safe(seen: Table, memory: Table, tactics: _Tactics) -> int:
+    """What to do about a threat or an alarm, or -1 if there is none to mind."""
+    distance = _metres(seen[_THREAT + _DISTANCE])
+    if distance <= tactics.flees_within:
+        memory[Kept.FEAR] = tactics.fear
+        is_chased = seen[_THREAT + _AHEAD] < -0.7 and seen[_THREAT + _MOVING_AHEAD] > 0.35
+        choice = _FLEE + (_RUN if distance <= tactics.runs_within else _WALK)
+        if is_chased and distance <= tactics.swerves_within:
+            choice = (_GO_LEFT if seen[_THREAT + _MOVING_LEFT] < 0 else _GO_RIGHT) + _RUN
+        if distance <= tactics.calls_within and not memory[Kept.SILENCE]:
+            memory[Kept.SILENCE] = tactics.calls_every
+            choice += _CALL
+        return choice
+    if memory[Kept.FEAR]:
+        return _WANDER + _WALK  # which, after a flight, goes straight on
+    if distance <= tactics.freezes_within:
+        return _STAY
+    is_warned = seen[_ALARM] > 1 - tactics.heeds_for
+    if is_warned and _metres(seen[_ALARM_DISTANCE]) <= tactics.heeds_within:
+        return _FLEE + _WALK
+    return -1
+
+
+@compiled
+def _live(seen: Table, memory: Table, tactics: _Tactics) -> int:
+    energy, hydration = seen[_ENERGY], seen[_HYDRATION]
+    is_hungry, is_thirsty = energy < tactics.hungry_below, hydration < tactics.thirsty_below
+    meal = -1
+    if is_hungry and seen[_CAN_EAT]:
+        meal = _hunt(seen, memory, tactics) if tactics.hunts else _graze(seen, tactics)
+    if meal >= 0 and (energy < hydration or not is_thirsty):
+        return meal
+    is_by_water = hydration < tactics.sips_below and seen[_SHORE + 2] < 0.5
+    if seen[_CAN_DRINK] and (is_thirsty or is_by_water):
+        return _WATER + _WALK
+    if is_thirsty and tactics.remembers_water and memory[Kept.KNOWS_WATER]:
+        if meal >= 0 and seen[_FOODS + _DISTANCE] < 0.4:
+            return meal
+        return _WANDER + _WALK if memory[Kept.DETOUR] else _head_for_water(seen, memory)
+    if meal >= 0:
+        return meal
+    if seen[_CAN_MATE]:
+        return _MATE + _gait(seen, tactics)
+    is_content = energy > tactics.rests_above and not is_thirsty
+    return _STAY if is_content or (tactics.hunts and memory[Kept.FEAR]) else _WANDER + _WALK
+
+
+@inlined
+def _gait(seen: Table, tactics: _Tactics) -> int:
+    """It keeps some stamina back, for a chase."""
+    return _RUN if seen[_STAMINA] > tactics.hurries_above else _WALK
+
+
+@inlined
+def _head_for_water(seen: Table, memory: Table) -> int:
+    east, north = wide(memory[Kept.WATER_EAST]), wide(memory[Kept.WATER_NORTH])
+    ahead = east * seen[_FACING] + north * seen[_FACING + 1]
+    angle = math.atan2(north * seen[_FACING] - east * seen[_FACING + 1], ahead)
+    memory[Kept.WAS_HOMING] = 1
+    if abs(angle) <= 0.6 * TURN:
+        return _GO_AHEAD + _WALK
+    return (_GO_LEFT if angle > 0 else _GO_RIGHT) + _WALK
+
+
+@inlined
+def _best_target(seen: Table, metres_for_condition: float) -> int:
+    best, least = 0, math.inf
+    for target in range(_TARGETS):
+        at = _FOODS + target * WIDTH
+        cost = _metres(seen[at + _DISTANCE]) + metres_for_condition * seen[at + _CONDITION]
+        if seen[at] > 0 and cost < least:
+            best, least = target, cost
+    return best
+
+
+@inlined
+def _graze(seen: Table, tactics: _Tactics) -> int:
+    """The ripest for its distance."""
+    return _FOOD + _GAITS * _best_target(seen, -tactics.pickiness) + _gait(seen, tactics)
+
+
+@inlined
+def _hunt(seen: Table, memory: Table, tactics: _Tactics) -> int:
+    """The weakest for its distance, or -1 if none is worth the chase."""
+    if seen[_STAMINA] < tactics.winded_below:
+        memory[Kept.FEAR] = tactics.patience
+    if memory[Kept.FEAR]:
+        return -1
+    target = _best_target(seen, tactics.pickiness)
+    at, choice = _FOODS + target * WIDTH, _FOOD + _GAITS * target
+    distance = _metres(seen[at + _DISTANCE])
+    away = seen[at + _MOVING_AHEAD] * seen[at + _AHEAD] + seen[at + _MOVING_LEFT] * seen[at + _LEFT]
+    if distance <= tactics.pounces_within or (not tactics.stalks and away <= 0.25):
+        return choice + _RUN
+    if away > 0.25:  # it has taken flight
+        is_worth_it = distance <= tactics.chases_within + tactics.weak_bonus * (
+            1 - seen[at + _CONDITION]
+        )
+        return choice + _RUN if is_worth_it else -1
+    if away < -0.08 and distance <= tactics.waits_within:
+        return _STAY
+    return choice + (_WALK if away > 0.08 or distance > tactics.creeps_within else _CREEP)

@@ -96,6 +96,11 @@ class Packs(Feature):
     wound: float = Field(
         default=0.15, ge=0, le=1, description="share of a full store that a feud's loser loses"
     )
+    hunt_together: bool = Field(
+        default=False,
+        exclude_if=lambda it: not it,
+        description="a follower hunts only near its leader, and prefers its prey",
+    )
     pack_size: RangedGene = gene_field(5, 1, 12, "the largest pack that it bears", (1, 1e4))
     leadership: RangedGene = gene_field(0.5, 0, 1, "the highest in a pack leads it", (0, 1))
 

@@ -29,6 +29,11 @@ class Woodland(Settings):
     root_reach: float = Field(
         default=10.0, gt=0, le=100, description="radius of the roots, in radii of the trunk"
     )
+    share_by_need: bool = Field(
+        default=False,
+        exclude_if=lambda it: not it,
+        description="trees give only what they can spare, to neighbours that lack it",
+    )
     soil_map: NoiseMap = NoiseMap()
 
 

@@ -103,6 +103,24 @@ def test_lone_wolves_join_up_behind_the_best_leader_and_stay_with_it():
     assert scene.sim.animals()["pack"].tolist() == [pack[2]] * 2
 
 
+def followers_prey(together, leader_x, energy=150):
+    """A deer stands before each wolf of a pair. Gives whose the follower takes for its prey."""
+    scene = wolves(0, always("food"), hunt_together=together)
+    _, follower = put_pack(scene, [(leader_x, 30), (40, 40)], energy=150, **STILL)
+    scene.set(follower, energy=energy)
+    deer = {"leader's": (leader_x + 8, 30), "own": (46, 40)}
+    rows = {scene.row(scene.put("deer", *at, **STILL)): whose for whose, at in deer.items()}
+    scene.run(2)
+    return rows.get(scene[follower].food.row)
+
+
+def test_a_pack_that_hunts_together_takes_its_leaders_prey_and_none_far_from_it():
+    assert [followers_prey(False, x) for x in (40, 5)] == ["own", "own"]
+    assert [followers_prey(True, x) for x in (40, 5)] == ["leader's", None]
+    assert followers_prey(True, 5, energy=60) == "own"
+    assert "hunt_together" not in wolves().sim.scenario.model_dump()["species"]["wolf"]["packs"]
+
+
 def test_a_wolf_leaves_a_pack_that_is_larger_than_it_bears():
     scene = wolves()
     leader, _, loner = put_pack(scene, [(40, 40), (42, 40), (44, 40)])

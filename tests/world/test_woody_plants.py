@@ -95,6 +95,60 @@ def test_sharing_moves_income_to_neighbours_and_makes_none():
     np.testing.assert_allclose(found[1] - found[0], expected, atol=1e-4)
 
 
+def share_by_need(sharing):
+    """A tall tree, two in its shade, one in the open within its roots' reach, and a bush."""
+    grove = Grove(woodland={"share_by_need": True})
+    genes = {"height": 3, "thickness": 0.3, "leafiness": 1.2, "sharing": sharing}
+    plants = [
+        grove.grow("tree", 40, 40, **genes),
+        grove.grow("tree", 39.4, 40, leafiness=0.3),
+        grove.grow("tree", 40.6, 40, leafiness=0.4),
+        grove.grow("tree", 40, 42.9),
+        grove.grow("bush", 40, 39.4),
+    ]
+    return incomes(grove, *plants), [bool(grove.measured(it)["starving"]) for it in plants]
+
+
+def test_sharing_by_need_meets_the_needs_and_leaves_the_rest_with_the_giver():
+    before, starved = share_by_need(0)
+    after, starving = share_by_need(0.9)
+    gained = after - before
+    assert (starved, starving) == ([False, True, True, False, True], [False] * 4 + [True])
+    np.testing.assert_allclose(gained.sum(axis=0), 0, atol=1e-4)
+    assert not gained[3:].any()
+    np.testing.assert_allclose(share_by_need(1)[0], after, atol=1e-4)
+
+
+def test_a_gift_too_small_for_all_needs_is_divided_in_proportion_to_them():
+    before = share_by_need(0)[0]
+    needs, gained = (share_by_need(sharing)[0] - before for sharing in (1, 0.01))
+    assert gained[0, 0] == pytest.approx(-0.01 * before[0, 0], rel=1e-3)
+    assert gained[1, 0] / gained[2, 0] == pytest.approx(needs[1, 0] / needs[2, 0], rel=1e-3)
+    np.testing.assert_allclose(gained.sum(axis=0), 0, atol=1e-4)
+
+
+def test_sharing_by_need_conserves_a_whole_forests_income_and_starves_no_tree():
+    found = []
+    for sharing in (0, 1):
+        roots = {"sharing": {"mean": sharing, "deviation": 0}}
+        crowded = {"tree": {"count": 300, "roots": roots}}
+        forest = FOREST.changed(woodland={"share_by_need": True}, plants=crowded)
+        found.append(ecogym.Simulation(forest).plants())
+    selfish, sharing = found
+    for income in ("light", "soil"):
+        assert sharing[income].sum() == pytest.approx(selfish[income].sum(), rel=1e-5)
+        assert sharing[income].min() >= 0
+    assert not (sharing["starving"] & ~selfish["starving"]).any()
+    assert sharing["starving"].sum() < selfish["starving"].sum()
+
+
+def test_sharing_by_need_stays_out_of_dumps_while_it_is_off():
+    assert "share_by_need" not in FOREST.model_dump()["woodland"]
+    assert FOREST.changed(woodland={"share_by_need": True}).model_dump()["woodland"][
+        "share_by_need"
+    ]
+
+
 def test_a_shaded_plant_dies_after_its_grace_unless_a_neighbour_shares():
     for sharing, survivors in ((0, 1), (0.1, 2)):
         grove = Grove(woody={"grace": 5})

@@ -7,14 +7,14 @@ from ecogym.jit.decorators import compiled, inlined
 from ecogym.jit.intrinsics import wide
 from ecogym.world.animals.company import list_kin, list_near, sensory_radius
 from ecogym.world.animals.movement import face
-from ecogym.world.animals.needs import energy_share, hydration_share
+from ecogym.world.animals.needs import DESPERATE, energy_share, hydration_share
 from ecogym.world.animals.senses import forget, point_out, species_tag
 from ecogym.world.chance import branch, uniform
 from ecogym.world.codes import NOBODY, State
 from ecogym.world.land.ground import cell_at, length
 from ecogym.world.mechanisms.society.bodies import is_adult
 from ecogym.world.mechanisms.society.fights import beat, strength, wins
-from ecogym.world.mechanisms.society.state import Habits, Society, Trait
+from ecogym.world.mechanisms.society.state import Habits, PackRules, Society, Trait
 from ecogym.world.records import Table
 from ecogym.world.state import Animal, World
 
@@ -53,8 +53,9 @@ def _rank(animals: Table, habits: Table, row: int) -> tuple[bool, float, int]:
 
 
 @compiled
-def heed_leader(world: World, habits: Habits, row: int) -> None:
-    """A follower always knows where its leader is. Beside it, it also knows the leader's prey."""
+def heed_leader(world: World, habits: Habits, packs: PackRules, row: int) -> None:
+    """A follower always knows where its leader is. Beside it, it also knows the leader's prey.
+    In a pack that hunts together, only a desperate one hunts apart."""
     animal, leader, guide = world.animals[row], world.animals[habits.leader], habits.guide
     forget(guide)
     if habits.leader == row:
@@ -62,6 +63,10 @@ def heed_leader(world: World, habits: Habits, row: int) -> None:
     point_out(guide, animal, habits.leader, leader.x, leader.y)
     guide.step_x, guide.step_y = leader.step_x, leader.step_y
     is_chasing = leader.hunting and leader.state == State.GOING_TO_FOOD
+    is_bound = packs.hunt_together and energy_share(animal) >= DESPERATE
+    if is_bound and animal.hunting and (is_chasing or guide.distance > packs.assist_range):
+        forget(animal.food)  # so it takes up the leader's prey, or wanders and thus follows
+        animal.hunting = False
     is_free = animal.food.row == NOBODY and not habits.asleep
     if is_chasing and is_free and guide.distance <= sensory_radius(animal):
         point_out(animal.food, animal, leader.food.row, wide(leader.food.x), wide(leader.food.y))

@@ -44,4 +44,4 @@ def _perceive(world: World, society: Society, corpses: Index, spots: Table) -> N
     for row in range(world.site.animal_count):  # now that every leader has its percepts
         animal = world.animals[row]
         if society.rules[animal.species].packs.is_on and animal.state != State.DEAD:
-            heed_leader(world, society.habits[row], row)
+            heed_leader(world, society.habits[row], society.rules[animal.species].packs, row)

@@ -140,6 +140,7 @@ class PackRules(Record):
     feud_chance: Float64
     challenge_chance: Float64
     wound: Float64
+    hunt_together: Flag
 
 
 class HerdRules(Record):

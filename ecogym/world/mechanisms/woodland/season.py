@@ -9,7 +9,7 @@ from ecogym.world.land.ground import cell_at
 from ecogym.world.mechanisms.woodland.competition import compete
 from ecogym.world.mechanisms.woodland.fruit import foliage, is_edible, regrow
 from ecogym.world.mechanisms.woodland.seeding import found_stem, growth_at, scatter_seeds
-from ecogym.world.mechanisms.woodland.sharing import share
+from ecogym.world.mechanisms.woodland.sharing import note_needs, share, share_by_need
 from ecogym.world.mechanisms.woodland.state import (
     Canopy,
     Disc,
@@ -63,7 +63,14 @@ def _pass_season(
     build_index(index, world.site, spots, _list_woody_plants(world, flora, spots, first_founder))
     _lay_out_discs(world, flora, woodland, index, canopy.discs)
     compete(world.site, woodland, canopy, index, soil)
-    share(index, canopy.discs, spots)
+    if woodland.share_by_need:
+        for slot in range(index.grid.count):
+            disc = canopy.discs[slot]
+            trunk, crown = _upkeep(woodland, flora.stems[disc.row], disc)
+            note_needs(woodland, disc, trunk, crown)
+        share_by_need(index, canopy.discs, spots)
+    else:
+        share(index, canopy.discs, spots)
     for slot in range(index.grid.count):
         if slot + _LOOK_AHEAD < index.grid.count:
             _prefetch_plant(world, flora, canopy.discs[slot + _LOOK_AHEAD].row)
@@ -118,12 +125,18 @@ def _lay_out_discs(
 
 
 @inlined
-def _take_income(woodland: WoodlandRules, stem: Stem, disc: Disc) -> float:
-    """Judge whether it meets the plant's needs. Gives the energy that is left for fruit."""
+def _upkeep(woodland: WoodlandRules, stem: Stem, disc: Disc) -> tuple[float, float]:
+    """The cost of its trunk, and that of its crown."""
     genes = stem.seed.genes
     wood = math.pi * genes[WoodyGene.THICKNESS] ** 2 * genes[WoodyGene.HEIGHT] * stem.growth**3
     leaves = 4 / 3 * math.pi * disc.crown**3 * woodland.crown_depth
-    trunk, crown = woodland.trunk_cost * wood, woodland.leaf_cost * leaves
+    return woodland.trunk_cost * wood, woodland.leaf_cost * leaves
+
+
+@inlined
+def _take_income(woodland: WoodlandRules, stem: Stem, disc: Disc) -> float:
+    """Judge whether it meets the plant's needs. Gives the energy that is left for fruit."""
+    trunk, crown = _upkeep(woodland, stem, disc)
     stem.light, stem.soil = disc.light + disc.light_gained, disc.soil + disc.soil_gained
     stem.upkeep = trunk + crown
     surplus: float = stem.light + stem.soil - trunk - crown

@@ -66,6 +66,8 @@ class Disc(Record):
     soil: Float32
     light_gained: Float32  # by sharing; negative if it gave more than it got
     soil_gained: Float32
+    light_needed: Float32  # so as not to starve; only under `share_by_need`
+    soil_needed: Float32
     foliage: Float32  # the share of its leaves that is not eaten
     sharing: Float32  # negative for a kind whose roots are not joined
     id: Int64
@@ -82,6 +84,7 @@ class WoodlandRules(Record):
     least_light: Float64
     least_soil: Float64
     root_reach: Float64
+    share_by_need: Flag
 
 
 class WoodyRules(Record):

@@ -1,41 +1,30 @@
-"""The experiments on woody plants, animal societies, memory and stability, with 95% intervals."""
+"""The papers' findings, and experiments on woody plants, societies, memory and stability."""
 
 import argparse
-from collections.abc import Callable, Mapping
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from experiments import DAY, HOUR, Experiment, Figures, Setting, conduct, hours_lived, percent_dead
+from findings import (
+    FINDINGS,
+    HEAVY,
+    LIGHT,
+    LONE,
+    NO_CARRION,
+    SHARING,
+    deer_taken,
+    fixed_trees,
+    forest_of,
+)
 
 from ecogym import Scenario, Simulation
-from ecogym.evaluation.estimates import Estimate, difference, estimate
-from ecogym.rendering.plots import plot_over_time
 from ecogym.runtime.files import claim_folder
-from ecogym.runtime.jobs import Mapper, job_pool
+from ecogym.runtime.jobs import job_pool
 from ecogym.seeds import evaluation_seed
 
-Figures: TypeAlias = dict[str, float]
-HOUR, DAY = 3600, 86400
 RABBIT_GENERATIONS = 20
 INVADERS = 0.1  # their share of the founders
-SHARING = 0.45  # as in the sharing species of Martín Hernández (2022), table 5.1
-LIGHT, HEAVY = 5, 50  # g
-LONE = {"packs": {"pack_size": {"mean": 1, "low": 1, "high": 1}}}
-NO_CARRION = {name: {"corpse": {"carrion_share": 0}} for name in ("rabbit", "deer")}
 LIFTED = {"genes": {"acceleration": {"high": 30}}}  # four times the meadow's bound
-
-
-class Setting(NamedTuple):
-    scenario: Scenario
-    deciders: Mapping[str, str] = {}
-
-
-class Experiment(NamedTuple):
-    """The first setting is the one that the others are compared with."""
-
-    settings: Callable[[], dict[str, Setting]]
-    run: Callable[[Simulation], Figures]
 
 
 def forests() -> dict[str, Setting]:
@@ -59,23 +48,13 @@ def run_forest(sim: Simulation) -> Figures:
 
 def invasions() -> dict[str, Setting]:
     """Two kinds of the forest's tree, alike but for a fixed sharing and seed weight."""
-    forest = Scenario.load("forest")
-    tree = forest.plants["tree"].model_dump()
-
-    def kind(share: float, sharing: float, weight: float) -> dict[str, Any]:
-        fixed = {"deviation": 0, "mutation": 0}
-        return tree | {
-            "count": round(2 * tree["count"] * share),
-            "roots": {"sharing": {"mean": sharing, **fixed}},
-            "seeds": {"seed_weight": {"mean": weight, **fixed}},
-        }
 
     def setting(invaders_share: float, own_seeds: float, invaders_seeds: float) -> Setting:
         plants = {
-            "sharer": kind(1 - INVADERS, SHARING, own_seeds),
-            "invader": kind(INVADERS, invaders_share, invaders_seeds),
+            "sharer": fixed_trees(1 - INVADERS, SHARING, own_seeds),
+            "invader": fixed_trees(INVADERS, invaders_share, invaders_seeds),
         }
-        return Setting(Scenario.parse(forest.model_dump() | {"plants": plants}, "sharing"))
+        return Setting(forest_of(plants))
 
     return {
         "light seeds": setting(0, LIGHT, LIGHT),
@@ -109,15 +88,6 @@ def habits() -> dict[str, Setting]:
     }
 
 
-def hunts() -> dict[str, Setting]:
-    """With no carrion, a wolf eats only what wolves kill."""
-    valley = Scenario.load("valley").changed(species=NO_CARRION)
-    return {
-        "packs": Setting(valley),
-        "lone wolves": Setting(valley.changed(species={"wolf": LONE})),
-    }
-
-
 def run_habits(sim: Simulation) -> Figures:
     gaps: list[float] = []
     while sim.time < HOUR:
@@ -126,10 +96,9 @@ def run_habits(sim: Simulation) -> Figures:
         follows = (animals["pack"] >= 0) & (animals["pack"] != animals["id"])
         leaders = animals["id"].searchsorted(animals["pack"][follows])
         gaps += np.hypot(*(animals[it][follows] - animals[it][leaders] for it in "xy")).tolist()
-    deer = sim.statistics()["species"]["deer"]
     return {
-        "% of rabbits killed": _percent_dead(sim, "rabbit", "predation"),
-        "deer killed per wolf-hour": deer["killed_by"].get("wolf", 0) / _hours_lived(sim, "wolf"),
+        "% of rabbits killed": percent_dead(sim, "rabbit", "predation"),
+        "deer killed per wolf-hour": deer_taken(sim),
         "median m from the leader": float(np.median(gaps)) if gaps else np.nan,
     }
 
@@ -157,7 +126,7 @@ def run_carrion(sim: Simulation) -> Figures:
                     scavenged += events["amount"][meal]
     return {
         "% of wolves' food that is carrion": 100 * scavenged / eaten,
-        "mean wolves": _hours_lived(sim, "wolf"),
+        "mean wolves": hours_lived(sim, "wolf"),
         "wolves last": bool(sim.populations()["wolf"]),
     }
 
@@ -193,8 +162,8 @@ def run_memory(sim: Simulation) -> Figures:
     return {
         "% of the land under water": 100 * (sim.maps()["ground"] == "water").mean(),
         "rabbits dead of thirst": thirst,
-        "% of rabbits dead of thirst": _percent_dead(sim, "rabbit", "thirst"),
-        "mean rabbits": _hours_lived(sim, "rabbit"),
+        "% of rabbits dead of thirst": percent_dead(sim, "rabbit", "thirst"),
+        "mean rabbits": hours_lived(sim, "rabbit"),
     }
 
 
@@ -221,59 +190,16 @@ def _last_day(sim: Simulation, kind: str) -> float:
     return gone[0] / DAY if len(gone) else np.nan
 
 
-def _percent_dead(sim: Simulation, species: str, cause: str) -> float:
-    """Of all that have lived."""
-    counted = sim.statistics()["species"][species]
-    return float(100 * counted["deaths"][cause] / (counted["arrivals"] + counted["births"]))
-
-
-def _hours_lived(sim: Simulation, species: str) -> float:
-    history = sim.statistics()["history"]
-    return float(np.trapezoid(history["populations"][species], history["time"]) / HOUR)
-
-
 EXPERIMENTS = {
+    **FINDINGS,
     "forest": Experiment(forests, run_forest),
     "sharing": Experiment(invasions, run_invasion),
     "habits": Experiment(habits, run_habits),
-    "hunts": Experiment(hunts, run_habits),
     "carrion": Experiment(carrion, run_carrion),
     "bounds": Experiment(bounds, run_bounds),
     "memory": Experiment(memories, run_memory),
     "valley": Experiment(lambda: {"valley": Setting(Scenario.load("valley"))}, run_valley),
 }
-
-
-def run_world(name: str, setting: Setting, seed: int) -> tuple[Figures, dict[str, Any]]:
-    sim = Simulation(setting.scenario, seed, setting.deciders)
-    return EXPERIMENTS[name].run(sim), sim.statistics()["history"]
-
-
-def shown(found: Estimate) -> str:
-    return "" if np.isnan(found.mean) else "{:.4g} [{:.4g}, {:.4g}]".format(*found)
-
-
-def conduct(name: str, seeds: list[int], mapper: Mapper, out: Path) -> None:
-    figures: dict[str, dict[str, list[float]]] = {}
-    panels: dict[str, dict[str, Any]] = {}
-    for label, setting in EXPERIMENTS[name].settings().items():
-        worlds, histories = zip(*mapper(partial(run_world, name, setting), seeds), strict=True)
-        for figure in worlds[0]:
-            figures.setdefault(figure, {})[label] = [world[figure] for world in worlds]
-        for kind in setting.scenario.kinds:
-            counts = [history["populations"][kind] for history in histories]
-            panels.setdefault(kind, {})[label] = np.array(counts)
-    title = f"{name}, {len(seeds)} worlds"
-    plot_over_time(out / f"{name}.png", title, histories[0]["time"], panels)
-    print(title)
-    for figure, by_setting in figures.items():
-        print(f"  {figure}")
-        first = np.array([next(iter(by_setting.values()))], float)
-        for number, (label, values) in enumerate(by_setting.items()):
-            scores, binary = np.array([values], float), isinstance(values[0], bool)
-            gap = shown(difference(scores, first)) if number and not binary else ""
-            line = f"    {label:26}{shown(estimate(scores, binary=binary)):28}"
-            print(line + (f"difference {gap}" if gap else ""), flush=True)
 
 
 def main() -> None:
@@ -290,7 +216,7 @@ def main() -> None:
     seeds = [evaluation_seed(arguments.first_seed + number) for number in range(arguments.seeds)]
     with job_pool(arguments.workers) as mapper:
         for name in arguments.names or EXPERIMENTS:
-            conduct(name, seeds, mapper, out)
+            conduct(name, EXPERIMENTS[name], seeds, mapper, out)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,16 @@ from typing import Annotated, Any
 
 import typer
 
-from ecogym.cli.options import Deciders, EnvOptions, Json, Ray, Workers, env_options, pairs
+from ecogym.cli.options import (
+    Deciders,
+    EnvOptions,
+    Json,
+    Ray,
+    Workers,
+    env_options,
+    pairs,
+    policies_by_species,
+)
 from ecogym.errors import EcogymError, choose
 from ecogym.runtime.files import claim_folder, locked_folder
 
@@ -58,15 +67,14 @@ def evaluate(
     if plot_format is not None and out is None:
         raise EcogymError("--plot-format is for the plots in a folder: give --out DIR.")
     suffix = choose("plot format", plot_format or "png", PLOT_FORMATS)
-    opponents: dict[str, list[str]] = {}
-    for other, policy in pairs(deciders, "SPECIES=POLICY"):
-        opponents.setdefault(other.lower(), []).append(policy)
+    candidates, baselines = _labelled(policies), _labelled(against) if against else None
+    opponents = policies_by_species(deciders)
     with nullcontext() if out is None else locked_folder(out):
         if out is not None:
             claim_folder(out, "Choose another folder.")
         report = evaluate(
-            _labelled(policies),
-            _labelled(against) if against else None,
+            candidates,
+            baselines,
             on,
             seeds,
             species=species,
@@ -90,10 +98,17 @@ def evaluate(
 def _labelled(sources: list[str]) -> dict[str, Any]:
     """Each policy under the words that the user gave for it."""
     groups: dict[str, Any] = {}
+    source_of: dict[str, str] = {}
     for source in sources:
         if "=" in source and not Path(source).exists():
             [(label, runs)] = pairs([source], "LABEL=POLICY,POLICY")
             groups[label] = [run.strip() for run in runs.split(",")]
         else:
-            groups[source.removesuffix(".safetensors").removesuffix("/policy")] = source
+            label = source.removesuffix(".safetensors").removesuffix("/policy")
+            groups[label] = source
+        if source_of.setdefault(label, source) != source:
+            raise EcogymError(
+                f"{source_of[label]} and {source} would both be labelled {label!r}. Label each, "
+                "as in a=POLICY b=POLICY, or pool them, as in a=POLICY,POLICY."
+            )
     return groups

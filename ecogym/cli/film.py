@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ecogym.cli.options import Deciders, EnvOptions, env_options, pairs
+from ecogym.cli.options import Deciders, EnvOptions, env_options, policies_by_species
 from ecogym.errors import EcogymError
 
 
@@ -33,8 +33,8 @@ def film(
     """Write an MP4 or a GIF of a policy in an environment or an ecosystem, and print its path."""
     from ecogym.evaluation.filming import film
 
-    given = pairs(deciders, "SPECIES=POLICY")
-    if len(others := {name.lower(): it for name, it in given}) < len(given):
+    others = policies_by_species(deciders)
+    if any(len(it) > 1 for it in others.values()):
         raise EcogymError("A film takes one --decider for each species.")
     written = film(
         policy,
@@ -44,7 +44,7 @@ def film(
         episodes=episodes,
         duration=duration,
         species=species,
-        deciders=others,
+        deciders={name: it for name, [it] in others.items()},
         options=env_options(options),
         size=size,
         fps=fps,

@@ -49,12 +49,16 @@ def pairs(texts: list[str] | None, form: str) -> list[tuple[str, str]]:
     return found
 
 
+def policies_by_species(texts: list[str] | None) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for species, policy in pairs(texts, "SPECIES=POLICY"):
+        found.setdefault(species.lower(), []).append(policy)
+    return found
+
+
 def mixes(texts: list[str] | None) -> dict[str, dict[str, float]]:
     """By species, the policies that share it equally."""
-    found: dict[str, dict[str, float]] = {}
-    for species, policy in pairs(texts, "SPECIES=POLICY"):
-        found.setdefault(species.lower(), {})[policy] = 1.0
-    return found
+    return {name: dict.fromkeys(it, 1.0) for name, it in policies_by_species(texts).items()}
 
 
 def settings(texts: list[str] | None) -> dict[str, Any]:

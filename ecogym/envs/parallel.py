@@ -100,10 +100,14 @@ class ParallelEcosystem(ParallelEnv):  # type: ignore[misc]
     def _end_step(self, actions: Mapping[str, Any]) -> Transitions:
         """A step after the end. SuperSuit's `black_death_v3` learns of the end only from one that
         has no actions and gives nothing, as PettingZoo's own envs do."""
-        if self.has_flat_infos and self._has_ended and not actions:
-            self._has_ended = False  # so that a loop that never resets does not go on for ever
-            return {}, {}, {}, {}, {}
-        raise EcogymError(NEEDS_RESET)
+        if not self._has_ended or actions:
+            raise EcogymError(NEEDS_RESET)
+        if not self.has_flat_infos:
+            raise EcogymError(
+                f'{NEEDS_RESET} SuperSuit\'s black_death_v3 needs seats= and infos="flat".'
+            )
+        self._has_ended = False  # so that a loop that never resets does not go on for ever
+        return {}, {}, {}, {}, {}
 
     def state(self) -> NDArray[np.float32]:
         """A coarse map: how crowded each square is with each kind, and its share of water."""

@@ -46,6 +46,14 @@ def test_with_seats_reused_in_the_same_step_each_episode_is_a_life(env_id):
     assert np.allclose(ecogym.as_policy(model).act(seen), expected, atol=1e-5)
 
 
+def test_black_death_with_nested_infos_is_told_to_flatten_them():
+    import supersuit
+
+    env = ecogym.make_parallel(ECOSYSTEMS[0], seats={"rabbit": 8}, **WORLD | {"infos": "nested"})
+    with pytest.raises(ecogym.EcogymError, match='infos="flat"'):
+        trained(supersuit.black_death_v3(env))
+
+
 @pytest.mark.parametrize("reuse", [False, True])
 @pytest.mark.parametrize("env_id", ECOSYSTEMS)
 def test_black_death_carries_two_species_past_the_end_of_a_world(env_id, reuse):

@@ -75,7 +75,7 @@ class GraphPolicy(ScoringPolicy):
             raise ValueError(f"its graph does not run: {error}") from error
 
     def _call(self, inputs: Observations, state: Memory) -> Any:
-        fed = {INPUTS[0]: _filled(inputs)} | ({INPUTS[1]: _filled(state)} if state.size else {})
+        fed = {INPUTS[0]: _padded(inputs)} | ({INPUTS[1]: _padded(state)} if state.size else {})
         return self._session.run(OUTPUTS[: len(fed)], fed)
 
     def run(self, inputs: Observations, state: Memory) -> Outputs:
@@ -99,8 +99,8 @@ class GraphPolicy(ScoringPolicy):
         return cls(header["name"], layout, arrays["graph"].tobytes(), **options)
 
 
-def _filled(rows: NDArray[Any]) -> NDArray[np.float32]:
+def _padded(rows: NDArray[Any]) -> NDArray[np.float32]:
     """To a multiple of `ROWS` with the last row, as a network may not be defined for zeros."""
-    filled = np.empty((len(rows) + -len(rows) % ROWS, rows.shape[1]), np.float32)
-    filled[: len(rows)], filled[len(rows) :] = rows, rows[-1]
-    return filled
+    padded = np.empty((len(rows) + -len(rows) % ROWS, rows.shape[1]), np.float32)
+    padded[: len(rows)], padded[len(rows) :] = rows, rows[-1]
+    return padded

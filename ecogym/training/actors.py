@@ -55,7 +55,16 @@ class Actor(torch.nn.Module):
 def copied(module: _Module) -> _Module:
     """On the CPU, in float32, and set to evaluate."""
     with _Detaching():
-        return copy.deepcopy(module).cpu().float().eval()
+        clone = copy.deepcopy(module).cpu().float().eval()
+    # Those calls miss a tensor that is a plain attribute, and neither a parameter nor a buffer.
+    # Beside float32 weights, one in float64 is so on purpose.
+    was_float32 = all(it.dtype == torch.float32 for it in module.parameters())
+    for part in clone.modules():
+        for name, it in vars(part).items():
+            if isinstance(it, Tensor):
+                keeps_type = was_float32 or not it.is_floating_point()
+                vars(part)[name] = it.to("cpu", it.dtype if keeps_type else torch.float32)
+    return clone
 
 
 class _Detaching(torch.overrides.TorchFunctionMode):
@@ -71,24 +80,26 @@ def require_spaces(model: Any, layout: Layout, frames: Frames | None) -> None:
     """Refuse a trainer's model whose spaces are not those of `layout`."""
     observed, acted = model.observation_space, model.action_space
     if observed.shape is None or acted.shape is None:
-        raise EcogymError(f"The model maps {observed} to {acted}, {_but(layout, frames)}")
+        raise EcogymError(
+            f"The model maps {observed} to {acted}, {_but_the_layout(layout, frames)}"
+        )
     sizes = (math.prod(observed.shape), getattr(acted, "n", None) or math.prod(acted.shape))
     if sizes != sizes_for(layout, frames, None):
         raise misfit(*sizes, layout, frames)
     if hasattr(acted, "n") != layout.discrete:
-        raise EcogymError(f"The model acts in {acted}, {_but(layout, frames)}")
+        raise EcogymError(f"The model acts in {acted}, {_but_the_layout(layout, frames)}")
 
 
 def misfit(inputs: int, outputs: int, layout: Layout, frames: Frames | None) -> EcogymError:
     stacks, rest = divmod(inputs, len(layout.observations))
     hint = " If it was trained on stacked frames, give the env with that wrapper."
     return EcogymError(
-        f"The model has {inputs} inputs and {outputs} outputs, {_but(layout, frames)}"
+        f"The model has {inputs} inputs and {outputs} outputs, {_but_the_layout(layout, frames)}"
         + hint * (stacks > 1 and not rest and not frames)
     )
 
 
-def _but(layout: Layout, frames: Frames | None) -> str:
+def _but_the_layout(layout: Layout, frames: Frames | None) -> str:
     stacked = f", in stacks of {frames.size}" if frames else ""
     return f"but the environment has the layout {layout}{stacked}."
 

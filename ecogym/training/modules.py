@@ -19,6 +19,12 @@ from ecogym.training.actors import Actor, copied, misfit, policy_of
 from ecogym.training.inspection import inspected, layout_of, require_no_lost_wrapper, shape_of
 from ecogym.training.networks import NotDenseError, dense_layers
 
+# By the words of a module's error.
+_HINTS = {
+    "required positional": "A module with memory needs memory_size=.",
+    "dtype": "It is exported in float32, so it must not convert to another precision itself.",
+}
+
 
 def from_torch(
     module: torch.nn.Module, env: Any, *, masked: bool, memory_size: int, deterministic: bool
@@ -68,10 +74,10 @@ def _require_fit(actor: Actor, layout: Layout, frames: Frames | None) -> None:
             first, last = (layers := actor.layers())[0], layers[-1]
             if not actor.state_size and len(first.weights) != math.prod(actor.shape):
                 raise misfit(len(first.weights), len(last.biases), layout, frames) from error
-        is_short = isinstance(error, TypeError) and "required positional" in str(error)
+        hints = "".join(f". {hint}" for sign, hint in _HINTS.items() if sign in str(error))
         raise EcogymError(
             f"For the layout {layout}, the module's {call} gets {_shapes(given[:count])}, and "
-            f"fails: {error}" + ". A module with memory needs memory_size=." * is_short
+            f"fails: {error}{hints}"
         ) from error
     found = _described(result if actor.state_size else result[0])
     if found != _shapes(needed[:count]):

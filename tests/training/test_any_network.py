@@ -211,6 +211,7 @@ class Forward(nn.Module):
         (Forward(lambda it, x: it.linear(x - x.mean(0))), {}, "the batch's other rows"),
         (Forward(lambda it, x: it.linear(x + torch.rand_like(x))), {}, "on chance"),
         (Forward(lambda it, x: it.linear(x).log()), {}, "hold NaN"),
+        (Forward(lambda it, x: it.linear(x.double())).double(), {}, "exported in float32"),
         (nn.Linear(6, 5), {"deterministic": "no"}, "must be True or False"),
         (np.zeros_like, {"deterministic": False}, "deterministic is for a network"),
         (np.zeros_like, {"memory_size": 3}, "memory_size is for a torch module"),
@@ -219,6 +220,17 @@ class Forward(nn.Module):
 def test_a_module_that_does_not_fit_or_would_act_otherwise_is_refused(module, options, message):
     with pytest.raises(EcogymError, match=message):
         as_policy(module, PRIORITIES, **options)
+
+
+@pytest.mark.slow
+@torch.no_grad()
+def test_a_float64_module_may_keep_tensors_as_plain_attributes():
+    module = Forward(lambda it, x: it.linear(x[:, it.order] - it.mean)).double()
+    module.mean, module.order = torch.rand(6, dtype=torch.float64), torch.arange(6).flip(0)
+    observations = np.random.default_rng(0).random((9, 6))
+    found = as_policy(module, PRIORITIES).outputs(observations)
+    np.testing.assert_allclose(found, module(torch.tensor(observations)), atol=1e-5)
+    assert module.mean.dtype == torch.float64
 
 
 @pytest.mark.slow
@@ -414,6 +426,30 @@ def test_a_model_whose_exploration_a_file_cannot_hold_is_not_sampled():
     ):
         with pytest.raises(EcogymError, match=message):
             as_policy(model, deterministic=False)
+
+
+@pytest.mark.slow
+def test_an_evaluation_of_recurrent_ppo_has_the_returns_of_the_models_own_episodes():
+    options = {"reward": "thrive", "max_episode_steps": 30}
+    envs = VecNormalize(ecogym.make_sb3(STEERING, 4, **options))
+    network = {"lstm_hidden_size": 8, "ortho_init": False}
+    model = RecurrentPPO("MlpLstmPolicy", envs, n_steps=32, policy_kwargs=network, seed=0).learn(1)
+    report = ecogym.evaluate(as_policy(model, name="lstm"), "random", STEERING, 12, options=options)
+    rows = [it for it in report.score_rows() if (it["policy"], it["score"]) == ("lstm", "return")]
+    env = ecogym.make(STEERING, **options)
+
+    def own_return(seed, remembers):
+        (observation, _), state, is_over, total = env.reset(seed=seed), None, False, 0.0
+        while not is_over:
+            seen, state = envs.normalize_obs(observation), state if remembers else None
+            action, state = model.predict(seen, state, deterministic=True)
+            observation, reward, *endings, _ = env.step(action)
+            total, is_over = total + reward, any(endings)
+        return total
+
+    found = pytest.approx([it["value"] for it in rows], abs=1e-5)
+    assert [own_return(it["seed"], remembers=True) for it in rows] == found
+    assert [own_return(it["seed"], remembers=False) for it in rows] != found
 
 
 @pytest.mark.slow

@@ -68,7 +68,7 @@ class _ModelActor(Actor):
         self.name, self.shape = type(model).__name__.lower(), net.observation_space.shape
         self.masked, self.is_discrete = takes_masks(net), hasattr(net.action_space, "n")
         self.has_distribution = hasattr(net, "get_distribution")  # PPO, A2C and their kin
-        self.is_soft = hasattr(getattr(net, "actor", None), "latent_pi")  # SAC and its kin
+        self.is_sac = hasattr(getattr(net, "actor", None), "latent_pi")  # or one of its kin
         if hasattr(net, "lstm_actor"):
             self.state_size = 2 * net.lstm_actor.num_layers * net.lstm_actor.hidden_size
             net._process_sequence = _one_step
@@ -76,25 +76,26 @@ class _ModelActor(Actor):
             self.sampling = self._sampling()
 
     def _sampling(self) -> Sampling:
-        if not (self.has_distribution or self.is_soft):
+        if not (self.has_distribution or self.is_sac):
             raise EcogymError(
                 f"A {type(self.net).__name__} has no distribution of actions to sample from. "
                 "Leave deterministic as True."
             )
-        if (self.net.actor if self.is_soft else self.net).use_sde:
+        if (self.net.actor if self.is_sac else self.net).use_sde:
             raise EcogymError(
                 "A policy file cannot hold the noise of use_sde, which lasts for many steps. "
                 "Leave deterministic as True."
             )
-        return Sampling(True, LOG_STD_MIN, LOG_STD_MAX) if self.is_soft else Sampling()
+        return Sampling(True, LOG_STD_MIN, LOG_STD_MAX) if self.is_sac else Sampling()
 
     def forward(self, observations: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         net = self.net
         if self.state_size:
             layers, _, width = net.lstm_hidden_state_shape
             hidden, cell = state.reshape(-1, 2, layers, width).permute(1, 2, 0, 3).contiguous()
-            chances, after = net.get_distribution(observations, (hidden, cell), state[:, 0] * 0)
-            return self._read(chances), torch.stack(after).permute(2, 0, 1, 3).flatten(1)
+            episode_starts = state[:, 0] * 0  # none: a new episode has a blank state
+            distribution, after = net.get_distribution(observations, (hidden, cell), episode_starts)
+            return self._read(distribution), torch.stack(after).permute(2, 0, 1, 3).flatten(1)
         if self.has_distribution:
             return self._read(net.get_distribution(observations)), state
         if self.sampling:
@@ -104,11 +105,13 @@ class _ModelActor(Actor):
         actions = net._predict(observations, deterministic=True)
         return torch.eye(net.action_space.n)[actions] if self.is_discrete else actions, state
 
-    def _read(self, chances: Any) -> Any:
-        inner = chances.distribution
+    def _read(self, distribution: Any) -> Any:
+        inner = distribution.distribution
         if self.is_discrete:
             return inner.logits
-        return torch.cat([inner.loc, inner.scale.log()], 1) if self.sampling else chances.mode()
+        if self.sampling:
+            return torch.cat([inner.loc, inner.scale.log()], 1)
+        return distribution.mode()
 
     def layers(self) -> list[Layer]:
         net = self.net
@@ -116,7 +119,7 @@ class _ModelActor(Actor):
             parts = [net.pi_features_extractor, net.mlp_extractor.policy_net, net.action_net]
         elif hasattr(getattr(net, "q_net", None), "q_net"):
             parts = [net.q_net.features_extractor, net.q_net.q_net]
-        elif self.is_soft:
+        elif self.is_sac:
             parts = [net.actor.features_extractor, net.actor.latent_pi, net.actor.mu]
         elif hasattr(getattr(net, "actor", None), "mu"):
             parts = [net.actor.features_extractor, net.actor.mu]
@@ -125,7 +128,7 @@ class _ModelActor(Actor):
         layers = dense_layers(parts)
         if self.sampling and not self.is_discrete:
             *earlier, means = layers
-            if self.is_soft:
+            if self.is_sac:
                 return [*earlier, beside(means, *dense_layers([net.actor.log_std]))]
             return [*earlier, beside(means, constant(means, net.log_std.detach().numpy()))]
         is_squashed_within = isinstance(parts[-1], torch.nn.Sequential) and isinstance(

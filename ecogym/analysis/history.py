@@ -135,6 +135,7 @@ class _Survey:
         self.terrain = scenario.terrain
         self.genes = {keys[-1]: it.bounds for keys, it in genes.items() if keys[1] == kind}
         self.left_out = {*_NOT_MEASURES, *_switched_off(scenario, kind)}
+        self.left_out |= {"call"} if scenario.calls else set()  # the number of a symbol
         self.summaries: list[_Summary] = []
         self.samples: list[Columns] = []
         self.deciders: list[Counter[str]] = []

@@ -100,10 +100,11 @@ def _heat_maps(runs: list[Run], kind: str) -> Iterator[Content]:
     means = [density.mean(axis=0) for density in densities]
     of_means, of_snapshots = _brightest(means), _brightest(densities)
     for run, mean, density in zip(runs, means, densities, strict=True):
-        overall = _map(picture(mean, of_means, run.is_water, 3), [run.label, " over all snapshots"])
+        always_wet = np.min(run.water, axis=0)
+        overall = _map(picture(mean, of_means, always_wet, 3), [run.label, " over all snapshots"])
         snapshots = (
-            _map(picture(own, of_snapshots, run.is_water), in_words(time))
-            for time, own in zip(run.histories[kind].times, density, strict=True)
+            _map(picture(own, of_snapshots, water), in_words(time))
+            for time, own, water in zip(run.times, density, run.water, strict=True)
         )
         yield tag(
             "div",
@@ -124,5 +125,5 @@ def _map(source: str, caption: Content) -> Markup:
 
 def _scale(brightest: float, run: Run) -> Markup:
     bar, most = tag("img", src=colour_bar(), alt="to"), float(f"{brightest:.2g}")
-    water = " Water is blue." if run.is_water.any() else None
+    water = " Water is blue." if np.any(run.water) else None
     return tag("p", "0", bar, f"{most:,g} per hectare.", water, class_="note scale")

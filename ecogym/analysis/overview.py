@@ -12,8 +12,14 @@ from ecogym.analysis.markup import Content, Markup, grid, legend, note, table, t
 from ecogym.analysis.runs import Comparison, Run
 from ecogym.recording.times import in_words
 from ecogym.values import flattened
+from ecogym.world.mechanisms.grazing import RICHEST
 
 MOST_CHANGES = 12
+_MAPS = (
+    ("soil", "soil", 1.0),
+    ("light", "light at the end", 1.0),
+    ("fertility", "fertility at the end, which began half full", RICHEST),
+)
 _CAUSE_COLOURS = ("#d9a21b", "#3d9bd1", "#8d96a3", "#c8434f", "#8a5fc0", "#2e9e6b", "#a0794a")
 
 
@@ -182,15 +188,39 @@ def mechanisms_columns(comparison: Comparison) -> Iterator[Content]:
         yield grid((comparison.chart(title, own) for title, own in lines.items()), is_large=True)
 
 
+def weather(comparison: Comparison) -> Iterator[Content]:
+    if not (runs := [it for it in comparison.runs if it.scenario.climate]):
+        return
+    series = {
+        "winter": [[it["winter"] for it in run.weather] for run in runs],
+        "drought": [[it["drought"] for it in run.weather] for run in runs],
+        "water, % of the map": [[100 * it.mean() for it in run.water] for run in runs],
+    }
+    yield comparison.legend()
+    charts = (
+        comparison.chart(
+            title,
+            [
+                Line(it.name, it.colour, it.times, np.array(own))
+                for it, own in zip(runs, values, strict=True)
+            ],
+            from_zero=True,
+        )
+        for title, values in series.items()
+    )
+    yield grid(charts, is_large=True)
+    yield note("At each snapshot. Winter and drought run from 0 to 1, their worst.")
+
+
 def soil_and_light(comparison: Comparison) -> Iterator[Content]:
     figures = [
         tag(
             "figure",
             tag("figcaption", run.label, f": {caption}"),
-            tag("img", src=picture(coarse(run.maps[name]), 1.0, run.is_water, 2), alt=caption),
+            tag("img", src=picture(coarse(run.maps[name]), full, run.water[-1], 2), alt=caption),
         )
         for run in comparison.runs
-        for name, caption in (("soil", "soil"), ("light", "light at the end"))
+        for name, caption, full in _MAPS
         if name in run.maps
     ]
     if figures:

@@ -65,6 +65,7 @@ def _page(comparison: Comparison) -> Markup:
         ("Populations", overview.populations(comparison)),
         ("Predators and prey", overview.phase_plots(comparison)),
         ("Births and deaths", overview.births_and_deaths(comparison)),
+        ("Weather", overview.weather(comparison)),
         ("Mechanisms", overview.mechanisms_columns(comparison)),
         ("Soil and light", overview.soil_and_light(comparison)),
         *((kind, kind_section(comparison, kind)) for kind in comparison.kinds),

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from ecogym.analysis.charts import Line, colour, over_time
+from ecogym.analysis.density import coarse
 from ecogym.analysis.history import analyse
 from ecogym.analysis.markup import Content, Markup, legend, swatch
 from ecogym.recording.populations import population_history
 from ecogym.recording.reader import Recording
 from ecogym.recording.times import unit_for
+from ecogym.simulation.simulation import Simulation
+from ecogym.world.records import Table
 
 MOST_SNAPSHOTS = 120
 
@@ -25,12 +28,25 @@ class Run:
         self.statistics = last.statistics()
         self.maps = last.maps()
         self.mechanisms = [it.name for it in last.engine.worlds.mechanisms]
-        self.is_water = self.maps["ground"] == "water"
         self.census_times, self.census = population_history(self.statistics)
         self.start = self._count_first_snapshot()
         """Where in the census this run begins. Before that comes the past of a fork."""
         inherited = recording.origin["changes"] if recording.origin else []
         self.changes: list[dict[str, Any]] = inherited + recording.changes
+        self.times = next(
+            (it.times for it in self.histories.values()), np.array(recording.times[-1:])
+        )
+        """Of the snapshots that are shown."""
+        self.water, self.weather = self._follow_the_water(last)
+        """For each of those, the share of each square that is water, and the weather."""
+
+    def _follow_the_water(self, last: Simulation) -> tuple[list[Table], list[dict[str, float]]]:
+        """The snapshots are read again only if the water can have moved."""
+        if not (self.scenario.climate or self.changes):
+            return [_water_of(last)] * len(self.times), []
+        numbers = np.searchsorted(self.recording.times, self.times).tolist()
+        read = [(_water_of(it), it.weather()) for it in map(self.recording.snapshot, numbers)]
+        return [water for water, _ in read], [weather for _, weather in read]
 
     def _count_first_snapshot(self) -> int:
         """Put it in the census, which is taken before any changes that a run begins with."""
@@ -46,6 +62,10 @@ class Run:
     @property
     def label(self) -> Markup:
         return swatch(self.name, self.colour)
+
+
+def _water_of(simulation: Simulation) -> Table:
+    return coarse(simulation.maps()["ground"] == "water")
 
 
 class Comparison:

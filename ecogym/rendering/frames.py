@@ -11,7 +11,16 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from ecogym.rendering.ground import draw_ground
-from ecogym.rendering.palette import HABIT_COLOURS, STATE_COLOURS, kind_colours
+from ecogym.rendering.palette import (
+    HABIT_COLOURS,
+    MOST_CALL_RANGES,
+    SCRUB,
+    STATE_COLOURS,
+    call_colour,
+    is_scrub,
+    kind_colours,
+)
+from ecogym.rendering.weather import Weather
 from ecogym.world.codes import NOBODY, Gene, State
 from ecogym.world.store import Store
 
@@ -22,6 +31,8 @@ _PAPER, _INK = "#20242a", "#f2f2f2"
 _MOST_LABELS = 12  # with more animals than this, only colours tell their states
 _PALE = 600  # the sum of red, green and blue above which a body gets a dark outline
 _BURROW, _CORPSE = "#4a2f14", "#7a1010"
+_NIGHT, _DARKEST = (4, 20, 84), 0.62  # and its opacity
+_SHADES = 6  # from day to night; in between, a GIF need not store the land again
 _RINGS = STATE_COLOURS | HABIT_COLOURS
 _RING_OF = {state: colour for colour, states in _RINGS.values() for state in states}
 
@@ -39,6 +50,11 @@ def draw_world(
     if society := worlds.society:
         picture.draw_remains(
             society.standing_burrows(number, picture.site["time"]), society.lying_corpses(number)
+        )
+    picture.draw_night()
+    if worlds.calls:
+        picture.draw_calls(
+            animals, worlds.animal_columns["call"].read(worlds.living_in(np.array([number])))
         )
     for animal in animals:
         picture.draw_animal(animal, labelled=len(animals) <= _MOST_LABELS)
@@ -61,17 +77,24 @@ class _Picture:
         self.scale = side / (max(cells.shape) * cell_size)  # pixels per metre
         self.depth = cells.shape[0] * cell_size
         height, width = (max(round(n * cell_size * self.scale), 1) for n in cells.shape)
-        self.image = draw_ground(cells, cell_size, (width, height))
+        self.weather, is_dry = Weather.of(worlds, number), np.zeros(cells.shape, np.bool_)
+        if worlds.climate:
+            is_dry = worlds.climate.maps(worlds, number)["dry_bed"]
+        self.image = draw_ground(cells, is_dry, self.weather.season, cell_size, (width, height))
         self.labels: list[Sequence[float]] = []  # their boxes
         self.pen = ImageDraw.Draw(self.image, "RGBA")
-        self.colours = list(kind_colours(self.scenario.kinds).values())
+        scrub = {it: SCRUB for it in self.scenario.plants if is_scrub(self.scenario, it)}
+        self.colours = list((kind_colours(self.scenario.kinds) | scrub).values())
+        self.plant_radii = np.array(
+            [it.height if name in scrub else 0.45 for name, it in self.scenario.plants.items()]
+        )
 
     def at(self, x: float, y: float) -> tuple[float, float]:
         return float(x) * self.scale, (self.depth - float(y)) * self.scale
 
     def draw_senses(self, animal: Any) -> None:
         x, y = self.at(animal.x, animal.y)
-        sight = float(animal.genes[Gene.VIEW_RADIUS]) * self.scale
+        sight = float(animal.genes[Gene.VIEW_RADIUS] * (1 - self.site["darkness"])) * self.scale
         facing = -math.degrees(math.atan2(animal.heading_y, animal.heading_x))
         half = min(float(animal.genes[Gene.VIEW_ANGLE]), 360) / 2
         box = (x - sight, y - sight, x + sight, y + sight)
@@ -85,7 +108,8 @@ class _Picture:
 
     def draw_plants(self, plants: Any, crowns: Any) -> None:
         """A woody plant is as wide as its crown, and the wider lies on top."""
-        radii = np.maximum(np.where(crowns > 0, crowns, 0.45) * self.scale, 0.9 * _FINE)
+        radii = np.where(crowns > 0, crowns, self.plant_radii[plants["kind"]].astype(crowns.dtype))
+        radii = np.maximum(radii * self.scale, 0.9 * _FINE)
         order = np.argsort(radii, kind="stable")
         for (x, y, kind), radius in zip(
             plants[["x", "y", "kind"]][order].tolist(), radii[order].tolist(), strict=True
@@ -102,6 +126,26 @@ class _Picture:
             x, y = self.at(corpse["x"], corpse["y"])
             for rise in (-radius, radius):
                 self.pen.line([(x - radius, y - rise), (x + radius, y + rise)], _CORPSE, _FINE)
+
+    def draw_night(self) -> None:
+        """Over the land and the plants. The animals come later, so that they can still be seen."""
+        if darkness := round((1 - self.weather.daylight) * _SHADES) / _SHADES:
+            self.pen.rectangle(
+                (0, 0, *self.image.size), (*_NIGHT, round(255 * _DARKEST * darkness))
+            )
+
+    def draw_calls(self, animals: Any, symbols: Any) -> None:
+        """Two rings round each caller and, while callers are few, one at the end of the range."""
+        assert self.scenario.calls is not None
+        callers, near = np.flatnonzero(symbols), max(2.4 * self.scale, 5.5 * _FINE)
+        for row in callers:
+            centre, colour = self.at(animals[row].x, animals[row].y), call_colour(symbols[row])
+            for radius in (near, 1.5 * near):
+                self.pen.circle(centre, radius, None, colour, _FINE)
+            if len(callers) <= MOST_CALL_RANGES:
+                self.pen.circle(
+                    centre, self.scenario.calls.range * self.scale, None, f"{colour}c0", _FINE
+                )
 
     def draw_animal(self, animal: Any, *, labelled: bool) -> None:
         x, y = self.at(animal.x, animal.y)
@@ -136,6 +180,7 @@ class _Picture:
         page = Image.new("RGB", (self.side, top + _LINES * _LINE + 6 * _FINE), _PAPER)
         page.paste(self.image)
         status = str(timedelta(seconds=int(self.site["time"])))
+        status += f"    {self.weather.in_words()}" if self.scenario.climate else ""
         if focused is not None:
             stores = (("energy", Gene.MAX_ENERGY), ("hydration", Gene.MAX_HYDRATION))
             for name, gene in (*stores, ("urge", Gene.MAX_URGE)):
@@ -148,6 +193,7 @@ class _Picture:
             [(f"{kind} {count}", colour, True) for kind, count, colour in kinds],
             [(name, colour, False) for name, (colour, _) in rings.items() if self.scenario.species],
         ]
+        lines[-1] += [("call", call_colour(1), False)] if self.scenario.calls else []
         for line, entries in enumerate(lines):
             _write_line(ImageDraw.Draw(page), top + (line + 0.65) * _LINE, self.side, entries)
         return page

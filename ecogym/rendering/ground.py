@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
+from ecogym.rendering.weather import DRY_BED, Season
 from ecogym.world.codes import Ground
 from ecogym.world.records import Table
 from ecogym.world.state import Cell
@@ -16,18 +17,24 @@ _SHALLOW, _DEEP, _SAND = (112, 178, 214), (52, 110, 168), (206, 196, 150)
 _CROWN, _CROWN_EDGE = "#2c5e34", "#1d4225"
 
 
-def draw_ground(cells: Table, cell_size: float, pixels: tuple[int, int]) -> Image.Image:
+def draw_ground(
+    cells: Table, is_dry: Table, season: Season, cell_size: float, pixels: tuple[int, int]
+) -> Image.Image:
+    """`is_dry` marks the cells that a drought has laid bare."""
     stride = max(max(cells.shape) // max(pixels), 1)  # a huge world has more cells than pixels
     shown = cells[::-stride, ::stride]
     # Field by field, as a copy of whole cells has random padding, and would seldom be in the cache.
     heights, grounds = (shown[it].tobytes() for it in ("height", "ground"))
-    return _draw(heights, grounds, shown.shape, cell_size * stride, pixels).copy()
+    beds = is_dry[::-stride, ::stride].tobytes()
+    return _draw(heights, grounds, beds, season, shown.shape, cell_size * stride, pixels).copy()
 
 
 @functools.lru_cache(maxsize=4)
 def _draw(
     heights: bytes,
     grounds: bytes,
+    beds: bytes,
+    season: Season,
     shape: tuple[int, int],
     cell_size: float,
     pixels: tuple[int, int],
@@ -36,6 +43,8 @@ def _draw(
     ground = np.frombuffer(grounds, Cell.dtype["ground"]).reshape(shape)
     water = ground == Ground.WATER
     land = _blend(_LOW, _HIGH, (height - height.min()) / max(np.ptp(height), 1e-6))
+    land = season.tint(land)
+    land[np.frombuffer(beds, np.bool_).reshape(shape)] = DRY_BED
     land[ground == Ground.STEEP] = _ROCK
     land = _blend(land, _SAND, 0.6 * ndimage.binary_dilation(water))
     if min(shape) > 1:

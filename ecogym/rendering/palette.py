@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ecogym.scenario.scenario import Scenario
 from ecogym.world.codes import State
 
 _OF_KINDS = {
@@ -30,6 +31,26 @@ HABIT_COLOURS = {
     "burrow": ("#c98a3d", (State.BOLTING, State.DIGGING, State.HIDING)),
     "fight": ("#ff7a00", (State.FIGHTING,)),
 }
+
+
+MOST_CALL_RANGES = 12  # with more callers than this, the rings of their ranges would hide the land
+_OF_SYMBOLS = ("#ff6a00", "#00f0d0", "#b04dff", "#fff35c")
+HERB_BELOW, BUSH_BELOW = 0.7, 2.5  # m; the heights that give a kind of the user's own its shape
+SCRUB = "#55782c"
+
+
+def call_colour(symbol: int) -> str:
+    """Symbols count from 1."""
+    return _OF_SYMBOLS[(symbol - 1) % len(_OF_SYMBOLS)]
+
+
+def is_scrub(scenario: Scenario, name: str) -> bool:
+    """Whether a kind of plant is a plain bush, which nobody eats. It is drawn all in leaf."""
+    kind, is_eaten = (
+        scenario.plants[name],
+        any(it.eats.get(name) for it in scenario.species.values()),
+    )
+    return HERB_BELOW <= kind.height < BUSH_BELOW and not (kind.woody or is_eaten)
 
 
 def kind_colours(kinds: Sequence[str], *, in_plots: bool = False) -> dict[str, str]:

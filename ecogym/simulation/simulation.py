@@ -18,6 +18,7 @@ from ecogym.deciders.decisions import OUTSIDE
 from ecogym.deciders.loading import PolicyLike
 from ecogym.deciders.roster import Deciders, Roster, by_species
 from ecogym.errors import EcogymError, choose, whole_number
+from ecogym.rendering.weather import Weather
 from ecogym.runtime.files import PathLike
 from ecogym.runtime.interrupts import uninterrupted
 from ecogym.runtime.progress import progress as reporting
@@ -231,9 +232,27 @@ class Simulation:
 
         Returns:
             Its `height` and `ground`, as arrays by row from the south and by column. A woodland
-            also has its `soil`, and the share of the `light` that reaches the ground.
+            also has its `soil`, and the share of the `light` that reaches the ground. A climate
+            adds `dry_bed`, where a drought has made land of water, and grazing adds `fertility`.
         """
         return self.engine.worlds.maps(0)
+
+    def weather(self) -> dict[str, float]:
+        """Read the sky. In a world without a `climate` it is always noon in spring.
+
+        Returns:
+            `daylight`, `winter` and `drought`, each from 0 to 1. `time_of_day` and `time_of_year`,
+            the shares of each that have passed since noon and since the middle of spring.
+            `shore_retreat`, the metres by which a drought has drawn the water back.
+
+        Example:
+            >>> nights = ecogym.Scenario.load("glade").changed(climate={"day_length": 20})
+            >>> sim = ecogym.Simulation(nights)
+            >>> sim.run(10)
+            >>> sim.weather()["time_of_day"], sim.weather()["daylight"]
+            (0.5, 0.0)
+        """
+        return Weather.of(self.engine.worlds)._asdict()
 
     def burrows(self) -> Columns:
         """List the burrows that have not fallen in.
@@ -418,8 +437,9 @@ class Simulation:
         """Give the running world other settings. One that it cannot take leaves it as it was.
 
         Args:
-            **tables: `plants`, `species`, `woodland` and `terrain`, as `Scenario.changed` takes
-                them. Of the terrain, only `water_level` can change.
+            **tables: `plants`, `species`, `terrain`, and those that it has of `woodland`, `effort`,
+                `stealth`, `climate`, `grazing` and `calls`, as `Scenario.changed` takes them. Of
+                the terrain, only `water_level` can change.
 
         Example:
             >>> sim = ecogym.Simulation("glade")

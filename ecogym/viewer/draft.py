@@ -7,16 +7,26 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ecogym.deciders.layouts import LAYOUTS, require_animal_layout
+from ecogym.deciders.layouts import is_for_animals, require_animal_layout
 from ecogym.deciders.loading import load_policy, policy_names
 from ecogym.deciders.policy import Policy
 from ecogym.errors import EcogymError
+from ecogym.scenario.mechanisms import Calling, Climate, Effort, Grazing, Stealth
 from ecogym.scenario.scenario import Scenario
+from ecogym.settings import Settings
 from ecogym.simulation.simulation import Simulation
 from ecogym.viewer.pilot import POLICY_NAMES as PILOTS
 from ecogym.world.mechanisms.base import Mechanism
 
 FILE_NAME = "scenario.toml"
+RULES: dict[str, type[Settings]] = {
+    "effort": Effort,
+    "stealth": Stealth,
+    "climate": Climate,
+    "grazing": Grazing,
+    "calls": Calling,
+}
+"""The tables of a scenario that any world can have or go without."""
 
 
 class Shelf:
@@ -24,7 +34,7 @@ class Shelf:
 
     def __init__(self) -> None:
         shipped = {name: load_policy(name) for name in policy_names()}
-        self.policies = {name: it for name, it in shipped.items() if it.layout in LAYOUTS.values()}
+        self.policies = {name: it for name, it in shipped.items() if is_for_animals(it.layout)}
 
     def add(self, policy: Policy) -> str:
         """Gives the name under which it is kept."""
@@ -73,6 +83,11 @@ class Draft:
         self.base, self.seed, self.mechanisms = base, seed, mechanisms
         self.terrain: dict[str, Any] = base.terrain.model_dump()
         self.woodland: dict[str, Any] = base.woodland.model_dump() if base.woodland else {}
+        self.is_on = {name: getattr(base, name) is not None for name in RULES}
+        self.rules = {
+            name: (getattr(base, name) or it()).model_dump() for name, it in RULES.items()
+        }
+        self.sensor_noise = base.sensor_noise
         self.counts = {name: it.count for name, it in (base.species | base.plants).items()}
         self.mixes = {name: (mixes or {}).get(name, {"fsm": 1.0}) for name in base.species}
 
@@ -82,6 +97,8 @@ class Draft:
             species={name: {"count": self.counts[name]} for name in self.base.species},
             plants={name: {"count": self.counts[name]} for name in self.base.plants},
             **({"woodland": self.woodland} if self.woodland else {}),
+            **{name: table if self.is_on[name] else None for name, table in self.rules.items()},
+            sensor_noise=self.sensor_noise,
         )
 
     def build(self, shelf: Shelf) -> Simulation:

@@ -10,12 +10,13 @@ from ecogym.deciders.cases import Cases
 from ecogym.deciders.decisions import consult, observe
 from ecogym.deciders.layouts import CONTROLS, NAVIGATING, lower_bounds
 from ecogym.deciders.navigating import GOAL
-from ecogym.deciders.policy import Memory, Policy
+from ecogym.deciders.policy import Layout, Memory, Policy
 from ecogym.deciders.scoring import ScoringPolicy
 from ecogym.errors import MechanismError, PolicyError
 from ecogym.recording.times import in_words
 from ecogym.scenario.genes import GeneSettings
 from ecogym.scenario.scenario import Scenario
+from ecogym.sensors import Grid, Rays
 from ecogym.viewer.memory import memory_of, remembered_places
 from ecogym.viewer.session import Session
 from ecogym.viewer.shows import WorldShow
@@ -30,6 +31,8 @@ _LIMITS["age"] = "age_limit"
 _PARENTS = ("mother", "father")
 _IN_HEADING = ("id", "species", "kind", "state", "decider", "sex")
 _MOST_MEMORIES = 32
+_MOST_OBSERVED = 150
+_MOST_CHOICES, _BEST_CHOICES = 16, 6  # of more than the first, only so many are listed
 
 
 class Fact(NamedTuple):
@@ -91,6 +94,9 @@ def _of_animal(show: WorldShow, values: Mapping[str, Any]) -> Card:
     for name, habit in (("rested", species.sleep), ("grown", species.childhood)):
         if habit:
             sections["Needs"].append(_share(name, values[name]))
+    if show.scenario.effort:
+        sections["Needs"].append(_share("stamina", values["stamina"]))
+    sections["What gives it away"] = list(_giveaways(show.scenario, values))
     if not animal["anchored"]:
         sections |= _mind(show.worlds, row, policy, show.memory(row))
         sections["Its policy remembers"] = _memories(show, values, policy)
@@ -111,6 +117,14 @@ def _of_animal(show: WorldShow, values: Mapping[str, Any]) -> Card:
     doing = ", ".join(filter(None, (values.get("sex"), values["state"].replace("_", " "))))
     subtitle = "a prop of the arena" if animal["anchored"] else f"{doing}, under {policy.name}"
     return Card(f"{values['species']} {values['id']}", subtitle, sections)
+
+
+def _giveaways(scenario: Scenario, values: Mapping[str, Any]) -> Iterator[Fact]:
+    if scenario.stealth:
+        yield from (_share(name, values[name]) for name in ("visibility", "loudness"))
+    if scenario.calls:
+        symbol = values["call"]
+        yield Fact("call", f"symbol {symbol}" if symbol else "none", stressed=bool(symbol))
 
 
 def written(value: object) -> str:
@@ -179,8 +193,7 @@ def _mind(worlds: Store, row: int, policy: Policy, memory: Memory) -> dict[str, 
         observations, masks = observe(worlds, rows, layout)
     except MechanismError as error:
         return {"Its policy sees": [Fact("error", str(error))]}
-    seen = zip(layout.observations, observations[0].tolist(), lower_bounds(layout), strict=True)
-    sees = {"Its policy sees": [gauge(*it) for it in seen]}
+    sees = {"Its policy sees": _observed(layout, observations[0])}
     if policy._contents() is None:  # a user's code may keep a state, which asking it would change
         return {"Its policy chose": list(_last_choice(worlds.animals[row]))} | sees
     try:
@@ -192,6 +205,17 @@ def _mind(worlds: Store, row: int, policy: Policy, memory: Memory) -> dict[str, 
     except PolicyError as error:
         chosen = [Fact("error", str(error))]
     return {"Its policy chooses": chosen} | sees
+
+
+def _observed(layout: Layout, values: Table) -> list[Fact]:
+    """Rays and grids have pictures instead of numbers."""
+    pictured = [it for it in layout.sensors if isinstance(it, Rays | Grid)]
+    left_out = {name for it in pictured for name in it.names}
+    seen = zip(layout.observations, values.tolist(), lower_bounds(layout), strict=True)
+    facts = [gauge(*it) for it in seen if it[0] not in left_out]
+    if (excess := len(facts) - _MOST_OBSERVED) > 0:
+        facts[_MOST_OBSERVED:] = [Fact(f"and {excess:,} more", "")]
+    return facts + [Fact(it.name, f"{len(it.names):,} values, pictured above") for it in pictured]
 
 
 def _last_choice(animal: Any) -> Iterator[Fact]:
@@ -216,10 +240,16 @@ def _choice(policy: Policy, action: Any, scores: Any, allowed: Any) -> Iterator[
     if not policy.layout.discrete:
         yield from map(gauge, names, action.tolist())
         return
-    for number, name in enumerate(names):
+    listed = list(range(len(names)))
+    if is_abridged := len(names) > _MOST_CHOICES:
+        ranked = [] if scores is None else [it for it in np.argsort(-scores) if allowed[it]]
+        listed = list(dict.fromkeys([int(action), *ranked]))[:_BEST_CHOICES]
+    for number in listed:
         notes = ["chosen"] if number == action else []
         if number < len(allowed) and not allowed[number]:
             notes.append("not possible")
         if scores is not None:
             notes.append(f"score {scores[number]:.2f}")
-        yield Fact(name, ", ".join(notes), stressed=bool(number == action))
+        yield Fact(names[number], ", ".join(notes), stressed=bool(number == action))
+    if is_abridged:
+        yield Fact("possible now", f"{allowed.sum()} of {len(names)}")

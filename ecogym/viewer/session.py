@@ -16,6 +16,7 @@ from ecogym.viewer.history import History, by_kind
 from ecogym.viewer.pilot import Pilot
 from ecogym.viewer.player import Player
 from ecogym.viewer.scene.overlays import Overlay, Tiling
+from ecogym.viewer.senses import Glimpse, glimpse
 from ecogym.viewer.shows import Live, Replay, Sight, WorldShow
 from ecogym.viewer.tracks import Tracks
 from ecogym.world.codes import NOBODY
@@ -23,6 +24,7 @@ from ecogym.world.records import Table
 
 PER_HECTARE = "per hectare"
 _UNITS = {"height": "m", "light": "of full sun", "soil": "of the richest"}
+_UNITS["fertility"] = "× fresh soil"
 
 
 class Selection(NamedTuple):
@@ -44,6 +46,9 @@ class Session(Player[WorldShow]):
         self.history: History | None = None
         self._unsampled: list[int] = []
         self._sight: tuple[int, Sight] | None = None
+        self.stand_ins: set[str] = set()
+        """The names of the sensors to show for an animal whose policy lacks them."""
+        self._glimpse: tuple[int, Glimpse] | None = None
         self._episode: int | None = None
         self._maps = [name for name, values in show.maps().items() if values.dtype.kind == "f"]
         if isinstance(show, Live):
@@ -97,6 +102,21 @@ class Session(Player[WorldShow]):
         if self._sight is None or self._sight[0] != self.version:
             self._sight = self.version, self.show.sight()
         return self._sight[1]
+
+    @property
+    def glimpse(self) -> Glimpse:
+        """What the rays and grids of the selected animal show."""
+        if self._glimpse is None or self._glimpse[0] != self.version:
+            chosen, seen = self.selection, Glimpse([], [], [])
+            row = None if chosen is None or chosen.is_plant else self.show.row_of(chosen.id)
+            if row is not None and not self.show.worlds.animals["anchored"][row]:
+                seen = glimpse(self.show, row, self.stand_ins)
+            self._glimpse = self.version, seen
+        return self._glimpse[1]
+
+    def show_stand_in(self, name: str, is_shown: bool) -> None:
+        self.stand_ins = self.stand_ins | {name} if is_shown else self.stand_ins - {name}
+        self.version += 1
 
     def select(self, selection: Selection | None) -> None:
         if self.pilot and selection != self.selection:

@@ -1,10 +1,13 @@
+import base64
+import io
 import re
 from contextlib import suppress
 
 import numpy as np
 import pytest
+from PIL import Image
 from recording.woods import WOODS
-from scenes import SMALL_MEADOW, always
+from scenes import SMALL_MEADOW, always, small
 from viewer.browsers import chromium
 
 import ecogym
@@ -42,6 +45,24 @@ def test_measures_and_heat_maps_agree_with_the_snapshots(tmp_path):
     hectares = recording.snapshot(1).maps()["ground"].size * SMALL_MEADOW.terrain.cell_size**2 / 1e4
     for kind, count in recording.snapshot(1).populations().items():
         assert histories[kind].density[1].mean() * hectares == pytest.approx(count, rel=1e-4)
+
+
+def test_each_heat_map_has_the_water_of_its_snapshot(tmp_path):
+    climate = {"year_length": 40, "drought_length": 20, "drought_chance": 1}
+    savanna = small("savanna").changed(climate=climate, terrain={"water_level": 0.4})
+    recording = Recording(recorded(tmp_path, savanna, 20))
+    page = page_of(recording)
+    film = re.search(r'class="film">(.*?)</div>', page)[1]
+    pictures = [
+        np.array(Image.open(io.BytesIO(base64.b64decode(it))).convert("RGB"))
+        for it in re.findall(r"base64,([^\"]*)", film)
+    ]
+    shown = [(it == (74, 125, 168)).all(axis=2).mean() for it in pictures]
+    true = [(recording.snapshot(it).maps()["ground"] == "water").mean() for it in range(5)]
+    assert true[2] < true[0] - 0.05
+    assert shown == pytest.approx(true, abs=0.01)
+    for text in ("<h2>Weather</h2>", "water, % of the map", "fertility at the end", "stamina"):
+        assert text in page
 
 
 def test_a_heat_map_is_brightest_where_the_crowd_is():

@@ -226,3 +226,25 @@ def test_an_evolved_creature(browser):
         distance = show.performance.life.distance[-1]
         expect(visit.page.locator(".eco-creature")).to_contain_text(f"distance{distance:.2f} m")
         assert distance > 1
+
+
+MEAN_COLOUR = """() => {
+    const pen = new OffscreenCanvas(20, 20).getContext("2d");
+    pen.drawImage(document.querySelector("canvas[data-engine]"), 0, 0, 20, 20);
+    const rgba = pen.getImageData(0, 0, 20, 20).data;
+    return [0, 1, 2].map(own => rgba.reduce((sum, it, at) => sum + it * (at % 4 == own), 0) / 400);
+}"""
+
+
+def test_night_darkens_the_page_and_a_grid_is_a_picture(browser, tiny):
+    sim = ecogym.Simulation(tiny.changed(climate={"day_length": 1, "drought_chance": 0}), seed=2)
+    with visiting(browser, open_show(sim)) as visit:
+        visit.await_green()
+        by_day = sum(visit.page.evaluate(MEAN_COLOUR))
+        visit.press("Step")
+        expect(visit.status).to_contain_text("spring night")
+        is_dark = f"() => ({MEAN_COLOUR})().reduce((a, b) => a + b) < {0.6 * by_day}"
+        visit.page.wait_for_function(is_dark, polling=500)
+        visit.ask(lambda screen: screen.session.select_next("rabbit"))
+        visit.page.get_by_label("Grid", exact=True).click()
+        expect(visit.page.locator(".eco-senses svg image")).to_be_visible()

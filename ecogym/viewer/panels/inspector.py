@@ -7,6 +7,7 @@ from ecogym.viewer.panels import markup
 from ecogym.viewer.panels.actions import ActionQueue
 from ecogym.viewer.pilot import ORDERS
 from ecogym.viewer.scene.world_stage import WorldStage
+from ecogym.viewer.senses import STAND_INS
 
 _SIDE = 300  # pixels
 _LET_GO = "let go"
@@ -35,6 +36,14 @@ class Inspector:
             self._orders = actions.buttons(
                 "Orders", {it: partial(self._order, it) for it in _ORDERS}
             )
+            self._stand_ins = {
+                name: actions.bind(
+                    gui.add_checkbox(name, False, hint=f"What {sensor.name} would show it."),
+                    partial(self._show_stand_in, actions, name),
+                )
+                for name, sensor in STAND_INS.items()
+            }
+            self._senses = gui.add_html("")
             self._card = gui.add_html("")
             actions.button("Close", partial(session.select, None), color="gray")
         self.panel.dock_left()
@@ -42,6 +51,11 @@ class Inspector:
 
     def _set_following(self, on: bool) -> None:
         self.stage.look.follow = on
+
+    def _show_stand_in(self, actions: ActionQueue, name: str, is_shown: bool) -> None:
+        self.session.show_stand_in(name, is_shown)
+        with actions.busy("Preparing the sensor", "The first time may take a minute."):
+            self.refresh()
 
     def _order(self, order: str) -> None:
         if pilot := self.session.pilot:
@@ -67,4 +81,9 @@ class Inspector:
         self._heading.content = markup.block(
             "selected", markup.title(card.title), *map(markup.note, notes)
         )
+        seen = session.glimpse
+        for name, switch in self._stand_ins.items():
+            switch.visible = name in seen.lacking
+        self._senses.visible = bool(seen.fans or seen.pictures)
+        self._senses.content = markup.senses(seen)
         self._card.content = markup.card(card)

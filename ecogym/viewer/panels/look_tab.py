@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ecogym.rendering.palette import call_colour
 from ecogym.viewer.inspection import written
 from ecogym.viewer.panels import markup
 from ecogym.viewer.panels.actions import ActionQueue
@@ -17,6 +18,10 @@ from ecogym.viewer.scene.signs import signs
 from ecogym.viewer.scene.world_stage import WorldStage
 
 _NO_OVERLAY, _HEALTH = "none", "health"
+_CALLS_KEY = (
+    markup.heading("Rings round callers"),
+    markup.keys((f"symbol {it}", call_colour(it)) for it in range(1, 5)),
+)
 
 
 class LookTab:
@@ -41,10 +46,12 @@ class LookTab:
             ("marks", "State marks", None),
             ("plants", "Plants", None),
             ("enlarge", "Enlarge", "Draw small things larger from afar."),
+            ("nights", "Dark nights", None),
         ):
             self._switches[name] = gui.add_checkbox(label, True, hint=hint)
             actions.bind(self._switches[name], partial(setattr, look, name))
         self._switches["marks"].visible = bool(genes)
+        self._switches["nights"].visible = scenario.climate is not None
         details = gui.add_dropdown("Detail", list(DETAILS), initial_value=look.detail)
         actions.bind(details, partial(setattr, look, "detail"))
         actions.button("See the whole world", stage.overview, color="gray")
@@ -55,6 +62,7 @@ class LookTab:
             "key-list",
             markup.heading("Marks over animals"),
             markup.keys((name, colour) for name, (colour, _) in signs(scenario).items()),
+            *(_CALLS_KEY if scenario.calls else ()),
             markup.heading("Lines round the selected one"),
             markup.keys(
                 it for it in LINES.items() if scenario.has_society or it[0] not in OF_HABITS

@@ -1,10 +1,20 @@
 """All of the viewer's HTML. Every text passes through `escape` here, as users choose names."""
 
+import base64
+import io
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from importlib import resources
 
+import numpy as np
+from PIL import Image
+
 from ecogym.viewer.inspection import Card, Fact
+from ecogym.viewer.scene.meshes import rgb
+from ecogym.viewer.senses import KIND_COLOURS, NOTHING, Fan, Glimpse, Picture
+
+_SELF = '<path d="M0 -.09L.06 .07H-.06Z" fill="#fff" stroke="#000" stroke-width=".012"/>'
 
 
 def style() -> str:
@@ -52,6 +62,40 @@ def sections(named: Mapping[str, list[Fact]]) -> str:
 
 def card(content: Card) -> str:
     return block("card", sections(content.sections))
+
+
+def senses(seen: Glimpse) -> str:
+    """Its rays and grids as pictures in which it faces the top, with their key."""
+    figures = "".join([*map(_fan, seen.fans), *map(_picture, seen.pictures)])
+    met = {kind for it in seen.fans for kind in it.kinds}
+    met |= {kind for it in seen.pictures for kind in it.kinds.flat}
+    key = keys(it for it in KIND_COLOURS.items() if it[0] in met - {NOTHING})
+    return block("senses", f"<div>{figures}</div>", key)
+
+
+def _fan(fan: Fan) -> str:
+    longest, rays = fan.lengths.max(), []
+    for angle, length, kind in zip(*fan, strict=True):
+        x, y = (-0.95 * length / (longest or 1) * it(angle) for it in (math.sin, math.cos))
+        width = 0.012 if kind == NOTHING else 0.04
+        stroke = f'stroke="{KIND_COLOURS[kind]}" stroke-width="{width}"'
+        rays.append(f'<path d="M0 0L{x:.3f} {y:.3f}" {stroke}/>')
+    return _figure("".join(rays), f"{len(rays)} rays, to {longest:.0f} m")
+
+
+def _picture(picture: Picture) -> str:
+    rgba = np.zeros((*picture.kinds.shape, 4), np.uint8)
+    for kind in KIND_COLOURS.keys() - {NOTHING}:
+        rgba[picture.kinds == kind] = (*rgb(KIND_COLOURS[kind]), 255)
+    Image.fromarray(rgba).save(file := io.BytesIO(), "PNG")
+    source = f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+    image = f'<image href="{source}" x="-1" y="-1" width="2" height="2"/>'
+    return _figure(image, f"Grid, {len(rgba) * picture.pixel:g} m across")
+
+
+def _figure(shapes: str, caption: str) -> str:
+    drawing = f'<svg viewBox="-1 -1 2 2">{shapes}{_SELF}</svg>'
+    return f"<figure>{drawing}<figcaption>{escape(caption)}</figcaption></figure>"
 
 
 def _row(fact: Fact) -> str:

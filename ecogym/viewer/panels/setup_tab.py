@@ -10,7 +10,7 @@ from ecogym.scenario.scenario import Scenario
 from ecogym.scenario.terrain import Terrain
 from ecogym.scenario.woody import Woodland
 from ecogym.settings import Settings
-from ecogym.viewer.draft import FILE_NAME, Draft, Shelf
+from ecogym.viewer.draft import FILE_NAME, RULES, Draft, Shelf
 from ecogym.viewer.panels import markup
 from ecogym.viewer.panels.actions import ActionQueue
 from ecogym.viewer.panels.number_field import NumberField
@@ -76,15 +76,33 @@ class SetupTab:
                 names = list(dict.fromkeys([_name_of(mix), *self.shelf.policies]))
                 self._deciders[species] = gui.add_dropdown(f"{species} by", names)
                 actions.bind(self._deciders[species], partial(self._choose, species))
-        self._add_numbers(Terrain, draft.terrain)
+        with gui.add_folder("Rules"):
+            for name in RULES:
+                self._add_rule(name)
+            noise = NumberField(gui, "sensor_noise", draft.sensor_noise)
+            self._fields.append((noise, partial(setattr, draft, "sensor_noise")))
+        with gui.add_folder("Terrain"):
+            self._add_numbers(Terrain, draft.terrain)
         if draft.woodland:
-            self._add_numbers(Woodland, draft.woodland)
+            with gui.add_folder("Woodland"):
+                self._add_numbers(Woodland, draft.woodland)
+
+    def _add_rule(self, name: str) -> None:
+        gui, is_on = self.actions.gui, self.draft.is_on
+        switch = gui.add_checkbox(name, is_on[name], hint=Scenario.model_fields[name].description)
+        folder = gui.add_folder(f"Settings of {name}", expand_by_default=False, visible=is_on[name])
+        with folder:
+            self._add_numbers(RULES[name], self.draft.rules[name])
+
+        def flip(value: bool) -> None:
+            is_on[name] = folder.visible = value
+
+        self.actions.bind(switch, flip)
 
     def _add_numbers(self, settings: type[Settings], table: dict[str, Any]) -> None:
-        with self.actions.gui.add_folder(settings.__name__):
-            for name, value in table.items():
-                if isinstance(value, int | float) and not isinstance(value, bool):
-                    self._add_field(table, name, value, settings.model_fields[name].description)
+        for name, value in table.items():
+            if isinstance(value, int | float) and not isinstance(value, bool):
+                self._add_field(table, name, value, settings.model_fields[name].description)
 
     def _add_field(
         self, table: dict[str, Any], name: str, value: float, hint: str | None = None

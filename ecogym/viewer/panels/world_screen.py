@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ecogym.rendering.palette import kind_colours
+from ecogym.rendering.weather import Weather
 from ecogym.viewer.draft import Shelf
 from ecogym.viewer.episodes import ArenaShow
 from ecogym.viewer.history import by_kind
@@ -100,6 +101,8 @@ class WorldScreen:
         members = by_kind(scenario, sight.animals, sight.plants)
         counts = ((f"{kind} {own.sum():,}", colours[kind]) for kind, (_, own) in members)
         summary = [markup.keys(counts)]
+        if scenario.climate:
+            summary.insert(0, markup.note(Weather.of(self.session.show.worlds).in_words()))
         if left_out := self.stage.left_out:
             listed = " and ".join(f"{count:,} {things}" for things, count in left_out.items())
             advice = "Raise Detail under Look." if self.stage.look.detail != "high" else ""

@@ -3,6 +3,7 @@
 import numpy as np
 import viser
 
+from ecogym.rendering.weather import Season
 from ecogym.viewer.scene import plant_models
 from ecogym.viewer.scene.batches import Batch, lying_on, painted_glb, rotations, textured_glb
 from ecogym.viewer.scene.lens import Lens, scatter
@@ -22,35 +23,50 @@ _NEEDLES = ("#1c5a3c", "#2a7346", "#3c8549")
 
 class Landscape:
     def __init__(
-        self, scene: viser.SceneApi, root: str, relief: Relief, tree_height: float
+        self, scene: viser.SceneApi, root: str, relief: Relief, tree_height: float, season: Season
     ) -> None:
-        self.relief, self._tree_height = relief, tree_height
+        self._scene, self._root, self._tree_height = scene, root, tree_height
         self.left_out = 0
         """How many trees were too many to draw."""
+        self._models: dict[str, viser.GlbHandle] = {}
+        self._water: viser.MeshHandle | None = None
+        self.lay(relief, season)
+        self._broadleaves = Batch(scene, f"{root}/broadleaves", plant_models.broadleaf())
+        self._conifers = Batch(scene, f"{root}/conifers", plant_models.conifer())
+        self._distant = Batch(scene, f"{root}/distant-trees", plant_models.distant_tree())
+        self._tiles = Batch(scene, f"{root}/overlay", disc(0.5**0.5, 4).turned(45))
+
+    def lay(self, relief: Relief, season: Season) -> None:
+        """Show the ground and the water as they now are."""
+        self.relief, self.season = relief, season
         corners, triangles = _corners(relief, relief.heights), _triangles(relief.heights.shape)
         uv = corners[:, :2] / (relief.width, relief.depth)
-        ground = textured_glb(corners, triangles, uv, paint(relief, tree_height))
-        scene.add_glb(f"{root}/ground", ground, cast_shadow=False, receive_shadow=False)
-        scene.add_glb(
-            f"{root}/sides", painted_glb(_sides(relief)), cast_shadow=False, receive_shadow=False
-        )
+        picture = paint(relief, self._tree_height, season)
+        self._show("ground", textured_glb(corners, triangles, uv, picture))
+        self._show("sides", painted_glb(_sides(relief)))
         flooded = triangles[(relief.shore_distance.ravel() == 0)[triangles].any(axis=1)]
         if len(flooded):
             used, flooded = np.unique(flooded, return_inverse=True)
-            surface = _corners(relief, relief.water_levels)[used]
-            scene.add_mesh_simple(
-                f"{root}/water",
-                surface,
+            self._water = self._scene.add_mesh_simple(
+                f"{self._root}/water",
+                _corners(relief, relief.water_levels)[used],
                 flooded.reshape(-1, 3),
                 color=_WATER,
                 opacity=0.42,
                 cast_shadow=False,
                 receive_shadow=False,
             )
-        self._broadleaves = Batch(scene, f"{root}/broadleaves", plant_models.broadleaf())
-        self._conifers = Batch(scene, f"{root}/conifers", plant_models.conifer())
-        self._distant = Batch(scene, f"{root}/distant-trees", plant_models.distant_tree())
-        self._tiles = Batch(scene, f"{root}/overlay", disc(0.5**0.5, 4).turned(45))
+        if self._water is not None:
+            self._water.visible = len(flooded) > 0
+
+    def _show(self, name: str, model: bytes) -> None:
+        """In place, as a page then keeps the old model in view until it has read the new one."""
+        if name in self._models:
+            self._models[name].glb_data = model
+        else:
+            self._models[name] = self._scene.add_glb(
+                f"{self._root}/{name}", model, cast_shadow=False, receive_shadow=False
+            )
 
     def draw_trees(self, lens: Lens, visible: bool) -> None:
         x, y = self.relief.trees[: None if visible else 0].T
@@ -61,6 +77,7 @@ class Landscape:
         is_conifer = level + 3 * scatter(numbers, 0) > 2.0
         shade = scatter(numbers, 1)
         tints = np.where(is_conifer[:, None], ramp(_NEEDLES, shade), ramp(_LEAVES, shade**1.5))
+        tints = (tints + self.season.tint(tints)) / 2
         turns = rotations(7 * scatter(numbers, 2))
         scales = self._tree_height * (0.85 + 0.35 * scatter(numbers, 3))
         fine, shown = lens.nearest(x, y, MOST_FINE_TREES), lens.nearest(x, y, MOST_TREES)

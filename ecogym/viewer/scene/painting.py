@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 from scipy import ndimage
 
+from ecogym.rendering.weather import DRY_BED, Season
 from ecogym.viewer.scene.meshes import blend, ramp, rgb
 from ecogym.viewer.scene.relief import Relief
 from ecogym.world.records import Table
@@ -27,11 +28,11 @@ _ROCK, _SAND, _FOAM, _WOODLAND, _SHADE = (
 _FULL_DEPTH = 2.4  # m
 
 
-def paint(relief: Relief, tree_height: float) -> Image.Image:
+def paint(relief: Relief, tree_height: float, season: Season) -> Image.Image:
     """With the north at the top."""
     scale = min(PIXELS_PER_METRE, MOST_PIXELS / relief.size)
     size = max(round(relief.width * scale), 2), max(round(relief.depth * scale), 2)
-    picture = _enlarged(_land(relief), size)
+    picture = _enlarged(_land(relief, season), size)
     if np.isfinite(relief.shore_distance).any():
         picture = _with_water(picture, relief)
     shaded = Image.merge(
@@ -46,7 +47,7 @@ def paint(relief: Relief, tree_height: float) -> Image.Image:
     return Image.open(file)
 
 
-def _land(relief: Relief) -> Table:
+def _land(relief: Relief, season: Season) -> Table:
     heights, spacing, noise = relief.heights, relief.x[1], np.random.default_rng(0)
 
     def mottle(metres: float) -> Table:
@@ -63,6 +64,8 @@ def _land(relief: Relief) -> Table:
     colours = blend(colours, rgb(_WOODLAND), np.minimum(45 * woods, 0.6))
     if relief.soil is not None:
         colours = blend(colours, rgb(_WOODLAND), 0.7 * relief.soil.clip(0, 1))
+    beds = ndimage.gaussian_filter(relief.dryness, 0.6)
+    colours = blend(season.tint(colours), np.array(DRY_BED), beds)
     colours = blend(colours, rgb(_ROCK), ndimage.gaussian_filter(relief.steepness, 0.6) ** 0.7)
     north, east = np.gradient(heights, relief.y[1], spacing)
     # The sun lights the slopes too, but gentle hills need more than their due to be seen.
@@ -74,6 +77,7 @@ def _with_water(picture: Image.Image, relief: Relief) -> Image.Image:
     above = relief.heights - relief.water_levels
     inland = ndimage.gaussian_filter(relief.shore_distance, 1.0) - relief.x[1] / 2
     beach = 255 * np.clip(1.9 - inland / 2.2, 0, 1) * np.clip(2.2 - 2 * above, 0, 1)
+    beach *= 1 - relief.dryness
     picture = Image.composite(
         Image.new("RGB", picture.size, _SAND), picture, _enlarged(beach, picture.size)
     )

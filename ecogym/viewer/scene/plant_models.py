@@ -4,12 +4,11 @@ import math
 
 import numpy as np
 
-from ecogym.rendering.palette import kind_colours
+from ecogym.rendering.palette import BUSH_BELOW, HERB_BELOW, SCRUB, is_scrub, kind_colours
 from ecogym.scenario.scenario import Scenario
 from ecogym.viewer.scene.meshes import Mesh, ball, disc, gem, tube, union
 
 BARK, STEM = "#6e4a2f", "#4f9a3a"
-HERB_BELOW, BUSH_BELOW = 0.7, 2.5  # m; the heights that give a kind of the user's own its shape
 
 
 def trunk() -> Mesh:
@@ -103,6 +102,19 @@ def bush(colour: str) -> Mesh:
     return union(leaves, fruit(colour)).scaled((0.8, 0.8, 0.65)).moved(0, 0, 0.35)
 
 
+def scrub() -> Mesh:
+    """A low, wide thicket without fruit."""
+    clumps = (
+        (0.5, 0.1, 0.36, "#668c33"),
+        (-0.3, 0.42, 0.4, "#47692a"),
+        (-0.25, -0.45, 0.33, "#739638"),
+    )
+    return union(
+        ball((0, 0, 0.3), (0.5, 0.5, 0.45), SCRUB),
+        *(ball((x, y, 0.16), radius, colour) for x, y, radius, colour in clumps),
+    )
+
+
 def burrow() -> Mesh:
     return union(
         tube((0, 0, -0.1, 1.1), (0, 0, 0.25, 0.8), (0, 0, 0.36, 0.5), sides=7, colour="#96704a"),
@@ -136,5 +148,7 @@ def plant_of(scenario: Scenario, name: str) -> Mesh:
     """At its full height. A kind with a name of the user's own gets a shape that suits that."""
     height = scenario.plants[name].height
     usual = flower if height < HERB_BELOW else bush if height < BUSH_BELOW else sapling
-    shape = _KNOWN.get(name, usual)
-    return shape(kind_colours(scenario.kinds)[name]).scaled(1.4 * max(height, 0.3))
+    mesh = _KNOWN.get(name, usual)(kind_colours(scenario.kinds)[name])
+    if name not in _KNOWN and is_scrub(scenario, name):
+        mesh = scrub()
+    return mesh.scaled(1.4 * max(height, 0.3))

@@ -19,6 +19,9 @@ class Relief:
         self, maps: Columns, cell_size: float, lake_level: float, detail: float = 1.0
     ) -> None:
         heights, ground = maps["height"], maps["ground"]
+        is_dry = maps.get("dry_bed", np.zeros(heights.shape, np.bool_))
+        # A dry bed is drawn level with the water that is left, which would else stand above it.
+        heights = np.where(is_dry, np.maximum(heights, lake_level), heights)
         rows, columns = heights.shape
         self.width, self.depth = columns * cell_size, rows * cell_size
         coarseness = max(max(rows, columns) / (MOST_SQUARES * detail**0.5), 1.0)
@@ -31,6 +34,7 @@ class Relief:
             return np.asarray(found)
 
         self.steepness = at_corners((ground == "steep").view(np.uint8))
+        self.dryness = at_corners(is_dry.view(np.uint8))
         self.soil = at_corners(maps["soil"]) if "soil" in maps else None
         self.trees = (np.argwhere(ground == "tree")[:, ::-1] + 0.5) * cell_size
         wetness = ndimage.gaussian_filter(at_corners((ground == "water").view(np.uint8)), 0.7)

@@ -6,11 +6,15 @@ from typing import Any
 import numpy as np
 import viser
 
-from ecogym.viewer.scene.meshes import ramp
+from ecogym.viewer.scene.meshes import blend, ramp
 from ecogym.viewer.scene.painting import TO_SUN
 from ecogym.world.records import Table
 
 SKY = ("#6fb1e8", "#a9d3f2", "#dcecf5", "#eef0e6")
+NIGHT_SKY = ("#050a22", "#0d1840", "#1a2a5c", "#27345e")
+SHADES = 24  # from night to day
+_SKY_LIGHT = np.array([(115, 145, 255), (225, 238, 255)])  # by night and by day
+_SUNLIGHT = np.array([(150, 180, 255), (255, 243, 218)])
 _numbers = count()
 
 
@@ -28,22 +32,23 @@ class Stage:
         scene.configure_default_lights(False)
         scene.configure_environment_map(None)
         scene.configure_fog(1, 2, enabled=False)
-        sky = ramp(SKY, np.linspace(0, 1, 256))[:, None].repeat(2, axis=1)
-        scene.set_background_image(sky.astype(np.uint8), "png")
-        scene.add_light_hemisphere(
-            "/sky",
-            sky_color=(225, 238, 255),
-            ground_color=(200, 190, 160),
-            intensity=1.75,
-            position=(0, 0, 1),
+        self._sky = scene.add_light_hemisphere(
+            "/sky", ground_color=(200, 190, 160), position=(0, 0, 1)
         )
-        scene.add_light_directional(
-            "/sun",
-            color=(255, 243, 218),
-            intensity=1.9,
-            cast_shadow=shadows,
-            position=tuple(TO_SUN),
-        )
+        self._sun = scene.add_light_directional("/sun", cast_shadow=shadows, position=tuple(TO_SUN))
+        self._daylight: float | None = None
+        self.light(1.0)
+
+    def light(self, daylight: float) -> None:
+        """From 0, a night with enough of a moon to see the animals by, to 1."""
+        if (daylight := round(daylight * SHADES) / SHADES) == self._daylight:
+            return
+        self._daylight, heights = daylight, np.linspace(0, 1, 256)
+        sky = blend(ramp(NIGHT_SKY, heights), ramp(SKY, heights), daylight)[:, None].repeat(2, 1)
+        self.server.scene.set_background_image(sky.astype(np.uint8), "png")
+        self._sky.sky_color = _colour(_SKY_LIGHT, daylight)
+        self._sun.color = _colour(_SUNLIGHT, daylight)
+        self._sky.intensity, self._sun.intensity = 1.25 + 0.5 * daylight, 1.0 + 0.9 * daylight
 
     def close(self) -> None:
         self._frame.remove()
@@ -78,3 +83,8 @@ class Stage:
 
     def _move(self, shift: Table) -> None:
         self.shift = self._frame.position = shift
+
+
+def _colour(ends: Table, share: float) -> tuple[int, int, int]:
+    red, green, blue = blend(ends[0], ends[1], share).round().astype(int).tolist()
+    return red, green, blue

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import viser
 
+from ecogym.rendering.weather import Weather
+from ecogym.viewer.scene.calls import call_rings
 from ecogym.viewer.scene.flora import Flora
 from ecogym.viewer.scene.herds import Herds
 from ecogym.viewer.scene.highlight import Highlight
 from ecogym.viewer.scene.landscape import Landscape
 from ecogym.viewer.scene.lens import DETAILS, Lens
+from ecogym.viewer.scene.lines import Lines
 from ecogym.viewer.scene.overlays import Overlay
 from ecogym.viewer.scene.picking import Ray, ground_under, pick
 from ecogym.viewer.scene.relief import Relief
@@ -22,6 +25,7 @@ from ecogym.world.records import Table
 FIRST_SPAN = 200.0  # m
 FOLLOWING_DISTANCE = 40.0  # m
 SLOW_INTERVAL = 0.4  # s between pictures of the plants and the overlay, while playing
+SEASON_INTERVAL = 3.0  # s between paintings of the land, likewise
 
 
 @dataclass
@@ -34,6 +38,7 @@ class Look:
     marks: bool = True
     plants: bool = True
     enlarge: bool = True
+    nights: bool = True
     follow: bool = False
     detail: str = "usual"
 
@@ -46,8 +51,9 @@ class WorldStage(Stage):
         self._herds = Herds(server.scene, self.root, session.show.worlds)
         self._flora = Flora(server.scene, self.root, session.show.scenario)
         self._highlight = Highlight(server.scene, self.root)
+        self._calls = Lines(server.scene, f"{self.root}/calls", 1.5)
         self._drawn: dict[str, object] = {}
-        self._slow_due = 0.0
+        self._slow_due = self._season_due = 0.0
         self._land: viser.FrameHandle | None = None
         self._lay_land()
         self.overview(FIRST_SPAN)
@@ -58,20 +64,40 @@ class WorldStage(Stage):
         show = self.session.show
         return show.episode, self.look.detail, show.scenario.terrain.water_level
 
-    def _lay_land(self) -> None:
-        show, scene = self.session.show, self.server.scene
+    def _survey(self) -> Relief:
+        show = self.session.show
         site = show.worlds.tables.sites[0]
         level = site["landscape"]["water_level"] * site["landscape"]["height_multiplier"]
-        self.relief = Relief(
+        return Relief(
             show.maps(), float(site["cell_size"]), float(level), DETAILS[self.look.detail]
         )
+
+    def _lay_land(self) -> None:
+        worlds, scene, self.relief = self.session.show.worlds, self.server.scene, self._survey()
         if self._land is not None:
             self._land.remove()
         self._laid, self._drawn = self._land_key(), {}
         self._land = scene.add_frame(
             f"{self.root}/land-{'-'.join(map(str, self._laid))}", show_axes=False
         )
-        self._landscape = Landscape(scene, self._land.name, self.relief, float(site["tree_height"]))
+        tree_height, season = (
+            float(worlds.tables.sites["tree_height"][0]),
+            Weather.of(worlds).season,
+        )
+        self._landscape = Landscape(scene, self._land.name, self.relief, tree_height, season)
+
+    def _follow_the_weather(self) -> None:
+        session, look, weather = self.session, self.look, Weather.of(self.session.show.worlds)
+        # In the dark, an overlay would not have the colours of its scale.
+        self.light(weather.daylight if look.nights and look.overlay is None else 1.0)
+        may_wait = session.playing and session.show.is_continuous
+        if weather.season == self._landscape.season or (
+            may_wait and time.monotonic() < self._season_due
+        ):
+            return
+        self.relief, self._drawn = self._survey(), {}
+        self._landscape.lay(self.relief, weather.season)
+        self._season_due = time.monotonic() + SEASON_INTERVAL
 
     @property
     def left_out(self) -> dict[str, int]:
@@ -99,6 +125,7 @@ class WorldStage(Stage):
             self._lay_land()
             if self.relief.size != size and not look.follow:
                 self.overview()
+        self._follow_the_weather()
         lens = Lens.of(*self.camera(), look.enlarge, DETAILS[look.detail])
         if self._is_stale("trees", lens.x, lens.y, look.plants):
             self._landscape.draw_trees(lens, look.plants)
@@ -107,6 +134,8 @@ class WorldStage(Stage):
             self._draw_slow_things(lens)
         if self._is_stale("animals", session.version, session.blend, lens, *vars(look).values()):
             self._herds.draw(session, self.relief, lens, look.coat, look.marks)
+            rings = call_rings(session, self._herds.targets.centres, lens)
+            self._calls.draw(list(rings) if look.marks else [], self.relief)
             ball = self._selected_ball()
             self._highlight.draw(session, self.relief, ball)
             if not look.follow:

@@ -11,7 +11,9 @@ import numpy as np
 
 import ecogym
 from ecogym.runtime.files import read_arrays, write_arrays
+from ecogym.scenario.changes import TABLES
 from ecogym.scenario.genes import GeneSettings
+from ecogym.sensors import Body, Calls, Clock, Grid, Nearest, Rays, Targets
 from ecogym.settings import Settings
 from ecogym.simulation.migrations import FILE_VERSION
 
@@ -30,8 +32,17 @@ _TAMED = {
     "rim": (0, 1),
     "height_multiplier": (0, 20),
     "water_level": (0, 0.6),
+    "year_length": (1, 100),
+    "drought_length": (1, 40),
 }
 _DECIDERS = ("fsm", "cases", "fsm-extended", "fsm-steering", "random", "rabbit-rich")
+RULES = {
+    **dict.fromkeys(["effort", "stealth", "grazing", "calls"], True),
+    "climate": {"day_length": 16, "year_length": 50, "drought_length": 25, "drought_chance": 1},
+    "sensor_noise": 0.02,
+}
+"""Each that is off by default. The first drought is at its worst after 12.5 s."""
+SENSES = ["savanna", Nearest("rabbit", 2), Rays(5), Grid(5)]
 
 
 def _number(draw, name, field, usual):
@@ -130,7 +141,7 @@ def change_at_random(draw, sim):
         sim.change(terrain={"water_level": draw.uniform(0, 0.9)})
     elif draw.random() < 0.4:
         tables = _changes(draw, scenario, 0.03)
-        sim.change(**{it: tables[it] for it in ("plants", "species", "woodland") if it in tables})
+        sim.change(**{it: tables[it] for it in TABLES if it in tables and it != "terrain"})
     elif draw.random() < 0.5 and scenario.species:
         sim.spawn(str(draw.choice(list(scenario.species))), 10)
     else:
@@ -156,13 +167,24 @@ def meddle_with_worlds(count, path):
     return taken, refused
 
 
+def _with_all_senses(scenario):
+    senses = ["extended", Targets(16), Calls(8), Body(), Clock(), *SENSES[2:]]
+    senses += [Nearest(it, 3) for it in (*scenario.kinds, "water")]
+    layouts = (ecogym.Layout.of(it, senses) for it in ("priority", "steering"))
+    return [*(ecogym.load_policy("random", it) for it in layouts), "savanna-wolf-script"]
+
+
 def random_world(seed, mechanisms=()):
     draw = np.random.default_rng(seed)
     base = small(str(draw.choice(["wildwood", "valley", "valley", "evowild", "forest"])))
+    policies = list(_DECIDERS)
+    if seed % 2:
+        base = base.changed(**{name: it for name, it in RULES.items() if draw.random() < 0.7})
+        policies[2:] = _with_all_senses(base)
     while True:
         with contextlib.suppress(ecogym.EcogymError):
             scenario = base.changed(**_changes(draw, base, draw.choice([0.03, 0.1, 0.2])))
-            deciders = {it: str(draw.choice(_DECIDERS)) for it in base.species}
+            deciders = {it: policies[draw.integers(len(policies))] for it in base.species}
             return ecogym.Simulation(scenario, seed, deciders, mechanisms=mechanisms)
 
 
@@ -200,12 +222,14 @@ def forge(draw, header, arrays):
 def open_forged_saves(count, path):
     """Gives how many were refused. The others must run."""
     refused, draw = 0, np.random.default_rng(0)
-    for preset in ("wildwood", "valley"):
-        sim = ecogym.Simulation(small(preset), 0, {"rabbit": {"cases": 1, "rabbit-priority": 1}})
+    for scenario in (small("wildwood"), small("valley"), small("valley").changed(**RULES)):
+        mix = {"cases": 1, "rabbit-priority": 1}
+        mix |= dict.fromkeys(_with_all_senses(scenario) if scenario.calls else (), 1)
+        sim = ecogym.Simulation(scenario, 0, {"rabbit": mix})
         sim.run(20)
         sim.save(path)
         saved = read_arrays(path, "simulation", FILE_VERSION)
-        for _ in range(count // 2):
+        for _ in range(count // 3):
             write_arrays(path, "simulation", FILE_VERSION, *forge(draw, *saved))
             try:
                 ecogym.Simulation.load(path).run(14)  # past a sorting of the rows

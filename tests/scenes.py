@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 import ecogym
+from ecogym.deciders.decisions import observe
 from ecogym.settings import merge
 from ecogym.world.building import Group, Start
 from ecogym.world.codes import GENE_NAMES, Ground, Intent
@@ -32,6 +33,22 @@ def always(intent):
 def steering(throttle, turn, observation="classic"):
     env = ecogym.make("RabbitSteering-v0", observation=observation)
     return ecogym.as_policy(lambda batch: np.tile([throttle, turn], (len(batch), 1)), env)
+
+
+def ordered(action):
+    """Gives every animal the action of this name. A list holds the name, so that it can change."""
+    layout = ecogym.Layout.of("priority", "savanna")
+    plan = action if isinstance(action, list) else [action]
+
+    def policy(observations):
+        return np.full(len(observations), layout.actions.index(plan[0]))
+
+    policy.__name__ = f"ordered {plan[0]}"
+    return ecogym.as_policy(policy, layout)
+
+
+def fixed_genes(**genes):
+    return {"genes": {it: {"mean": n, "low": n, "high": n} for it, n in genes.items()}}
 
 
 class Scene:
@@ -105,6 +122,18 @@ class Scene:
 
     def perceives(self, animal, what):
         return self[animal][what]["row"] >= 0
+
+    def observed(self, observation):
+        """The observations and masks of all the living, in the order of their rows."""
+        layout = ecogym.Layout.of("priority", observation)
+        return observe(self.worlds, self.worlds.living_rows(0), layout)
+
+    def values(self, animal, sensor):
+        return self.observed(sensor)[0][self.row(animal)].tolist()
+
+    def allowed(self, animal):
+        actions = np.array(ecogym.Layout.of("priority", "savanna").actions)
+        return set(actions[self.observed("savanna")[1][self.row(animal)]])
 
     def run(self, seconds):
         """Gives the events, each as a dict."""

@@ -48,10 +48,11 @@ class Calls(ConfiguredSensor):
         if not isinstance(speaks, bool):
             raise EcogymError(f"speaks must be True or False, not {speaks!r}.")
         self.speaks, self.name = speaks, f"Calls({self.symbols})"
+        numbers = range(1, self.symbols + 1)
         self.names = tuple(
             name
             for it in ("kin_call", "stranger_call")
-            for name in (f"{it}_heard", *bearing(it), *(f"{it}_{n + 1}" for n in range(symbols)))
+            for name in (f"{it}_heard", *bearing(it), *(f"{it}_{n}" for n in numbers))
         )
 
     def _write(self, worlds: Store, rows: Table, out: Table, at: int) -> None:

@@ -1,7 +1,7 @@
 """Storage for a batch of worlds: the core's tables and those of its mechanisms."""
 
 import importlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,7 +10,6 @@ from numpy.typing import DTypeLike
 
 from ecogym.errors import EcogymError, MechanismError, whole_number
 from ecogym.jit.decorators import kernel
-from ecogym.jit.simd import LANES
 from ecogym.runtime.threads import MAX_THREADS
 from ecogym.scenario.genes import GeneSettings
 from ecogym.scenario.scenario import Scenario
@@ -20,15 +19,15 @@ from ecogym.world.animals.senses import look_table
 from ecogym.world.building import Start, build_worlds
 from ecogym.world.codes import CAUSES, NOBODY, Ground, State, names
 from ecogym.world.columns import Column, named
+from ecogym.world.contents import in_use, named_state, restore_state, whole
 from ecogym.world.land.paths import QUEUE_LENGTH, WINDOW, Node
 from ecogym.world.mechanisms.base import Mechanism, declarations
 from ecogym.world.mechanisms.plugin import Plugin
 from ecogym.world.memories import Memories
-from ecogym.world.records import Record, Table, columns, fill, side_by_side
+from ecogym.world.records import Record, Table, fill, side_by_side
 from ecogym.world.space.index import index_sizes
 from ecogym.world.space.sorting import sort_rows
 from ecogym.world.state import (
-    ZERO_WHILE_OFF,
     Animal,
     Cell,
     Event,
@@ -102,7 +101,10 @@ class Store:
         self.failures: list[MechanismError] = []
         """Of users' hooks. They wait for `raise_failure`, so that no tick is left half done."""
         self._allocate(scenario, capacity, rules.sites(scenario, count))
-        self._refuse_clashing_columns()
+        if self.declared:
+            from ecogym.world.mechanisms.adapter import refuse_clashing_columns
+
+            refuse_clashing_columns(self)
 
     def _allocate(
         self, scenario: Scenario, capacity: Capacity, sites: Table, old: Sequence[Table] = ()
@@ -204,28 +206,6 @@ class Store:
         """The settings that hold in every world."""
         return self.scenario
 
-    def _refuse_clashing_columns(self) -> None:
-        if not self.declared:
-            return
-        built_in = [it for it in self.plugins if it not in self.adapters]
-        taken = {
-            "animals": {"decider", *named_columns.of_animals(self)},
-            "plants": {*named_columns.of_plants(self)},
-            "cells": {"x", "y", "height", "ground", "soil", "light"},
-            "worlds": set(),
-        }
-        taken["animals"].update(*(it.animal_columns for it in built_in))
-        taken["plants"].update(*(it.plant_columns for it in built_in))
-        for own in self.adapters:
-            added = (own.animal_columns, own.plant_columns, own.cell_columns, own.world_columns)
-            for (what, known), columns_added in zip(taken.items(), added, strict=True):
-                for name in sorted({"world", *known} & columns_added.keys()):
-                    raise EcogymError(
-                        f"Mechanism {own.mechanism.name!r}: {what} already have a column "
-                        f"{name!r}. Choose another name, or use that one without declaring it."
-                    )
-                known.update(columns_added)
-
     @property
     def mechanisms(self) -> list[Mechanism]:
         """The user's own."""
@@ -266,13 +246,13 @@ class Store:
         enough = Capacity(*map(max, capacity, self.capacity))
         if enough == self.capacity and scenario is None:
             return
-        before, held = dict(vars(self)), dict(self._in_use())
+        before, held = dict(vars(self)), dict(in_use(self))
         # New rules get new tables throughout, so that a change that fails can go back to the old.
         old = () if scenario else self.tables[Tables._fields.index("cells") :]
         try:
             self._allocate(scenario or self.scenario, enough, self.tables.sites, old)
             for name, table in held.items():
-                self._whole(name)[:, : table.shape[1]] = table
+                whole(self, name)[:, : table.shape[1]] = table
         except BaseException:
             self.__dict__ = before
             raise
@@ -385,55 +365,16 @@ class Store:
 
     # Copying and saving
 
-    def _whole(self, name: str) -> Table:
-        return self.added[name].table if name in self.added else getattr(self.tables, name)
-
-    def _in_use(self) -> Iterator[tuple[str, Table]]:
-        """The tables that change, each cut to the rows that some world uses."""
-        sites = self.tables.sites
-        used = {
-            "cells": sites["columns"] * sites["rows"],
-            "animals": sites["animal_count"],
-            "plants": sites["plant_count"],
-            "plot_counts": np.array(self.tables.plot_counts.shape[1]),
-            "events": sites["event_count"],
-        }
-        for kind in ("animal", "plant", "shore"):
-            grid = sites[f"{kind}_grid"]
-            used[f"{kind}_starts"] = grid["columns"] * grid["rows"] + 1
-            used[f"{kind}_blocks"] = grid["count"] // LANES + 1
-        for name, counts in used.items():
-            yield name, getattr(self.tables, name)[:, : counts.max()]
-        used["worlds"] = np.array(1)
-        for name, (table, rows, _) in self.added.items():
-            yield name, table[:, : used[rows].max() if isinstance(rows, str) else rows()]
-
-    def _state(self) -> Iterator[tuple[str, Table]]:
-        """One column after another, as the length of each may depend on those before it."""
-        yield from columns(self.tables.sites, "sites").items()
-        for name, table in self._in_use():
-            if name not in self.added or self.added[name].is_saved:
-                yield from columns(table, name).items()
-
     def columns(self) -> dict[str, Table]:
         """Views of the whole state, field by field, which is how it is saved and hashed."""
-        state = {name: it for name, it in self._state() if name not in ZERO_WHILE_OFF or it.any()}
-        core = {name: it for name, it in state.items() if name.split(".")[0] not in self.added}
-        return core | self.memories.columns() | state
+        return named_state(self)
 
     def restore(self, stored: Mapping[str, Table]) -> None:
         """Take on the state that `columns` gave, in a new store that has room for it.
 
         A column that is not in `stored` stays zero.
         """
-        for name, column in self._state():
-            if name in stored:
-                if stored[name].shape != column.shape:
-                    raise ValueError(
-                        f"{name} has the shape {stored[name].shape}, not {column.shape}"
-                    )
-                column[...] = stored[name]
-        self.memories.restore(stored)
+        restore_state(self, stored)
 
     def __reduce__(self) -> tuple[Any, ...]:
         arguments = (self.scenario, self.count, self.capacity, self.threads, self.mechanisms)

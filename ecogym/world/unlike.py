@@ -9,6 +9,7 @@ import numpy as np
 from ecogym.errors import EcogymError
 from ecogym.scenario.scenario import Scenario
 from ecogym.settings import Settings
+from ecogym.world.contents import in_use, whole
 from ecogym.world.mechanisms.base import Mechanism
 from ecogym.world.records import Table
 from ecogym.world.store import Capacity, Store
@@ -113,8 +114,8 @@ def _copy(source: Store, number: int, target: Store, place: int) -> None:
     target.tables.sites[place] = source.tables.sites[number]
     for name, table in source.rules.items():
         _as_bytes(target.rules[name][place])[:] = _as_bytes(table[number])
-    for name, table in source._in_use():
-        rows, used = target._whole(name)[place], table.shape[1]
+    for name, table in in_use(source):
+        rows, used = whole(target, name)[place], table.shape[1]
         _as_bytes(rows[:used])[:] = _as_bytes(table[number])
         if name in target.added or name == "plot_counts":  # whose spare rows must be zero
             _as_bytes(rows[used:])[:] = 0

@@ -24,6 +24,10 @@ _FIXED = (
     *("keeps_young", "has_stealth"),
 )
 _LARGEST = 2**60
+_SHARES = (
+    *("sites.darkness", "sites.dormancy", "animals.muffled", "animals.concealed", "fatigue"),
+    *(f"weather.{it}" for it in ("day", "year", "daylight", "winter", "drought")),
+)
 
 
 def require(holds: Any, what: str) -> None:
@@ -48,10 +52,8 @@ def require_valid(worlds: Store, columns: Mapping[str, NDArray[Any]]) -> None:
     for table in ("animal", "plant", "event"):
         require(site[f"{table}_count"] == columns[f"{table}s.x"].shape[1], f"{table} count")
     require_within(worlds.land(0)["ground"], 0, len(Ground), "land")
-    require_within(site["darkness"], 0, 1 + 1e-6, "darkness")
-    require_within(site["dormancy"], 0, 1 + 1e-6, "season")
-    require(site["cold"] >= -1, "season")
     _check_animals(worlds)
+    _check_mechanisms(worlds, columns)
     _check_plants(worlds)
     _check_plant_index(worlds)
     events = worlds.latest_events(0)
@@ -66,6 +68,25 @@ def require_inside(worlds: Store, places: Any, what: str) -> None:
     for axis, cells in (("x", "columns"), ("y", "rows")):
         edge = site[cells] * site["cell_size"] * (1 + 1e-6)
         require_within(places[axis], 0, edge, f"places of {what}")
+
+
+def _check_mechanisms(worlds: Store, columns: Mapping[str, NDArray[Any]]) -> None:
+    for name in _SHARES:
+        require_within(columns.get(name, 0), 0, 1 + 1e-6, name)
+    require(worlds.tables.sites["cold"] >= -1, "season")
+    require(abs(columns.get("wear", 0)) <= 1, "soil")
+    if "dry_beds" in columns:
+        ground = worlds.land(0)["ground"].ravel()
+        is_dry = columns["dry_beds"][0]
+        require(np.isin(ground[is_dry], (Ground.LAND, Ground.CUT_OFF)), "dry beds")
+        require((ground[~is_dry] == Ground.LAND).any(), "dry beds")
+    if worlds.calls:
+        voices = worlds.calls.voices[: worlds.tables.sites["animal_count"][0]]
+        for own in (voices, voices["kin"], voices["stranger"]):
+            require_inside(worlds, {"x": own["danger_x"], "y": own["danger_y"]}, "calls")
+        for heard in (voices["kin"], voices["stranger"]):
+            require_inside(worlds, heard, "calls")
+            require_within(heard["slip"], -1, 1 + 1e-6, "calls")
 
 
 def _check_animals(worlds: Store) -> None:
@@ -93,6 +114,7 @@ def _check_animals(worlds: Store) -> None:
         (kinds["gene_low"] <= living["genes"]) & (living["genes"] <= kinds["gene_high"]), "genes"
     )
     require(living["max_speed"] > 0, "speeds")
+    require(abs(np.hypot(living["heading_x"], living["heading_y"]) - 1) < 1e-3, "headings")
     for name in ("mate", "threat", "sire"):
         require_within(living[name]["row"], NOBODY, count, f"animals' {name}")
     for name in ("food", "water", "mate", "threat", "errand"):

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ecogym.errors import MechanismError, reason_of
+from ecogym.errors import EcogymError, MechanismError, reason_of
 from ecogym.jit.decorators import compiled, kernel
 from ecogym.world.chance import Purpose, branch, key_for, uniform
 from ecogym.world.codes import NOBODY, Happening
-from ecogym.world.columns import Column, writable
+from ecogym.world.columns import Column, of_animals, of_plants, writable
 from ecogym.world.genes import GeneRange, founding_value, inherited_value
 from ecogym.world.mechanisms.base import Declaration
 from ecogym.world.mechanisms.plugin import Plugin
@@ -204,3 +204,25 @@ def _inherit(
 @compiled
 def _carries_for(mother: Animal, father: Animal) -> bool:
     return mother.pregnant and mother.sire.id == father.id
+
+
+def refuse_clashing_columns(worlds: "Store") -> None:
+    built_in = [it for it in worlds.plugins if it not in worlds.adapters]
+    taken = {
+        "animals": {"decider", *of_animals(worlds)},
+        "plants": {*of_plants(worlds)},
+        "cells": {"x", "y", "height", "ground", "soil", "light"},
+        "worlds": set(),
+    }
+    taken["animals"].update(*(it.animal_columns for it in built_in))
+    taken["plants"].update(*(it.plant_columns for it in built_in))
+    taken["cells"].update(*(it.map_names for it in built_in))
+    for own in worlds.adapters:
+        added = (own.animal_columns, own.plant_columns, own.cell_columns, own.world_columns)
+        for (what, known), columns_added in zip(taken.items(), added, strict=True):
+            for name in sorted({"world", *known} & columns_added.keys()):
+                raise EcogymError(
+                    f"Mechanism {own.mechanism.name!r}: {what} already have a column "
+                    f"{name!r}. Choose another name, or use that one without declaring it."
+                )
+            known.update(columns_added)

@@ -81,7 +81,8 @@ def _call(sites: Table, animals: Table, numbers: Table, rules: Table, voices: Ta
                 threat, is_threatened = animal.threat, can_flee(animal)
                 voice.danger_x = threat.x if is_threatened else animal.x
                 voice.danger_y = threat.y if is_threatened else animal.y
-                burn(animal, settings_of(rules, number).cost * animal.genes[Gene.SIZE])
+                if animal.state != State.DEAD:  # whose accounts are closed
+                    burn(animal, settings_of(rules, number).cost * animal.genes[Gene.SIZE])
 
 
 @kernel

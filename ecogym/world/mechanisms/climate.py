@@ -8,7 +8,7 @@ import math
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt
+from scipy.ndimage import binary_propagation, distance_transform_edt
 
 from ecogym.jit.decorators import inlined, kernel
 from ecogym.world.chance import Purpose, branch, uniform
@@ -51,6 +51,8 @@ class Weather(Record):
 
 
 class ClimatePlugin(Plugin):
+    map_names = ("dry_bed",)
+
     def __init__(self, worlds: "Store") -> None:
         super().__init__()
         self._rules = worlds.add_settings("climate", ClimateRules)
@@ -92,9 +94,13 @@ class ClimatePlugin(Plugin):
     def _move_shores(self, worlds: "Store", number: int) -> None:
         ground, is_dry = worlds.land(number)["ground"], self._dry_beds(worlds, number)
         ground[is_dry] = Ground.WATER
-        from_land = distance_transform_edt(ground != Ground.LAND)
+        is_land = ground == Ground.LAND
+        from_land = distance_transform_edt(~is_land)
         is_dry[:] = (ground == Ground.WATER) & (from_land <= self.weather["retreat"][number])
-        ground[is_dry] = Ground.LAND
+        # A bed that nobody can walk to must not count as land. Were it the largest region, the
+        # survey would give up the true land for it, and leave none when the water came back.
+        ground[is_dry] = Ground.CUT_OFF
+        ground[binary_propagation(is_land, mask=is_land | is_dry)] = Ground.LAND
 
 
 @kernel

@@ -38,6 +38,8 @@ class Patch(Record):
 
 
 class GrazingPlugin(Plugin):
+    map_names = ("fertility",)
+
     def __init__(self, worlds: "Store") -> None:
         super().__init__()
         plots, sites = worlds.capacity.plots, worlds.tables.sites

@@ -18,6 +18,9 @@ class Plugin:
     worlds concerned.
     """
 
+    map_names: tuple[str, ...] = ()
+    """Of its `maps`, which a user's mechanism may then not take."""
+
     def __init__(self) -> None:
         self.animal_columns: dict[str, Column] = {}
         self.plant_columns: dict[str, Column] = {}

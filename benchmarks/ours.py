@@ -137,6 +137,59 @@ def valley() -> Turns:
     return _running("valley")
 
 
+def savanna() -> Turns:
+    return _running("savanna")
+
+
+def savanna_scripted() -> Turns:
+    return _running("savanna", {it: f"savanna-{it}-script" for it in ("rabbit", "wolf")})
+
+
+def _sensing(**sensor: Any) -> Turns:
+    """Every animal also gets a sensor's values. The FSM ignores them, so the run is `meadow`'s."""
+    import ecogym
+
+    fsm, layout = ecogym.load_policy("fsm"), ecogym.Layout.of("priority", ["classic", sensor])
+    own = len(fsm.layout.observations)
+    policy = ecogym.as_policy(lambda seen: fsm.decide(seen[:, :own].copy(), None, None), layout)
+    return _running("meadow", {"rabbit": policy, "wolf": policy})
+
+
+def meadow_nearest() -> Turns:
+    """Of rabbits, the most numerous kind."""
+    return _sensing(type="nearest", kind="rabbit", count=4)
+
+
+def meadow_rays() -> Turns:
+    return _sensing(type="rays", count=16)
+
+
+def meadow_grid() -> Turns:
+    return _sensing(type="grid", size=11)
+
+
+def _memory(preset: str) -> Turns:
+    """What a large world adds to the peak of a small one, for each animal, with land and plants."""
+    import ecogym
+
+    scenario = ecogym.Scenario.load(preset)
+    ecogym.Simulation(scenario).run(40)
+    before = _peak_gigabytes()
+    founders = sum(it.count for it in scenario.species.values())
+    simulation = ecogym.Simulation(scenario.scaled(area=100_000 / founders))
+    simulation.run(40)
+    animals = sum(simulation.engine.statistics.animal_counts())
+    yield {"bytes": 1e9 * (_peak_gigabytes() - before) / animals}
+
+
+def meadow_memory() -> Turns:
+    return _memory("meadow")
+
+
+def savanna_memory() -> Turns:
+    return _memory("savanna")
+
+
 def _forest(plants: int) -> Turns:
     """The time of a step, in a grown forest whose size gives about so many plants."""
     import ecogym
@@ -403,7 +456,10 @@ def start() -> Turns:
 
 def compiled() -> Turns:
     """Fills the cache, so that the compiler's memory is in no other figure."""
+    import ecogym
+
     _meadow_for(ANIMALS_IN_MEADOW)
+    ecogym.Simulation("savanna").run(40)
     yield {}
 
 
@@ -425,7 +481,8 @@ if __name__ == "__main__":
             *(single, vector, vector_wild, vector_steering),
             *(parallel, meadow, meadow_neural, meadow_recurrent, meadow_mechanism),
             *(small_world, huge_world, huge_world_threaded, arenas, arenas_threaded),
-            *(small_building, huge_building),
+            *(savanna, savanna_scripted, meadow_nearest, meadow_rays, meadow_grid),
+            *(small_building, huge_building, meadow_memory, savanna_memory),
             *(glades, glades_steering, many_glades, many_glades_threaded, own_ppo, sb3_ppo),
             *(valley, small_forest, huge_forest, ppo, ppo_free, start, compiled, day),
         ]

@@ -20,7 +20,7 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 PEERS = {"jaxmarl": ".venv-jax", "vmas": ".venv-vmas"} | dict.fromkeys(
     ["cartpole", "cartpole_vector", "magent2", "mpe2", "mesa", "mesa_start"], ".venv-peers"
 )
-ONCE = ("compiled", "day", "compile")
+ONCE = ("compiled", "day", "compile", "savanna_memory")
 STARTS = ("start", "mesa_start")  # each of their turns is a new process
 LEAST_SECONDS = 20  # for which cases go on taking turns
 
@@ -54,6 +54,12 @@ ROWS = [
     Row("meadow under a 64-unit GRU / under fsm", "meadow_recurrent", "meadow", 0.25),
     Row("meadow with a NumPy mechanism / without", "meadow_mechanism", "meadow", 0.75),
     Row("valley / meadow", "valley", "meadow", 1 / 3),
+    Row("savanna under fsm / meadow", "savanna", "meadow", 0.4),
+    Row("savanna under its scripts / meadow", "savanna_scripted", "meadow", 0.4),
+    Row("meadow with the sensor Nearest of 4 / without", "meadow_nearest", "meadow", 0.5),
+    Row("meadow with a sensor of 16 rays / without", "meadow_rays", "meadow", 0.25),
+    Row("meadow with the sensor Grid of 11 × 11 / without", "meadow_grid", "meadow", 0.2),
+    Row("Bytes an animal: savanna / meadow", "savanna_memory.bytes", "meadow_memory.bytes", most=2),
     Row(
         "A step of plants, ms: 100,000 / 10,000",
         "huge_forest.milliseconds",

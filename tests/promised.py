@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import typer
-from damage import small
+from damage import RULES, SENSES, small
 from safetensors.numpy import save_file
 
 import ecogym
@@ -181,6 +181,18 @@ def _write_open_world(path):
     path.with_suffix(".json").write_text(json.dumps([*expected, contents(sim)], indent=0) + "\n")
 
 
+def _write_savanna(path):
+    """In a drought, with every mechanism and every built-in sensor."""
+    policy = ecogym.load_policy("random", ecogym.Layout.of("priority", SENSES))
+    scenario = small("savanna").changed(terrain={"water_level": 0.4}, **RULES)
+    sim = ecogym.Simulation(scenario, 0, {"rabbit": {"fsm": 1, policy: 1}})
+    sim.run(12)
+    sim.save(path)
+    expected = [contents(sim)]
+    sim.run(20)
+    path.with_suffix(".json").write_text(json.dumps([*expected, contents(sim)], indent=0) + "\n")
+
+
 def _write_recording(path):
     from ecogym.recording import Recorder
 
@@ -245,6 +257,10 @@ WRITERS = {
     "scenario-1.toml": lambda path: ecogym.Scenario.load("valley").save(path),
     "save-1.safetensors": _write_save,
     **{f"save-1-{it}.safetensors": _write_preset for it in ("meadow", "valley", "forest")},
+    "save-1-savanna.safetensors": _write_savanna,
+    "policy-1-sensors.safetensors": lambda path: ecogym.load_policy(
+        "random", ecogym.Layout.of("steering", SENSES)
+    ).save(path),
     "recording-1": _write_recording,
     "recording-2": _write_open_world,
     "policy-1.safetensors": lambda path: ecogym.load_policy("rabbit-priority").save(path),

@@ -63,6 +63,21 @@ def test_a_save_of_each_sort_of_world_goes_on(preset):
     goes_on_as_it_did(sim, f"save-1-{preset}.json", 200 * sim.scenario.tick)
 
 
+def test_a_save_in_a_drought_goes_on_with_its_mechanisms_and_sensors():
+    sim = ecogym.Simulation.load(SAMPLES / "save-1-savanna.safetensors")
+    assert sim.maps()["dry_bed"].any()
+    goes_on_as_it_did(sim, "save-1-savanna.json", 20)
+
+
+def test_a_policy_opens_with_its_sensors():
+    layout = ecogym.load_policy(SAMPLES / "policy-1-sensors.safetensors").layout
+    assert [it.name for it in layout.sensors] == [
+        *("classic", "Targets(3)", "Body()", "Clock()", "Calls(2)"),
+        *("Nearest(rabbit, 2)", "Rays(5)", "Grid(5, 4)"),
+    ]
+    assert layout.actions == ("throttle", "turn", "call_1", "call_2")
+
+
 def test_a_recording_with_a_users_code_and_land_goes_on():
     recording = Recording(
         SAMPLES / "recording-2", mechanisms=[Frailty(12), Trails()], sensors=[Wear()]

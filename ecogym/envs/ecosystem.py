@@ -19,7 +19,7 @@ from ecogym.envs.parallel import (
     steps_in,
 )
 from ecogym.envs.seated import SeatedEnv
-from ecogym.errors import require_known_options
+from ecogym.errors import EcogymError, require_known_options
 from ecogym.runtime.interrupts import uninterrupted
 from ecogym.simulation.simulation import Simulation
 from ecogym.tasks.herd import Batch, Herd
@@ -152,5 +152,7 @@ def parallel_env(
         return FullEnv(usual_action, seats, **options)
     if seats is not None:
         return SeatedEnv(usual_action, seats=seats, **options)
+    if "reuse_seats" in options:
+        raise EcogymError('reuse_seats needs seats, as in seats={"rabbit": 64}.')
     options.setdefault("action", usual_action)
     return EcosystemEnv(**options)

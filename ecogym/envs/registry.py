@@ -212,7 +212,7 @@ def make_parallel(env_id: str, **options: Any) -> EcosystemEnv | SeatedEnv | Ful
             - `randomise`: None, "wild", or ranges, as for `make_worlds`.
             - `seats`: None, or in place of `species` a dict such as `{"rabbit": 1024}`, for a
               fixed `possible_agents`. Each seat has one life, unless `reuse_seats` is True, or
-              "same_step" for seats that are never empty.
+              "same_step" for seats that are never empty, which SuperSuit needs.
             - `infos`: "nested", or "flat" for only numbers, under keys that never change.
             - `render_mode`: None, "rgb_array" or "human".
             - `threads`: 1, or more for very large worlds.

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING
 
 from ecogym.errors import EcogymError, whole_number
 from ecogym.jit.decorators import inlined, kernel
-from ecogym.jit.intrinsics import unsigned
+from ecogym.jit.intrinsics import unsigned, wide
 from ecogym.sensors.base import ConfiguredSensor
 from ecogym.sensors.scenery import (
     KINDS,
     Kind,
     checked_kinds,
     gather_the_living,
+    is_clear_of_edges,
+    is_land,
     kind_of,
     kind_of_ground,
     sees_ground,
@@ -52,6 +54,8 @@ class Grid(ConfiguredSensor):
         (8, 11, 11)
     """
 
+    kinds: tuple[str, ...]
+    """The name of each channel."""
     _places: Table
     shape: tuple[int, int, int]
     """Its channels, rows and columns."""
@@ -104,13 +108,22 @@ def _draw_the_ground(
 ) -> None:
     size, pixel, places = frame
     middle, reach = (size - 1) / 2, max(senses.sight, senses.hearing)
+    least_ahead = senses.sight * min(wide(animal.view_cosine), 0.0) - pixel / 2  # of what it sees
+    is_inside = is_clear_of_edges(world.site, animal, reach)
     for up in range(size):
-        for across in range(size):
-            ahead, left = (middle - up) * pixel, (middle - across) * pixel
-            if ahead * ahead + left * left > reach * reach:
-                continue
+        ahead = (middle - up) * pixel
+        radius = reach if ahead >= least_ahead else senses.hearing
+        if abs(ahead) > radius:
+            continue
+        beside = math.sqrt(radius * radius - ahead * ahead) / pixel + 1e-6  # pixels to each side
+        for across in range(
+            max(math.ceil(middle - beside), 0), min(int(middle + beside) + 1, size)
+        ):
+            left = (middle - across) * pixel
             east = ahead * animal.heading_x - left * animal.heading_y
             north = ahead * animal.heading_y + left * animal.heading_x
+            if is_inside and is_land(world, animal.x + east, animal.y + north):
+                continue
             kind = kind_of_ground(world, animal.x + east, animal.y + north)
             if kind == NOBODY or places[kind] == NOBODY:
                 continue
@@ -139,5 +152,7 @@ def _draw_the_living(
         up = size / 2 - (x * animal.heading_x + y * animal.heading_y) / pixel
         across = size / 2 - (y * animal.heading_x - x * animal.heading_y) / pixel
         is_shown = place != NOBODY and 0 <= up < size and 0 <= across < size
-        if is_shown and perceives(world, animal, senses, thing):
-            image[(place * size + int(up)) * size + int(across)] = 1.0
+        if is_shown:
+            at = unsigned((place * size + int(up)) * size + int(across))
+            if not image[at] and perceives(world, animal, senses, thing):
+                image[at] = 1.0

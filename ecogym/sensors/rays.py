@@ -14,6 +14,8 @@ from ecogym.sensors.scenery import (
     KINDS,
     checked_kinds,
     gather_the_living,
+    is_clear_of_edges,
+    is_land,
     kind_of,
     kind_of_ground,
     sees_ground,
@@ -107,10 +109,11 @@ def _meet_the_ground(
     east = size * (animal.heading_x * cosine - animal.heading_y * sine)
     north = size * (animal.heading_y * cosine + animal.heading_x * sine)
     cosine, sine, steps = math.cos(between), math.sin(between), int(sight / size)
+    unchecked = steps * is_clear_of_edges(world.site, animal, sight)
     for ray in range(len(hits)):
         hit = hits[ray]
         hit.distance, hit.place = math.inf, NOBODY
-        for step in range(1, steps + 1):
+        for step in range(_first_step(world, animal, east, north, unchecked), steps + 1):
             x, y = animal.x + step * east, animal.y + step * north
             kind = kind_of_ground(world, x, y)
             if kind != NOBODY and places[kind] != NOBODY:
@@ -118,6 +121,15 @@ def _meet_the_ground(
                     hit.distance, hit.place = step * size, places[kind]
                 break
         east, north = east * cosine + north * sine, north * cosine - east * sine
+
+
+@inlined
+def _first_step(world: World, animal: Animal, east: float, north: float, steps: int) -> int:
+    """Along a ray, that may not be on land. The first `steps` are known to be inside."""
+    step = 1.0
+    while step <= steps and is_land(world, animal.x + step * east, animal.y + step * north):
+        step += 1
+    return int(step)
 
 
 @inlined

@@ -13,7 +13,7 @@ from ecogym.world.animals.senses import species_tag
 from ecogym.world.codes import NOBODY, Ground, names
 from ecogym.world.land.ground import can_see, cell_at, is_inside
 from ecogym.world.records import Table
-from ecogym.world.state import Animal, World
+from ecogym.world.state import Animal, Cell, Site, World
 
 
 class Kind(IntEnum):
@@ -60,6 +60,21 @@ def kind_of(world: World, animal: Animal, thing: Thing) -> int:
     if species.prey_tags & species_tag(other):
         return Kind.PREY.value
     return Kind.KIN.value if other.species == animal.species else Kind.OTHER.value
+
+
+@inlined
+def is_clear_of_edges(site: Site, animal: Animal, reach: float) -> bool:
+    reach += site.cell_size  # for rounding
+    is_first_inside = is_inside(site, animal.x - reach, animal.y - reach)
+    return is_first_inside and is_inside(site, animal.x + reach, animal.y + reach)
+
+
+@inlined
+def is_land(world: World, x: float, y: float) -> bool:
+    """Of a point that is known to be inside. It spares most places `kind_of_ground`'s checks."""
+    scale = world.site.cells_per_metre
+    cell: Cell = world.cells[unsigned(int(y * scale) * world.site.columns + int(x * scale))]
+    return cell.ground == Ground.LAND
 
 
 @inlined

@@ -74,7 +74,7 @@ def _check_mechanisms(worlds: Store, columns: Mapping[str, NDArray[Any]]) -> Non
     for name in _SHARES:
         require_within(columns.get(name, 0), 0, 1 + 1e-6, name)
     require(worlds.tables.sites["cold"] >= -1, "season")
-    require(abs(columns.get("wear", 0)) <= 1, "soil")
+    require(np.abs(columns.get("wear", 0)) <= 1, "soil")
     if "dry_beds" in columns:
         ground = worlds.land(0)["ground"].ravel()
         is_dry = columns["dry_beds"][0]

@@ -56,6 +56,11 @@ def test_a_seat_has_one_life_unless_seats_are_reused(env_id, reuse):
         env.step({})
 
 
+def test_seats_cannot_be_reused_without_seats():
+    with pytest.raises(EcogymError, match="reuse_seats needs seats"):
+        ecogym.make_parallel(ECOSYSTEMS[0], reuse_seats=True)
+
+
 def test_it_is_one_world_of_make_worlds():
     options = {"seats": {"rabbit": 70, "wolf": 3}, "scenario": "glade", "randomise": "wild"}
     env = ecogym.make_parallel(ECOSYSTEMS[0], render_mode="rgb_array", reuse_seats=True, **options)

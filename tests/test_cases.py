@@ -5,6 +5,7 @@ from scenes import SMALL_MEADOW, Scene, only
 import ecogym
 from ecogym.deciders.cases import CASES, Mind
 from ecogym.deciders.layouts import NAVIGATING, PRIORITY
+from ecogym.world.memories import Memories
 
 
 def written(east, north):
@@ -131,3 +132,11 @@ def test_memory_lasts_through_an_episode_of_an_evaluation():
 def test_an_arena_refuses_a_policy_that_navigates():
     with pytest.raises(ecogym.EcogymError, match="navigating"):
         ecogym.evaluate("cases", on="RabbitSteering-v0")
+
+
+def test_memories_follow_lives_through_any_order_of_rows():
+    draw, memories = np.random.default_rng(0), Memories()
+    known, lives = (1024 * draw.permutation(900)[:count] for count in (512, 700))
+    memories.replace({0: (known, np.float32([known, -known]).T.copy())})
+    expected = np.where(np.isin(lives, known), [lives, -lives], 0).T
+    assert np.array_equal(memories.recall(0, lives, 2), expected)

@@ -27,6 +27,7 @@ CHOICES = tuple(names(Intent)[: Intent.HIDE])
 HABITS = tuple(names(Intent)[Intent.HIDE : Intent.ERRAND])
 GAITS = tuple(names(Gait)[Gait.CREEP :])
 TURN = math.radians(60)  # of `left` and `right`
+_FIRST_TARGET = 16  # among the 32 bits of an action's requirements
 
 
 class Repertoire(NamedTuple):
@@ -83,7 +84,8 @@ def choose(worlds: "Store", rows: Table, repertoire: Repertoire, actions: Table)
     found = room_for_things(worlds)
     _choose(worlds.tables, rows, actions, meanings, context, corpse_flags(worlds), found)
     if worlds.calls and repertoire.hears_calls:
-        _speak_and_heed(worlds.tables, rows, actions, meanings, worlds.calls.voices)
+        sites, animals = worlds.tables.sites, worlds.tables.animals
+        _speak_and_heed(sites, animals, rows, actions, meanings, worlds.calls.voices)
 
 
 @kernel
@@ -130,39 +132,45 @@ def _aim_at(world: World, animal: Animal, thing: Thing) -> None:
 
 @kernel
 def _speak_and_heed(
-    tables: Tables, rows: Table, actions: Table, meanings: Table, voices: Table
+    sites: Table, animals: Table, rows: Table, actions: Table, meanings: Table, voices: Table
 ) -> None:
     """One that flees on a warning alone flees from what the caller perceived."""
     for slot in range(len(rows)):
-        number, row = divmod(rows[slot], tables.animals.shape[1])
-        animal, voice = tables.animals[number, row], voices[rows[slot]]
+        number, row = divmod(rows[slot], animals.shape[1])
+        animal, voice = animals[number, row], voices[rows[slot]]
         voice.saying = meanings[actions[slot]].symbol
-        is_warned = tables.sites[number].time < voice.kin.fades_at
+        is_warned = sites[number].time < voice.kin.fades_at
         if is_warned and animal.intent == Intent.FLEE and animal.threat.row == NOBODY:
             point_out(
                 animal.threat, animal, row, wide(voice.kin.danger_x), wide(voice.kin.danger_y)
             )
 
 
+@functools.cache
+def requirements_of(repertoire: Repertoire) -> Table:
+    """For each action, a bit for its `Intent` and one for its target."""
+    meanings = choices_of(repertoire)[1]
+    intents, targets = (meanings[it].astype(np.uint32) for it in ("intent", "target"))
+    bits: Table = (1 << intents | 1 << (_FIRST_TARGET + targets)).astype(np.uint32)
+    return bits
+
+
 @kernel
 def spread_masks(
-    masks: Table, seen: Table, targets_at: int, calls_at: int, meanings: Table, symbols: int
+    masks: Table, seen: Table, targets_at: int, targets: int, calls_at: int, requirements: Table
 ) -> None:
-    """Turn masks that begin with one for each `Intent` into one for each of `meanings`.
+    """Turn masks that begin with one for each `Intent` into one for each of `requirements`.
 
     The values of `Targets` and `Calls` begin at those columns of `seen`, or at NOBODY.
     """
-    silent = unsigned(len(meanings) // (symbols + 1))
     for slot in range(len(masks)):
-        mask, goals, foods = masks[slot], 1 << Intent.STEER.value, 1
+        mask, met = masks[slot], 1 << Intent.STEER.value | 1 << _FIRST_TARGET
         for intent in range(min(len(mask), Intent.ERRAND.value)):
-            goals |= (1 << intent) if mask[intent] else 0
+            met |= (1 << intent) if mask[intent] else 0
         if calls_at != NOBODY and seen[slot, calls_at] > 0:
-            goals |= 1 << Intent.FLEE.value
-        for action in range(silent):
-            meaning = meanings[action]
-            if meaning.target and seen[slot, targets_at + meaning.target * WIDTH] > 0:
-                foods |= 1 << meaning.target
-            mask[action] = (goals >> meaning.intent) & (foods >> meaning.target) & 1
-        for action in range(silent, unsigned(len(meanings))):
-            mask[action] = mask[action - silent]
+            met |= 1 << Intent.FLEE.value
+        for target in range(1, targets):
+            met |= (seen[slot, targets_at + target * WIDTH] > 0) << (_FIRST_TARGET + target)
+        unmet = np.uint32(~met)
+        for action in range(unsigned(len(requirements))):
+            mask[action] = np.uint32(requirements[action] & unmet) == 0

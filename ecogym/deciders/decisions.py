@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ecogym.deciders.choices import Repertoire, choices_of, choose, spread_masks
+from ecogym.deciders.choices import Repertoire, choose, requirements_of, spread_masks
 from ecogym.deciders.layouts import (
     CHOICES,
     CONTROLS,
     HABITS,
     NAVIGATING,
-    repertoire_of,
     sensors_of,
     steers_freely,
 )
@@ -76,9 +75,9 @@ def observe_into(
         sensor._write(worlds, rows, out, at)
         starts[type(sensor)], at = at, at + len(sensor.names)
     if starts and layout.discrete:
-        _finish_masks(repertoire_of(sensors), starts, out, masks)
+        _finish_masks(layout._repertoire, starts, out, masks)
     if worlds.is_noisy:
-        blur(worlds, rows, sensors_of(layout), out)
+        blur(worlds, rows, layout._measured, out)
 
 
 def _finish_masks(repertoire: Repertoire, starts: dict[Any, int], out: Table, masks: Table) -> None:
@@ -87,8 +86,8 @@ def _finish_masks(repertoire: Repertoire, starts: dict[Any, int], out: Table, ma
         at = starts[Extended]
         masks[:, Intent.HIDE : Intent.ERRAND] = out[:, at : at + len(HABITS)]
     if not repertoire.is_plain:
-        columns = (starts.get(Targets, NOBODY), starts.get(Calls, NOBODY))
-        spread_masks(masks, out, *columns, choices_of(repertoire)[1], repertoire.symbols)
+        columns = (starts.get(Targets, NOBODY), repertoire.targets, starts.get(Calls, NOBODY))
+        spread_masks(masks, out, *columns, requirements_of(repertoire))
 
 
 def intend(worlds: Store, rows: Table, layout: Layout, actions: Actions) -> None:
@@ -96,7 +95,7 @@ def intend(worlds: Store, rows: Table, layout: Layout, actions: Actions) -> None
     if layout.name == NAVIGATING.name:
         navigate(worlds.tables.sites, worlds.tables.species, worlds.tables.animals, rows, actions)
         return
-    repertoire = repertoire_of(sensors_of(layout))
+    repertoire = layout._repertoire
     if layout.discrete and not repertoire.is_plain:
         choose(worlds, rows, repertoire, actions)
     else:
@@ -166,7 +165,8 @@ def recall(worlds: Store, rows: Table, decider: int, policy: Policy) -> tuple[Ta
     numbers = rows // worlds.capacity.animals
     lives = worlds.animals["id"][rows] * worlds.count + numbers
     memory = worlds.memories.recall(decider, lives, policy.memory_size)
-    memory[worlds.tables.sites["tick"][numbers] == 0] = 0  # a new episode uses the same ids again
+    if not (ticks := worlds.tables.sites["tick"]).all():
+        memory[ticks[numbers] == 0] = 0  # a new episode uses the same ids again
     return lives, memory
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from ecogym.errors import EcogymError, unknown
 
 if TYPE_CHECKING:
+    from ecogym.deciders.choices import Repertoire
     from ecogym.sensors.base import Sensor
 
 Actions: TypeAlias = NDArray[Any]
@@ -53,6 +55,20 @@ class Layout:
     def __str__(self) -> str:
         kind = "choices" if self.discrete else "controls"
         return f"{self.name} ({len(self.observations)} observations, {len(self.actions)} {kind})"
+
+    @cached_property
+    def _repertoire(self) -> Repertoire:
+        """Of an animal's layout, as is the next. Every decision needs them."""
+        from ecogym.deciders.layouts import repertoire_of, sensors_of
+
+        return repertoire_of(sensors_of(self))
+
+    @cached_property
+    def _measured(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        from ecogym.deciders.layouts import sensors_of
+        from ecogym.sensors.noise import measured
+
+        return measured(sensors_of(self))
 
     @staticmethod
     def of(action: str, observation: Any = "classic") -> Layout:

@@ -78,7 +78,8 @@ class Nearest(ConfiguredSensor):
 
     def _write(self, worlds: Store, rows: Table, out: Table, at: int) -> None:
         context, wanted = context_of(worlds, rows), (*self._target(worlds.scenario), self.count)
-        _observe(worlds.tables, rows, context, wanted, room_for_things(worlds), out, at)
+        found = room_for_things(worlds, of_shores=wanted[0] == Sort.SHORE)
+        _observe(worlds.tables, rows, context, wanted, found, out, at)
 
     def _lower_bounds(self) -> list[float]:
         return [-1.0 if it.endswith(("ahead", "left")) else 0.0 for it in VALUES] * self.count

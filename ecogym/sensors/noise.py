@@ -1,6 +1,5 @@
 """A scenario's `sensor_noise`. It blurs what is measured, and never makes a thing come or go."""
 
-import functools
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,13 +15,13 @@ if TYPE_CHECKING:
 _NEARLY = 1 - 1e-6
 
 
-def blur(worlds: "Store", rows: Table, sensors: tuple[Sensor, ...], out: Table) -> None:
+def blur(worlds: "Store", rows: Table, measures: tuple[Table, Table], out: Table) -> None:
+    """`measures` are what `measured` gives."""
     sites, noise = worlds.tables.sites, worlds.sensor_noise
-    _blur(sites, worlds.tables.animals, noise, rows, *_measured(sensors), out)
+    _blur(sites, worlds.tables.animals, noise, rows, *measures, out)
 
 
-@functools.lru_cache(maxsize=32)
-def _measured(sensors: tuple[Sensor, ...]) -> tuple[Table, Table]:
+def measured(sensors: tuple[Sensor, ...]) -> tuple[Table, Table]:
     """The columns, and for each its bounds and the value that stands for nothing."""
     values = [it for own in sensors for it in zip(own.names, own._lower_bounds(), strict=True)]
     columns = np.flatnonzero([it for sensor in sensors for it in sensor._measures()])

@@ -73,10 +73,12 @@ def context_of(worlds: "Store", rows: Table) -> Context:
     return Context(keenness, stems["fruit"], stems["growth"], fruiting)
 
 
-def room_for_things(worlds: "Store") -> Table:
+def room_for_things(worlds: "Store", *, of_shores: bool = False) -> Table:
     """For all that one animal can perceive. Memory that is never written costs nothing."""
-    capacity, shores = worlds.capacity, int(worlds.tables.sites["shore_grid"]["count"].max())
-    return np.empty(max(capacity.animals + capacity.plants, shores) + 1, Thing.dtype)
+    most = worlds.capacity.animals + worlds.capacity.plants
+    if of_shores:
+        most = int(worlds.tables.sites["shore_grid"]["count"].max())
+    return np.empty(most + 1, Thing.dtype)
 
 
 @inlined

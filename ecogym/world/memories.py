@@ -51,7 +51,7 @@ class Memories:
             for it in deciders
         }
         for lives, values in self._kept.values():
-            is_typed = (lives.dtype, values.dtype) == (np.int64, np.float32)
+            is_typed = lives.dtype == np.int64 and values.dtype == np.float32
             if lives.shape != (len(values) or 1,) or values.ndim != 2 or not is_typed:
                 raise ValueError("its deciders' memories are misshapen")
 

@@ -46,8 +46,8 @@ def hills() -> dict[str, Setting]:
 
 
 def waters() -> dict[str, Setting]:
-    """The same hills, under the meadow's water level of 0.32 and one to either side of it."""
-    levels = {"usual": 0.32, "dry": 0.24, "wet": 0.4}
+    """The same hills, under water levels that lie evenly to either side of the meadow's 0.32."""
+    levels = {"dry": 0.24, "wet": 0.4}
     lands = {label: {"terrain": {"water_level": level}} for label, level in levels.items()}
     return crossed(Scenario.load("meadow"), {"plain": {}, "climate": {"climate": {}}}, lands)
 
@@ -103,9 +103,9 @@ def hunts() -> dict[str, Setting]:
 
 
 def run_hunts(sim: Simulation) -> Figures:
-    """Half an hour, as wolves without carrion dwindle after that."""
+    """Twenty minutes, as wolves without carrion dwindle after that."""
     helped: list[bool] = []
-    while sim.time < HOUR / 2:
+    while sim.time < HOUR / 3:
         sim.step()
         events = sim.events()
         for kill in np.flatnonzero(
@@ -117,7 +117,7 @@ def run_hunts(sim: Simulation) -> Figures:
         "deer killed per wolf-hour": deer_taken(sim),
         "% of kills that are deer": 100 * len(helped) / (len(helped) + rabbits),
         "% of those with a packmate near": 100 * float(np.mean(helped)),
-        "mean wolves": 2 * hours_lived(sim, "wolf"),
+        "mean wolves": 3 * hours_lived(sim, "wolf"),
     }
 
 

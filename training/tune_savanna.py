@@ -22,25 +22,27 @@ NEEDS = {
     "sips_below": (0.3, 0.9),
     "rests_above": (0.3, 1.0),
     "hurries_above": (0.0, 1.0),
-    "pickiness": (0.0, 60.0),
 }
 RANGES = {
     "rabbit": NEEDS
-    | dict.fromkeys(("flees_within", "runs_within", "freezes_within"), (0.0, 25.0))
-    | {
-        "swerves_within": (0.0, 8.0),
-        "fear": (0.0, 20.0),
-        "heeds_within": (0.0, 40.0),
-        "heeds_for": (0.0, 1.0),
-    },
+    | dict.fromkeys(("pickiness", "flees_within"), (0.0, 25.0))
+    | {"swerves_within": (0.0, 8.0), "fear": (0.0, 20.0)}
+    | {"heeds_within": (0.0, 40.0), "heeds_for": (0.0, 1.0)},
     "wolf": NEEDS
-    | dict.fromkeys(
-        ("waits_within", "creeps_within", "pounces_within", "chases_within"), (0.0, 30.0)
-    )
-    | {"weak_bonus": (0.0, 40.0), "winded_below": (0.0, 0.6), "patience": (0.0, 40.0)},
+    | dict.fromkeys(("pounces_within", "chases_within"), (-5.0, 25.0))
+    | dict.fromkeys(("weak_bonus", "fatigue_cost", "waits_within", "creeps_within"), (0.0, 40.0)),
 }
 SPREAD, STEP = 0.2, 0.4  # as shares of each range
-MINUTES, AREA, WOLVES = 10, 2, 200
+MINUTES, AREA, WOLVES = 10, 2, 300
+
+
+class HungryWolves(ecogym.Mechanism):
+    """They begin as pups do, as that is when a wolf's skill decides whether it lives."""
+
+    def on_arrival(self, world: ecogym.WorldView) -> None:
+        animals = world.arrived
+        is_wolf = animals["species"] == "wolf"
+        animals["energy"] = np.where(is_wolf, animals["max_energy"] / 2, animals["energy"])
 
 
 def scores_of(
@@ -49,7 +51,7 @@ def scores_of(
     """Of each founder. The young follow `tactics`."""
     scenario = ecogym.Scenario.load("savanna").scaled(area=AREA)
     scenario = scenario.changed(species={"wolf": {"count": WOLVES}}, climate={"start": seed % 3000})
-    herd = ecogym.Herd(scenario, list(RANGES), observation="savanna", reward={"children": 0.5})
+    herd = ecogym.Herd(scenario, list(RANGES), observation="savanna", reward={"children": 0.5}, mechanisms=[HungryWolves()])
     batch = herd.reset(seed=seed)
     usual = np.concatenate([SavannaScript(name, it).table for name, it in tactics.items()])
     founders, own = len(batch.ids), usual[batch.species]

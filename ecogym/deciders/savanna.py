@@ -44,6 +44,7 @@ _WANDER, _FOOD, _WATER, _MATE, _FLEE, _GO_AHEAD, _GO_LEFT, _GO_RIGHT = (
 _CREEP, _WALK, _RUN = range(len(GAITS))  # to add to those
 _GAITS, _STAY = len(GAITS), LAYOUT.actions.index("stay")
 _CALL = LAYOUT.actions.index("wander creep call_1")  # to add to any action
+_STIRRING, _FLIGHT = 0.08, 0.25  # prey's speeds away, as shares of twice its hunter's top speed
 _ARRIVED = 4.0  # m from a remembered shore
 _STUCK, _DETOUR = 0.05, 12  # the share of top speed below which its way is barred; decisions
 
@@ -56,41 +57,42 @@ class Kept(IntEnum):
     WATER_NORTH = 2
     WAS_HOMING = 3
     DETOUR = 4
-    FEAR = 5  # for a hunter, how long it leaves prey alone
+    FEAR = 5
     SILENCE = 6
 
 
 class Tactics(Settings):
-    """Shares are of a full store, distances in metres, and times in decisions."""
+    """Shares are of a full store, distances in metres, and times in decisions.
+
+    The defaults are the rabbit's, and in the last part the wolf's. `training/tune_savanna.py`
+    found them.
+    """
 
     hunts: bool = False
-    hungry_below: float = Field(default=0.75, ge=0, le=1)
-    thirsty_below: float = Field(default=0.6, ge=0, le=1)
-    sips_below: float = Field(default=0.8, ge=0, le=1, description="at a shore that is near")
-    rests_above: float = Field(default=0.8, ge=0, le=1, description="energy at which it idles")
-    pickiness: float = Field(default=10.0, ge=0, description="m that a whole condition is worth")
-    hurries_above: float = Field(default=0.9, ge=0, le=1, description="stamina, to food or a mate")
-    paces: bool = Field(default=True, description="or else it always runs")
+    hungry_below: float = Field(default=0.9, ge=0, le=1)
+    thirsty_below: float = Field(default=0.47, ge=0, le=1)
+    sips_below: float = Field(default=0.74, ge=0, le=1, description="at a shore that is near")
+    rests_above: float = Field(default=0.73, ge=0, le=1, description="energy at which it idles")
+    pickiness: float = Field(default=8.0, ge=0, description="farther that it goes for a ripe plant")
+    hurries_above: float = Field(default=0.5, ge=0, le=1, description="stamina, to food or a mate")
+    paces: bool = Field(default=True, description="or else it runs wherever it goes")
     remembers_water: bool = True
 
-    flees_within: float = Field(default=14.0, ge=0)
-    runs_within: float = Field(default=9.0, ge=0)
-    freezes_within: float = Field(default=16.0, ge=0, description="of a threat that is farther")
-    swerves_within: float = Field(default=3.5, ge=0)
-    fear: float = Field(default=6.0, ge=0, description="for which it goes on from a lost threat")
+    flees_within: float = Field(default=21.0, ge=0)
+    swerves_within: float = Field(default=3.9, ge=0)
+    fear: float = Field(default=1.0, ge=0, description="for which it goes on from a lost threat")
+    calls_within: float = Field(default=14.0, ge=0, description="of a threat")
     calls_every: float = Field(default=8.0, ge=0, description="at most")
-    calls_within: float = Field(default=20.0, ge=0, description="of a threat")
-    heeds_for: float = Field(default=0.3, ge=0, le=1, description="share of the time that it lasts")
-    heeds_within: float = Field(default=25.0, ge=0, description="of an alarm")
+    heeds_within: float = Field(default=12.0, ge=0, description="of an alarm")
+    heeds_for: float = Field(default=0.35, ge=0, le=1, description="of the time that it lasts")
 
     stalks: bool = Field(default=True, description="or else it charges at once")
-    waits_within: float = Field(default=20.0, ge=0, description="of prey that comes its way")
-    creeps_within: float = Field(default=14.0, ge=0)
-    pounces_within: float = Field(default=8.0, ge=0)
-    chases_within: float = Field(default=12.0, ge=0, description="of healthy prey that runs")
-    weak_bonus: float = Field(default=20.0, ge=0, description="m more, after starving prey")
-    winded_below: float = Field(default=0.15, ge=0, le=1, description="stamina")
-    patience: float = Field(default=10.0, ge=0, description="for which it rests when winded")
+    pounces_within: float = Field(default=11.0, description="of well-fed prey")
+    chases_within: float = Field(default=8.0, description="of well-fed prey that has fled")
+    weak_bonus: float = Field(default=20.0, ge=0, description="more than those, if it is starving")
+    fatigue_cost: float = Field(default=8.0, ge=0, description="and less, with no stamina left")
+    waits_within: float = Field(default=15.7, ge=0, description="of a pounce, if prey comes nearer")
+    creeps_within: float = Field(default=9.8, ge=0, description="of a pounce, if prey stands")
 
 
 class _Tactics(Record):
@@ -107,8 +109,6 @@ class _Tactics(Record):
     heeds_for: Float64
     calls_within: Float64
     flees_within: Float64
-    runs_within: Float64
-    freezes_within: Float64
     swerves_within: Float64
     fear: Float64
     calls_every: Float64
@@ -118,36 +118,13 @@ class _Tactics(Record):
     pounces_within: Float64
     chases_within: Float64
     weak_bonus: Float64
-    winded_below: Float64
-    patience: Float64
+    fatigue_cost: Float64
 
 
 SHIPPED = {
-    "savanna-rabbit-script": Tactics(
-        hungry_below=0.9,
-        thirsty_below=0.55,
-        rests_above=0.77,
-        pickiness=8.0,
-        flees_within=19.0,
-        runs_within=16.0,
-        freezes_within=19.0,
-        swerves_within=4.5,
-        heeds_within=20.0,
-        heeds_for=0.4,
-        hurries_above=0.6,
-    ),
+    "savanna-rabbit-script": Tactics(),
     "savanna-wolf-script": Tactics(
-        hunts=True,
-        hungry_below=0.9,
-        rests_above=0.7,
-        pickiness=40.0,
-        waits_within=23.0,
-        creeps_within=17.0,
-        pounces_within=12.0,
-        chases_within=16.0,
-        weak_bonus=20.0,
-        winded_below=0.0,
-        patience=15.0,
+        hunts=True, thirsty_below=0.54, sips_below=0.75, rests_above=0.39, hurries_above=0.89
     ),
 }
 
@@ -221,7 +198,7 @@ def _keep_safe(seen: Table, memory: Table, tactics: _Tactics) -> int:
     if distance <= tactics.flees_within:
         memory[Kept.FEAR] = tactics.fear
         is_chased = seen[_THREAT + _AHEAD] < -0.7 and seen[_THREAT + _MOVING_AHEAD] > 0.35
-        choice = _FLEE + (_RUN if distance <= tactics.runs_within else _WALK)
+        choice = _FLEE + _RUN
         if is_chased and distance <= tactics.swerves_within:
             choice = (_GO_LEFT if seen[_THREAT + _MOVING_LEFT] < 0 else _GO_RIGHT) + _RUN
         if distance <= tactics.calls_within and not memory[Kept.SILENCE]:
@@ -230,8 +207,6 @@ def _keep_safe(seen: Table, memory: Table, tactics: _Tactics) -> int:
         return choice
     if memory[Kept.FEAR]:
         return _WANDER + _WALK  # which, after a flight, goes straight on
-    if distance <= tactics.freezes_within:
-        return _STAY
     is_warned = seen[_ALARM] > 1 - tactics.heeds_for
     if is_warned and _metres(seen[_ALARM_DISTANCE]) <= tactics.heeds_within:
         return _FLEE + _WALK
@@ -244,7 +219,7 @@ def _live(seen: Table, memory: Table, tactics: _Tactics) -> int:
     is_hungry, is_thirsty = energy < tactics.hungry_below, hydration < tactics.thirsty_below
     meal = -1
     if is_hungry and seen[_CAN_EAT]:
-        meal = _hunt(seen, memory, tactics) if tactics.hunts else _graze(seen, tactics)
+        meal = _hunt(seen, tactics) if tactics.hunts else _graze(seen, tactics)
     if meal >= 0 and (energy < hydration or not is_thirsty):
         return meal
     is_by_water = hydration < tactics.sips_below and seen[_SHORE + 2] < 0.5
@@ -259,7 +234,7 @@ def _live(seen: Table, memory: Table, tactics: _Tactics) -> int:
     if seen[_CAN_MATE]:
         return _MATE + _gait(seen, tactics)
     is_content = energy > tactics.rests_above and not is_thirsty
-    return _STAY if is_content or (tactics.hunts and memory[Kept.FEAR]) else _WANDER + _WALK
+    return _STAY if is_content else _WANDER + _WALK
 
 
 @inlined
@@ -280,40 +255,37 @@ def _head_for_water(seen: Table, memory: Table) -> int:
 
 
 @inlined
-def _best_target(seen: Table, metres_for_condition: float) -> int:
+def _graze(seen: Table, tactics: _Tactics) -> int:
+    """The ripest for its distance."""
     best, least = 0, math.inf
     for target in range(_TARGETS):
         at = _FOODS + target * WIDTH
-        cost = _metres(seen[at + _DISTANCE]) + metres_for_condition * seen[at + _CONDITION]
-        if seen[at] > 0 and cost < least:
+        cost = _metres(seen[at + _DISTANCE]) - tactics.pickiness * seen[at + _CONDITION]
+        if cost < least:
             best, least = target, cost
-    return best
+    return _FOOD + _GAITS * best + _gait(seen, tactics)
 
 
 @inlined
-def _graze(seen: Table, tactics: _Tactics) -> int:
-    """The ripest for its distance."""
-    return _FOOD + _GAITS * _best_target(seen, -tactics.pickiness) + _gait(seen, tactics)
-
-
-@inlined
-def _hunt(seen: Table, memory: Table, tactics: _Tactics) -> int:
-    """The weakest for its distance, or -1 if none is worth the chase."""
-    if seen[_STAMINA] < tactics.winded_below:
-        memory[Kept.FEAR] = tactics.patience
-    if memory[Kept.FEAR]:
+def _hunt(seen: Table, tactics: _Tactics) -> int:
+    """After the prey that it is nearest to being able to catch, or -1 if none is worth it."""
+    best, least, away = -1, math.inf, 0.0
+    for target in range(_TARGETS):
+        at = _FOODS + target * WIDTH
+        leaving = seen[at + _MOVING_AHEAD] * seen[at + _AHEAD]
+        leaving += seen[at + _MOVING_LEFT] * seen[at + _LEFT]
+        has_fled = leaving > _FLIGHT
+        near_enough = tactics.chases_within if has_fled else tactics.pounces_within
+        near_enough += tactics.weak_bonus * (1 - seen[at + _CONDITION])
+        near_enough -= tactics.fatigue_cost * (1 - seen[_STAMINA])
+        short_by = _metres(seen[at + _DISTANCE]) - near_enough
+        if seen[at] > 0 and short_by < least and not (has_fled and short_by > 0):
+            best, least, away = target, short_by, leaving
+    if best < 0:
         return -1
-    target = _best_target(seen, tactics.pickiness)
-    at, choice = _FOODS + target * WIDTH, _FOOD + _GAITS * target
-    distance = _metres(seen[at + _DISTANCE])
-    away = seen[at + _MOVING_AHEAD] * seen[at + _AHEAD] + seen[at + _MOVING_LEFT] * seen[at + _LEFT]
-    if distance <= tactics.pounces_within or (not tactics.stalks and away <= 0.25):
+    choice = _FOOD + _GAITS * best
+    if least <= 0 or not tactics.stalks:
         return choice + _RUN
-    if away > 0.25:  # it has taken flight
-        is_worth_it = distance <= tactics.chases_within + tactics.weak_bonus * (
-            1 - seen[at + _CONDITION]
-        )
-        return choice + _RUN if is_worth_it else -1
-    if away < -0.08 and distance <= tactics.waits_within:
+    if away < -_STIRRING and least <= tactics.waits_within:
         return _STAY
-    return choice + (_WALK if away > 0.08 or distance > tactics.creeps_within else _CREEP)
+    return choice + (_CREEP if away < _STIRRING and least <= tactics.creeps_within else _WALK)

@@ -28,7 +28,9 @@ class Pair(NamedTuple):
     outcome: str  # what the skill should change most
 
 
-BLIND = {"weak_bonus": 0, "pounces_within": 15.3, "chases_within": 9.4}  # as for average prey
+# The best that the same search finds for a wolf that takes no notice of its prey's condition.
+BLIND = {"weak_bonus": 0, "pounces_within": 22.5, "chases_within": 11.1, "fatigue_cost": 0.2}
+BLIND |= {"waits_within": 21.8, "creeps_within": 6.5}
 PAIRS = {
     "pacing": Pair("wolf", {"paces": False}, "starved"),
     "pacing-rabbits": Pair("rabbit", {"paces": False}, "killed"),

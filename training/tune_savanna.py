@@ -2,8 +2,8 @@
 
 An evolution strategy. In each round every founder of a savanna gets tactics of its own, drawn round
 its species' current ones, which then move towards those that did best: by young, survival and
-energy. Rabbits and wolves are searched together, and so against each other. How often a rabbit
-calls is left alone, as a call helps only others.
+energy. Rabbits and wolves are searched together, and so against each other. Calls and alarms are
+left alone: a call helps only others, so a search for each one's own good would end them.
 """
 
 import argparse
@@ -26,8 +26,7 @@ NEEDS = {
 RANGES = {
     "rabbit": NEEDS
     | dict.fromkeys(("pickiness", "flees_within"), (0.0, 25.0))
-    | {"swerves_within": (0.0, 8.0), "fear": (0.0, 20.0)}
-    | {"heeds_within": (0.0, 40.0), "heeds_for": (0.0, 1.0)},
+    | {"swerves_within": (0.0, 8.0)},
     "wolf": NEEDS
     | dict.fromkeys(("pounces_within", "chases_within"), (-5.0, 25.0))
     | dict.fromkeys(("weak_bonus", "fatigue_cost", "waits_within", "creeps_within"), (0.0, 40.0)),
@@ -51,7 +50,13 @@ def scores_of(
     """Of each founder. The young follow `tactics`."""
     scenario = ecogym.Scenario.load("savanna").scaled(area=AREA)
     scenario = scenario.changed(species={"wolf": {"count": WOLVES}}, climate={"start": seed % 3000})
-    herd = ecogym.Herd(scenario, list(RANGES), observation="savanna", reward={"children": 0.5}, mechanisms=[HungryWolves()])
+    herd = ecogym.Herd(
+        scenario,
+        list(RANGES),
+        observation="savanna",
+        reward={"children": 0.5},
+        mechanisms=[HungryWolves()],
+    )
     batch = herd.reset(seed=seed)
     usual = np.concatenate([SavannaScript(name, it).table for name, it in tactics.items()])
     founders, own = len(batch.ids), usual[batch.species]

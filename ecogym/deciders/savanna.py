@@ -57,42 +57,40 @@ class Kept(IntEnum):
     WATER_NORTH = 2
     WAS_HOMING = 3
     DETOUR = 4
-    FEAR = 5
-    SILENCE = 6
+    SILENCE = 5
 
 
 class Tactics(Settings):
     """Shares are of a full store, distances in metres, and times in decisions.
 
     The defaults are the rabbit's, and in the last part the wolf's. `training/tune_savanna.py`
-    found them.
+    found them, but for those of calls and alarms.
     """
 
     hunts: bool = False
     hungry_below: float = Field(default=0.9, ge=0, le=1)
-    thirsty_below: float = Field(default=0.47, ge=0, le=1)
-    sips_below: float = Field(default=0.74, ge=0, le=1, description="at a shore that is near")
-    rests_above: float = Field(default=0.73, ge=0, le=1, description="energy at which it idles")
-    pickiness: float = Field(default=8.0, ge=0, description="farther that it goes for a ripe plant")
-    hurries_above: float = Field(default=0.5, ge=0, le=1, description="stamina, to food or a mate")
+    thirsty_below: float = Field(default=0.39, ge=0, le=1)
+    sips_below: float = Field(default=0.79, ge=0, le=1, description="at a shore that is near")
+    rests_above: float = Field(default=0.69, ge=0, le=1, description="energy at which it idles")
+    pickiness: float = Field(default=7.2, ge=0, description="farther that it goes for a ripe plant")
+    hurries_above: float = Field(default=0.48, ge=0, le=1, description="stamina, to food or a mate")
     paces: bool = Field(default=True, description="or else it runs wherever it goes")
     remembers_water: bool = True
 
-    flees_within: float = Field(default=21.0, ge=0)
+    flees_within: float = Field(default=21.6, ge=0)
     swerves_within: float = Field(default=3.9, ge=0)
-    fear: float = Field(default=1.0, ge=0, description="for which it goes on from a lost threat")
     calls_within: float = Field(default=14.0, ge=0, description="of a threat")
     calls_every: float = Field(default=8.0, ge=0, description="at most")
     heeds_within: float = Field(default=12.0, ge=0, description="of an alarm")
-    heeds_for: float = Field(default=0.35, ge=0, le=1, description="of the time that it lasts")
+    heeds_for: float = Field(default=0.4, ge=0, le=1, description="of the time that it lasts")
 
     stalks: bool = Field(default=True, description="or else it charges at once")
-    pounces_within: float = Field(default=11.0, description="of well-fed prey")
-    chases_within: float = Field(default=8.0, description="of well-fed prey that has fled")
-    weak_bonus: float = Field(default=20.0, ge=0, description="more than those, if it is starving")
-    fatigue_cost: float = Field(default=8.0, ge=0, description="and less, with no stamina left")
-    waits_within: float = Field(default=15.7, ge=0, description="of a pounce, if prey comes nearer")
-    creeps_within: float = Field(default=9.8, ge=0, description="of a pounce, if prey stands")
+    pounces_within: float = Field(default=9.6, description="of well-fed prey")
+    chases_within: float = Field(default=9.6, description="of well-fed prey that has fled")
+    weak_bonus: float = Field(default=33.8, ge=0, description="more than those, if it is starving")
+    fatigue_cost: float = Field(default=9.6, ge=0, description="and less, with no stamina left")
+    waits_within: float = Field(default=18.3, ge=0, description="of a pounce, if prey comes nearer")
+    creeps_within: float = Field(default=10.4, ge=0, description="of a pounce, if prey stands")
 
 
 class _Tactics(Record):
@@ -110,7 +108,6 @@ class _Tactics(Record):
     calls_within: Float64
     flees_within: Float64
     swerves_within: Float64
-    fear: Float64
     calls_every: Float64
     heeds_within: Float64
     waits_within: Float64
@@ -124,7 +121,7 @@ class _Tactics(Record):
 SHIPPED = {
     "savanna-rabbit-script": Tactics(),
     "savanna-wolf-script": Tactics(
-        hunts=True, thirsty_below=0.54, sips_below=0.75, rests_above=0.39, hurries_above=0.89
+        hunts=True, thirsty_below=0.62, sips_below=0.81, rests_above=0.3, hurries_above=0.99
     ),
 }
 
@@ -133,8 +130,8 @@ class SavannaScript(Policy):
     memory_size = len(Kept)
 
     def __init__(self, name: str, tactics: Tactics | Mapping[str, Any]) -> None:
-        super().__init__(name, LAYOUT)
         self.tactics = Tactics.parse(dict(tactics), name)
+        super().__init__(name, LAYOUT, {"species": "wolf" if self.tactics.hunts else "rabbit"})
         self.table = _Tactics.table(1)
         fill(self.table, self.tactics)
 
@@ -173,7 +170,7 @@ def _metres(seen_distance: float) -> float:
 @inlined
 def _keep_track(seen: Table, memory: Table) -> None:
     """Of time, and of the way to the last shore that it perceived."""
-    for timer in (Kept.DETOUR.value, Kept.FEAR.value, Kept.SILENCE.value):
+    for timer in (Kept.DETOUR.value, Kept.SILENCE.value):
         memory[timer] = max(memory[timer] - 1, 0)
     if memory[Kept.WAS_HOMING] and seen[_SPEED] < _STUCK:
         memory[Kept.DETOUR] = _DETOUR
@@ -196,7 +193,6 @@ def _keep_safe(seen: Table, memory: Table, tactics: _Tactics) -> int:
     """What to do about a threat or an alarm, or -1 if there is none to mind."""
     distance = _metres(seen[_THREAT + _DISTANCE])
     if distance <= tactics.flees_within:
-        memory[Kept.FEAR] = tactics.fear
         is_chased = seen[_THREAT + _AHEAD] < -0.7 and seen[_THREAT + _MOVING_AHEAD] > 0.35
         choice = _FLEE + _RUN
         if is_chased and distance <= tactics.swerves_within:
@@ -205,8 +201,6 @@ def _keep_safe(seen: Table, memory: Table, tactics: _Tactics) -> int:
             memory[Kept.SILENCE] = tactics.calls_every
             choice += _CALL
         return choice
-    if memory[Kept.FEAR]:
-        return _WANDER + _WALK  # which, after a flight, goes straight on
     is_warned = seen[_ALARM] > 1 - tactics.heeds_for
     if is_warned and _metres(seen[_ALARM_DISTANCE]) <= tactics.heeds_within:
         return _FLEE + _WALK

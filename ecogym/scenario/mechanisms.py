@@ -14,8 +14,8 @@ class Effort(Settings):
     costly_speed: float = Field(
         default=3.0, ge=0.01, le=1e3, description="m/s at which a metre costs double"
     )
-    muscle_speed: float = Field(
-        default=7.0, ge=0.01, le=1e3, description="top speed at which resting costs double, m/s"
+    costly_muscle: float = Field(
+        default=10.0, ge=0.01, le=1e3, description="`acceleration` at which resting costs double"
     )
     usual_range: float = Field(
         default=20.0, ge=0.01, le=1e4, description="m at which a sense costs as without effort"

@@ -41,7 +41,7 @@ def species_rules(scenario: Scenario) -> Table:
         row["prey_yield"][: len(prey_yield)] = prey_yield
     if effort := scenario.effort:
         table["agility"] = 0  # the chase decides a catch, and no dice
-        table["muscle_cost"] = table["resting_cost"] / effort.muscle_speed**2
+        table["muscle_cost"] = table["resting_cost"] / effort.costly_muscle**3
         for cost in ("sight_cost", "hearing_cost"):
             table[f"squared_{cost}"] = table[cost] / effort.usual_range
             table[cost] = 0

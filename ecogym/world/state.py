@@ -250,7 +250,7 @@ class SpeciesRules(Record):
     hearing_cost: Float64
     squared_sight_cost: Float64  # these three are zero without effort
     squared_hearing_cost: Float64
-    muscle_cost: Float64  # for each unit of size and of the square of top speed
+    muscle_cost: Float64  # for each unit of size and of the cube of `acceleration`
     resting_thirst: Float64
     moving_thirst: Float64
     full_at: Float64

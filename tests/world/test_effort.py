@@ -42,12 +42,12 @@ def test_a_metre_costs_more_with_the_square_of_speed(gait):
     assert burnt == pytest.approx((scene[rabbit].upkeep + moving) * TICK, rel=1e-5)
 
 
-def test_senses_cost_by_the_square_of_their_range_and_muscle_by_that_of_top_speed():
+def test_senses_cost_by_the_square_of_their_range_and_muscle_by_the_cube_of_its_gene():
     genes = {"view_radius": 30, "view_angle": 180, "hearing_radius": 10}
     scene = scene_with({"usual_range": 15}, species={"rabbit": {"genes": genes}})
     rabbit, rules = runner(scene, "stay"), scene.sim.scenario.species["rabbit"]
     senses = rules.sight_cost * 30**2 / 15 / 2 + rules.hearing_cost * 10**2 / 15
-    body = rules.resting_cost * (1 + (scene[rabbit].max_speed / 7) ** 2)
+    body = rules.resting_cost * (1 + (scene.seen(rabbit)["acceleration"] / 10) ** 3)
     assert burnt_in_a_tick(scene, rabbit) == pytest.approx((senses + body) * TICK, rel=1e-5)
 
 

@@ -62,9 +62,10 @@ def upkeep_of(animal: Animal, species: SpeciesRules) -> float:
     """The energy per second that a grown body and its senses cost."""
     genes = animal.genes
     size, field = genes[Gene.SIZE], min(genes[Gene.VIEW_ANGLE] / 360, 1.0)
+    muscle = genes[Gene.ACCELERATION]
     sight, hearing = genes[Gene.VIEW_RADIUS], genes[Gene.HEARING_RADIUS]
     return float(
-        (species.resting_cost + species.muscle_cost * animal.max_speed * animal.max_speed) * size
+        (species.resting_cost + species.muscle_cost * muscle * muscle * muscle) * size
         + (species.sight_cost + species.squared_sight_cost * sight) * sight * field
         + (species.hearing_cost + species.squared_hearing_cost * hearing) * hearing
     )

@@ -1,9 +1,10 @@
-"""The papers' findings, and experiments on woody plants, societies, memory and stability."""
+"""The papers' findings, and experiments on plants, societies, memory, stability and skills."""
 
 import argparse
 from pathlib import Path
 
 import numpy as np
+import savanna
 from experiments import DAY, HOUR, Experiment, Figures, Setting, conduct, hours_lived, percent_dead
 from findings import (
     FINDINGS,
@@ -192,6 +193,7 @@ def _last_day(sim: Simulation, kind: str) -> float:
 
 EXPERIMENTS = {
     **FINDINGS,
+    **savanna.EXPERIMENTS,
     "forest": Experiment(forests, run_forest),
     "sharing": Experiment(invasions, run_invasion),
     "habits": Experiment(habits, run_habits),

@@ -72,7 +72,7 @@ class Climate(Settings):
     shore_retreat: float = Field(
         default=8.0, ge=0, le=1e4, description="m by which water draws back at a drought's worst"
     )
-    start: Duration = Field(default=0.0, description="s after a spring's first noon at time 0")
+    start: Duration = Field(default=0.0, description="s after a noon in mid-spring at time 0")
 
     @model_validator(mode="after")
     def _fits(self) -> Self:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Clock(ConfiguredSensor):
     """The daylight and the drought, from 0 to 1, and how far the day and the year have gone round.
 
-    A day begins at noon, and a year with spring. Without a `[climate]` it is always that moment.
+    A day begins at noon, and a year in mid-spring. Without a `[climate]` it is always that moment.
 
     Example:
         >>> env = ecogym.make("RabbitPriority-v0", observation=["classic", ecogym.sensors.Clock()])

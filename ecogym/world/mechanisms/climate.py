@@ -41,7 +41,7 @@ class ClimateRules(Record):
 
 class Weather(Record):
     day: Float64  # the share of it that has passed since noon
-    year: Float64  # and since spring began
+    year: Float64  # and since the middle of spring
     daylight: Float64  # these three run from 0 to 1
     winter: Float64
     drought: Float64

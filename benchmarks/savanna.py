@@ -20,8 +20,8 @@ OUTCOMES = {
     "killed": ("cause", Cause.PREDATION),
 }
 # The best that the same search finds for a wolf that takes no notice of its prey's condition.
-BLIND = {"weak_bonus": 0, "pounces_within": 22.5, "chases_within": 11.1, "fatigue_cost": 0.2}
-BLIND |= {"waits_within": 21.8, "creeps_within": 6.5}
+BLIND = {"weak_bonus": 0, "pounces_within": 24.1, "chases_within": 16.4, "fatigue_cost": 7.7}
+BLIND |= {"waits_within": 11.4, "creeps_within": 12.5}
 
 
 def under(*labels: str) -> dict[str, Setting]:
@@ -72,7 +72,7 @@ def run_contest(species: str, without: Mapping[str, Any], outcome: str, sim: Sim
     worlds, (field, code) = sim.engine.worlds, OUTCOMES[outcome]
     deciders = np.array([[sim.engine.roster.names.index(it.name)] for it in sides])
     counts, ticks_lived = np.zeros(2), np.zeros(2)
-    for tick in range(1, sim.scenario.ticks_in(HOUR) + 1):
+    for tick in range(1, sim.scenario.ticks_in(sim.scenario.duration) + 1):
         sim.step()
         events = worlds.latest_events(0)
         counts += (events["decider"][events[field] == code] == deciders).sum(axis=1)
@@ -88,8 +88,18 @@ def run_contest(species: str, without: Mapping[str, Any], outcome: str, sim: Sim
     }
 
 
+def contests(species: str) -> dict[str, Setting]:
+    """Wolves are also tried where rabbits are so few that nearly all are well fed."""
+    savanna = Scenario.load("savanna").changed(duration="1h")
+    settings = {"savanna": Setting(savanna, SCRIPTS)}
+    if species == "wolf":
+        lean = savanna.changed(duration="10min", species={"rabbit": {"count": 200}})
+        settings["few, well-fed rabbits"] = Setting(lean, SCRIPTS, is_control=True)
+    return settings
+
+
 def _pair(species: str, without: Mapping[str, Any], outcome: str) -> Experiment:
-    return Experiment(partial(under, "scripts"), partial(run_contest, species, without, outcome))
+    return Experiment(partial(contests, species), partial(run_contest, species, without, outcome))
 
 
 EXPERIMENTS = {

@@ -69,28 +69,28 @@ class Tactics(Settings):
 
     hunts: bool = False
     hungry_below: float = Field(default=0.9, ge=0, le=1)
-    thirsty_below: float = Field(default=0.39, ge=0, le=1)
-    sips_below: float = Field(default=0.79, ge=0, le=1, description="at a shore that is near")
-    rests_above: float = Field(default=0.69, ge=0, le=1, description="energy at which it idles")
-    pickiness: float = Field(default=7.2, ge=0, description="farther that it goes for a ripe plant")
-    hurries_above: float = Field(default=0.48, ge=0, le=1, description="stamina, to food or a mate")
+    thirsty_below: float = Field(default=0.45, ge=0, le=1)
+    sips_below: float = Field(default=0.78, ge=0, le=1, description="at a shore that is near")
+    rests_above: float = Field(default=0.7, ge=0, le=1, description="energy at which it idles")
+    pickiness: float = Field(default=6.5, ge=0, description="farther that it goes for a ripe plant")
+    hurries_above: float = Field(default=0.51, ge=0, le=1, description="stamina, to food or a mate")
     paces: bool = Field(default=True, description="or else it runs wherever it goes")
     remembers_water: bool = True
 
-    flees_within: float = Field(default=21.6, ge=0)
-    swerves_within: float = Field(default=3.9, ge=0)
-    calls_within: float = Field(default=14.0, ge=0, description="of a threat")
+    flees_within: float = Field(default=20.8, ge=0)
+    swerves_within: float = Field(default=3.3, ge=0)
+    calls_within: float = Field(default=20.0, ge=0, description="of a threat")
     calls_every: float = Field(default=8.0, ge=0, description="at most")
-    heeds_within: float = Field(default=12.0, ge=0, description="of an alarm")
+    heeds_within: float = Field(default=20.0, ge=0, description="of an alarm")
     heeds_for: float = Field(default=0.4, ge=0, le=1, description="of the time that it lasts")
 
     stalks: bool = Field(default=True, description="or else it charges at once")
-    pounces_within: float = Field(default=9.6, description="of well-fed prey")
-    chases_within: float = Field(default=9.6, description="of well-fed prey that has fled")
-    weak_bonus: float = Field(default=33.8, ge=0, description="more than those, if it is starving")
-    fatigue_cost: float = Field(default=9.6, ge=0, description="and less, with no stamina left")
-    waits_within: float = Field(default=18.3, ge=0, description="of a pounce, if prey comes nearer")
-    creeps_within: float = Field(default=10.4, ge=0, description="of a pounce, if prey stands")
+    pounces_within: float = Field(default=5.5, description="of well-fed prey")
+    chases_within: float = Field(default=1.9, description="of well-fed prey that has fled")
+    weak_bonus: float = Field(default=32.2, ge=0, description="more than those, if it is starving")
+    fatigue_cost: float = Field(default=9.2, ge=0, description="and less, with no stamina left")
+    waits_within: float = Field(default=13.5, ge=0, description="of a pounce, if prey comes nearer")
+    creeps_within: float = Field(default=7.4, ge=0, description="of a pounce, if prey stands")
 
 
 class _Tactics(Record):
@@ -121,7 +121,7 @@ class _Tactics(Record):
 SHIPPED = {
     "savanna-rabbit-script": Tactics(),
     "savanna-wolf-script": Tactics(
-        hunts=True, thirsty_below=0.62, sips_below=0.81, rests_above=0.3, hurries_above=0.99
+        hunts=True, thirsty_below=0.43, sips_below=0.81, rests_above=0.3, hurries_above=1.0
     ),
 }
 
@@ -157,6 +157,8 @@ def follow_tactics(
         choice = -1 if tactics.hunts else _keep_safe(seen, memory, tactics)
         if choice < 0:
             choice = _live(seen, memory, tactics)
+            if choice == _WANDER + _WALK and _is_warned(seen, tactics):  # any way will do for that
+                choice = _FLEE + _WALK
         if not tactics.paces and choice % _CALL != _STAY:
             choice += _RUN - choice % _CALL % _GAITS
         choices[slot] = choice
@@ -190,7 +192,7 @@ def _keep_track(seen: Table, memory: Table) -> None:
 
 @compiled
 def _keep_safe(seen: Table, memory: Table, tactics: _Tactics) -> int:
-    """What to do about a threat or an alarm, or -1 if there is none to mind."""
+    """What to do about a threat, or -1 if there is none to mind."""
     distance = _metres(seen[_THREAT + _DISTANCE])
     if distance <= tactics.flees_within:
         is_chased = seen[_THREAT + _AHEAD] < -0.7 and seen[_THREAT + _MOVING_AHEAD] > 0.35
@@ -201,10 +203,13 @@ def _keep_safe(seen: Table, memory: Table, tactics: _Tactics) -> int:
             memory[Kept.SILENCE] = tactics.calls_every
             choice += _CALL
         return choice
-    is_warned = seen[_ALARM] > 1 - tactics.heeds_for
-    if is_warned and _metres(seen[_ALARM_DISTANCE]) <= tactics.heeds_within:
-        return _FLEE + _WALK
     return -1
+
+
+@inlined
+def _is_warned(seen: Table, tactics: _Tactics) -> bool:
+    is_fresh: bool = seen[_ALARM] > 1 - tactics.heeds_for
+    return is_fresh and _metres(seen[_ALARM_DISTANCE]) <= tactics.heeds_within
 
 
 @compiled

@@ -9,7 +9,7 @@ from experiments import HOUR, Experiment, Figures, Setting
 
 from ecogym import Scenario, Simulation
 from ecogym.deciders.savanna import SHIPPED, SavannaScript
-from ecogym.world.codes import Cause, Happening
+from ecogym.world.codes import Cause, Gene, Happening
 
 SCRIPTS = {name: f"savanna-{name}-script" for name in ("rabbit", "wolf")}
 CENSUS_TICKS = 20
@@ -65,20 +65,27 @@ def _accelerations(sim: Simulation) -> Figures:
 
 
 def run_contest(species: str, without: Mapping[str, Any], outcome: str, sim: Simulation) -> Figures:
-    """Half of a species loses a skill. An outcome is counted for each hour that an animal lives."""
+    """Half of a species loses a skill. An outcome is counted for each hour that an animal lives.
+
+    Meals are for each hour of hunger, as a wolf that hunts better is only sated sooner.
+    """
     tactics = SHIPPED[SCRIPTS[species]]
     sides = [SavannaScript("with", tactics), SavannaScript("without", tactics.changed(**without))]
     sim.set_decider(species, dict.fromkeys(sides, 0.5))
     worlds, (field, code) = sim.engine.worlds, OUTCOMES[outcome]
     deciders = np.array([[sim.engine.roster.names.index(it.name)] for it in sides])
     counts, ticks_lived = np.zeros(2), np.zeros(2)
-    for tick in range(1, sim.scenario.ticks_in(sim.scenario.duration) + 1):
+    for tick in range(1, sim.scenario.ticks_in(HOUR) + 1):
         sim.step()
         events = worlds.latest_events(0)
         counts += (events["decider"][events[field] == code] == deciders).sum(axis=1)
         if tick % CENSUS_TICKS == 0:
-            living = (worlds.living_animals(0)["decider"] == deciders).sum(axis=1)
-            ticks_lived += CENSUS_TICKS * living
+            animals = worlds.living_animals(0)
+            is_own = animals["decider"] == deciders
+            shares = animals["energy"] / animals["genes"][:, Gene.MAX_ENERGY]
+            counted = (shares < tactics.hungry_below) | (outcome != "meals")
+            living = is_own.sum(axis=1)
+            ticks_lived += CENSUS_TICKS * (is_own & counted).sum(axis=1)
     skilled, unskilled = counts / (ticks_lived * sim.scenario.tick / HOUR)
     return {
         f"% of the {species} with the skill": 100 * living[0] / living.sum(),
@@ -88,18 +95,8 @@ def run_contest(species: str, without: Mapping[str, Any], outcome: str, sim: Sim
     }
 
 
-def contests(species: str) -> dict[str, Setting]:
-    """Wolves are also tried where rabbits are so few that nearly all are well fed."""
-    savanna = Scenario.load("savanna").changed(duration="1h")
-    settings = {"savanna": Setting(savanna, SCRIPTS)}
-    if species == "wolf":
-        lean = savanna.changed(duration="10min", species={"rabbit": {"count": 200}})
-        settings["few, well-fed rabbits"] = Setting(lean, SCRIPTS, is_control=True)
-    return settings
-
-
 def _pair(species: str, without: Mapping[str, Any], outcome: str) -> Experiment:
-    return Experiment(partial(contests, species), partial(run_contest, species, without, outcome))
+    return Experiment(partial(under, "scripts"), partial(run_contest, species, without, outcome))
 
 
 EXPERIMENTS = {

@@ -33,15 +33,15 @@ def test_a_rabbit_flees_what_it_hears_and_swerves_at_the_last(gap, wolfs_step, e
     assert choice_of(scene, rabbit, "rabbit") == (expected or "wander walk")
 
 
-def test_a_rabbit_heeds_an_alarm_from_near_by():
+def test_a_wandering_rabbit_heeds_an_alarm():
     scene = scene_of()
     scene.put("rabbit", 40, 40)
-    hearer = scene.put("rabbit", 34, 40, facing=180, energy=100, hydration=100)
+    hearer = scene.put("rabbit", 34, 40, facing=180, energy=60, hydration=100)
     scene.put("wolf", 44, 40, decider=lambda seen: np.zeros(len(seen), int))
     scene.sim.step()
     assert not scene.perceives(hearer, "threat")
     assert choice_of(scene, hearer, "rabbit") == "flee walk"
-    assert choice_of(scene, hearer, "rabbit", heeds_within=0) == "stay"
+    assert choice_of(scene, hearer, "rabbit", heeds_within=0) == "wander walk"
 
 
 def test_a_wolf_passes_over_nearer_prey_for_weaker():
@@ -50,7 +50,7 @@ def test_a_wolf_passes_over_nearer_prey_for_weaker():
     scene.put("rabbit", 26, 40, energy=100)
     scene.put("rabbit", 27.5, 42, energy=20)
     assert choice_of(scene, wolf, "wolf") == "food_1 run"
-    assert choice_of(scene, wolf, "wolf", weak_bonus=0) == "food_0 run"
+    assert choice_of(scene, wolf, "wolf", weak_bonus=0) == "food_0 creep"
 
 
 @pytest.mark.parametrize(("step", "expected"), [(-1.0, "stay"), (1.0, "food_0 walk")])

@@ -20,8 +20,10 @@ OUTCOMES = {
     "killed": ("cause", Cause.PREDATION),
 }
 # The best that the same search finds for a wolf that takes no notice of its prey's condition.
-BLIND = {"weak_bonus": 0, "pounces_within": 24.1, "chases_within": 16.4, "fatigue_cost": 7.7}
-BLIND |= {"waits_within": 11.4, "creeps_within": 12.5}
+BLIND = {"weak_bonus": 0, "pounces_within": 17.8, "chases_within": 10.6, "fatigue_cost": 3.3}
+BLIND |= {"waits_within": 13.1, "creeps_within": 19.5}
+# And for one that charges at once.
+CHARGING = {"stalks": False, "chases_within": 7.9, "weak_bonus": 24.8, "fatigue_cost": 7.9}
 
 
 def under(*labels: str) -> dict[str, Setting]:
@@ -105,7 +107,7 @@ EXPERIMENTS = {
     "pacing-wolves": _pair("wolf", {"paces": False}, "starved"),
     "pacing-rabbits": _pair("rabbit", {"paces": False}, "killed"),
     "weak-prey": _pair("wolf", BLIND, "meals"),
-    "stalking": _pair("wolf", {"stalks": False}, "meals"),
+    "stalking": _pair("wolf", CHARGING, "meals"),
     "remembering": _pair("rabbit", {"remembers_water": False}, "dead of thirst"),
     "alarms": _pair("rabbit", {"heeds_within": 0}, "killed"),
     "swerving": _pair("rabbit", {"swerves_within": 0}, "killed"),

@@ -50,7 +50,7 @@ def test_a_wolf_passes_over_nearer_prey_for_weaker():
     scene.put("rabbit", 26, 40, energy=100)
     scene.put("rabbit", 27.5, 42, energy=20)
     assert choice_of(scene, wolf, "wolf") == "food_1 run"
-    assert choice_of(scene, wolf, "wolf", weak_bonus=0) == "food_0 creep"
+    assert choice_of(scene, wolf, "wolf", weak_bonus=0) == "food_0 run"
 
 
 @pytest.mark.parametrize(("step", "expected"), [(-1.0, "stay"), (1.0, "food_0 walk")])

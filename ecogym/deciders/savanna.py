@@ -69,28 +69,28 @@ class Tactics(Settings):
 
     hunts: bool = False
     hungry_below: float = Field(default=0.9, ge=0, le=1)
-    thirsty_below: float = Field(default=0.45, ge=0, le=1)
+    thirsty_below: float = Field(default=0.48, ge=0, le=1)
     sips_below: float = Field(default=0.78, ge=0, le=1, description="at a shore that is near")
-    rests_above: float = Field(default=0.7, ge=0, le=1, description="energy at which it idles")
-    pickiness: float = Field(default=6.5, ge=0, description="farther that it goes for a ripe plant")
-    hurries_above: float = Field(default=0.51, ge=0, le=1, description="stamina, to food or a mate")
+    rests_above: float = Field(default=0.76, ge=0, le=1, description="energy at which it idles")
+    pickiness: float = Field(default=4.4, ge=0, description="farther that it goes for a ripe plant")
+    hurries_above: float = Field(default=0.47, ge=0, le=1, description="stamina, to food or a mate")
     paces: bool = Field(default=True, description="or else it runs wherever it goes")
     remembers_water: bool = True
 
-    flees_within: float = Field(default=20.8, ge=0)
-    swerves_within: float = Field(default=3.3, ge=0)
+    flees_within: float = Field(default=21.7, ge=0)
+    swerves_within: float = Field(default=3.1, ge=0)
     calls_within: float = Field(default=20.0, ge=0, description="of a threat")
     calls_every: float = Field(default=8.0, ge=0, description="at most")
     heeds_within: float = Field(default=20.0, ge=0, description="of an alarm")
     heeds_for: float = Field(default=0.4, ge=0, le=1, description="of the time that it lasts")
 
     stalks: bool = Field(default=True, description="or else it charges at once")
-    pounces_within: float = Field(default=5.5, description="of well-fed prey")
-    chases_within: float = Field(default=1.9, description="of well-fed prey that has fled")
-    weak_bonus: float = Field(default=32.2, ge=0, description="more than those, if it is starving")
-    fatigue_cost: float = Field(default=9.2, ge=0, description="and less, with no stamina left")
-    waits_within: float = Field(default=13.5, ge=0, description="of a pounce, if prey comes nearer")
-    creeps_within: float = Field(default=7.4, ge=0, description="of a pounce, if prey stands")
+    pounces_within: float = Field(default=10.8, description="of well-fed prey")
+    chases_within: float = Field(default=6.4, description="of well-fed prey that has fled")
+    weak_bonus: float = Field(default=29.5, ge=0, description="more than those, if it is starving")
+    fatigue_cost: float = Field(default=6.7, ge=0, description="and less, with no stamina left")
+    waits_within: float = Field(default=8.0, ge=0, description="of a pounce, if prey comes nearer")
+    creeps_within: float = Field(default=14.2, ge=0, description="of a pounce, if prey stands")
 
 
 class _Tactics(Record):
@@ -121,7 +121,7 @@ class _Tactics(Record):
 SHIPPED = {
     "savanna-rabbit-script": Tactics(),
     "savanna-wolf-script": Tactics(
-        hunts=True, thirsty_below=0.43, sips_below=0.81, rests_above=0.3, hurries_above=1.0
+        hunts=True, thirsty_below=0.5, sips_below=0.83, rests_above=0.32, hurries_above=0.9
     ),
 }
 

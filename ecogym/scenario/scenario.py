@@ -50,6 +50,12 @@ class Scenario(Settings):
         census_interval (float): The time between counts of populations.
         terrain (Terrain): The land's size, hills, water and trees.
         woodland (Woodland | None): The light and soil that bushes and trees live on.
+        effort (Effort | None): The costs and limits of running, and chases without dice.
+        stealth (Stealth | None): How slowness, stillness and bushes hide an animal.
+        climate (Climate | None): Nights, winters and droughts.
+        grazing (Grazing | None): Patches and soil that grazing wears out.
+        calls (Calling | None): Symbols that animals can say and hear.
+        sensor_noise (float): The deviation of the noise on measured observations.
         plants (dict[str, PlantKind]): Each kind of plant, by name.
         species (dict[str, Species]): Each kind of animal, by name.
         changes (tuple[ScheduledChange, ...]): The scheduled changes that are still to come.

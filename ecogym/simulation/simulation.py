@@ -363,8 +363,8 @@ class Simulation:
         """Take living animals out of the world. Their cause of death is `removal`.
 
         Args:
-            ids: One or more from `animals()`. Do not pass plants' ids: they are a series of their
-                own, and would remove whichever animals have the same numbers.
+            ids: One or more from `animals()`. Do not pass plants' ids: they are a
+                series of their own, and would remove whichever animals have the same numbers.
 
         Example:
             >>> sim = ecogym.Simulation("glade")

@@ -18,6 +18,7 @@ from ray.rllib.connectors.env_to_module.frame_stacking import FrameStackingEnvTo
 from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.core.rl_module.torch import TorchRLModule
+from ray.rllib.utils.spaces.space_utils import unsquash_action
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import ecogym
@@ -196,7 +197,8 @@ class TestOnTwoNodes:
         for action in episode.get_actions():
             found = policy.act(observation[None], memory=memory)[0]
             np.testing.assert_allclose(found, action, 0, 1e-4)
-            observation = env.step(action)[0]
+            # To the last bit as RLlib gave it, for the filter magnifies what rounding changes.
+            observation = env.step(unsquash_action(action, env.action_space))[0]
 
     @pytest.mark.slow
     @pytest.mark.usefixtures("joined")

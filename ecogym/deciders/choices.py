@@ -108,10 +108,7 @@ def _choose(
             animal.throttle = 2 * pace_of(animal, world.species[animal.species], 0.0) - 1
         if target:
             is_corpse = len(corpses) > 0 and corpses[rows[slot]]
-            if (
-                list_other_foods(world, row, context, slot, is_corpse, signed(target), found)
-                < target
-            ):
+            if list_other_foods(world, row, context, slot, is_corpse, target, found) < target:
                 animal.intent = Intent.WANDER  # as for any goal that it does not perceive
                 continue
             _aim_at(world, animal, found[target - 1])

@@ -16,13 +16,7 @@ from ecogym.deciders.decisions import (
     observe,
     observe_into,
 )
-from ecogym.deciders.layouts import (
-    ObservationLike,
-    animal_layout,
-    is_extended,
-    repertoire_of,
-    require_fit,
-)
+from ecogym.deciders.layouts import ObservationLike, animal_layout, is_extended, require_fit
 from ecogym.deciders.loading import PolicyLike
 from ecogym.deciders.policy import Actions, Masks, Observations
 from ecogym.deciders.roster import Roster
@@ -89,7 +83,7 @@ class Arenas:
             )
         self.worlds = Store(rules, self.count, Capacity(0, 0, 0, 0), threads, mechanisms)
         self.reward = Reward(reward, self.layout, self.worlds.declared_names)
-        self._is_plain = repertoire_of(self.layout.sensors) == Repertoire()
+        self._is_plain = self.layout._repertoire == Repertoire()
         self._classic = Classic(steers=not self.layout.discrete)
         self._begins_classic = isinstance(self.layout.sensors[0], Classic)
         if until is None:

@@ -21,6 +21,7 @@ from .evaluation.report import Report as Report
 from .scenario.scenario import Scenario as Scenario
 from .sensors.base import Sensor as Sensor
 from .simulation.simulation import Simulation as Simulation
+from .suite import SUITE as SUITE
 from .tasks.arena import Arena as Arena
 from .tasks.curriculum import Curriculum as Curriculum
 from .tasks.herd import Herd as Herd

@@ -15,7 +15,7 @@ from ecogym.deciders.layouts import (
     steers_freely,
 )
 from ecogym.deciders.navigating import navigate
-from ecogym.deciders.policy import Actions, Layout, Masks, Memory, Observations, Policy
+from ecogym.deciders.policy import Actions, Layout, Masks, Memory, Noise, Observations, Policy
 from ecogym.jit.decorators import inlined, kernel
 from ecogym.jit.intrinsics import SWEEP_AHEAD, look_ahead, prefetch
 from ecogym.runtime.threads import in_parallel, share
@@ -172,12 +172,17 @@ def recall(worlds: Store, rows: Table, decider: int, policy: Policy) -> tuple[Ta
 
 def _ask(worlds: Store, rows: Table, policy: Policy, memory: Memory | None) -> Actions:
     observations, masks = observe(worlds, rows, policy.layout)
-    noise = None
-    if policy.stochastic:
-        noise = np.empty((len(rows), len(policy.layout.actions)))
-        _draw_noise(worlds.tables.sites, worlds.tables.animals, rows, noise)
     allowed = masks if policy.layout.discrete else None
-    return policy._checked_decision(observations, allowed, noise, memory)
+    return policy._checked_decision(observations, allowed, noise_for(worlds, rows, policy), memory)
+
+
+def noise_for(worlds: Store, rows: Table, policy: Policy) -> Noise | None:
+    """The random numbers of the animals in `rows` for this tick, if `policy` needs any."""
+    if not policy.stochastic:
+        return None
+    noise = np.empty((len(rows), len(policy.layout.actions)))
+    _draw_noise(worlds.tables.sites, worlds.tables.animals, rows, noise)
+    return noise
 
 
 @kernel

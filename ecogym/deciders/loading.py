@@ -19,6 +19,7 @@ from ecogym.deciders.scripted import ExtendedMachine, Random, StateMachine, Stee
 from ecogym.errors import EcogymError, choose
 from ecogym.runtime.files import PathLike, damage_reported, read_arrays
 from ecogym.sensors.base import Sensor
+from ecogym.suite import SUITE_NAMES
 
 PolicyLike: TypeAlias = Policy | PathLike | Callable[[Observations], ArrayLike]
 
@@ -35,21 +36,42 @@ def _savanna(name: str, tactics: Mapping[str, Any] | None = None) -> Policy:
     return SavannaScript(name, tactics or SHIPPED[name])
 
 
+def _suite(task: str, layout: Layout | None, knobs: Mapping[str, float] | None = None) -> Policy:
+    from ecogym.deciders.suite.script import script_of
+
+    return script_of(choose("task", task, SUITE_NAMES.values()), knobs)
+
+
 _SCRIPTED: dict[str, Callable[[Layout], Policy]] = {
     "random": Random,
     "fsm": lambda layout: StateMachine(),
     "fsm-steering": lambda layout: SteeringMachine(),
     "fsm-extended": lambda layout: ExtendedMachine(),
+    "fsm-hungry": lambda layout: StateMachine("fsm-hungry", hungry_below=1, thirsty_below=0),
     "cases": lambda layout: _cases(),
     "savanna-rabbit-script": lambda layout: _savanna("savanna-rabbit-script"),
     "savanna-wolf-script": lambda layout: _savanna("savanna-wolf-script"),
+    **{f"{it}-script": functools.partial(_suite, it) for it in SUITE_NAMES.values()},
 }
 
 
 @functools.cache
 def _shipped() -> dict[str, Path]:
-    folder = Path(str(resources.files("ecogym.shipped_policies")))
-    return {path.stem: path for path in sorted(folder.glob("*.safetensors"))}
+    """Of the suite's training runs, that of seed 0 has a name, such as `forage-learned`."""
+    paths = {path.stem: path for path in sorted(_folder().glob("*.safetensors"))}
+    for entrant, folder in suite_folders().items():
+        for path in sorted(folder.glob("*-0.safetensors")):
+            paths[f"{path.stem.removesuffix('-0')}-{entrant}"] = path
+    return paths
+
+
+def _folder() -> Path:
+    return Path(str(resources.files("ecogym.shipped_policies")))
+
+
+def suite_folders() -> dict[str, Path]:
+    """Where the suite's learners and controls are, as `TASK-SEED.safetensors`."""
+    return {entrant: _folder() / "suite" / entrant for entrant in ("learned", "control")}
 
 
 def policy_names() -> list[str]:
@@ -130,6 +152,9 @@ def restore_policy(
             policy = _cases(header["name"])
         case "savanna":
             policy = _savanna(header["name"], header["settings"])
+        case "suite":
+            policy = _suite(header["task"], None, header["settings"])
+            policy.name = header["name"]
         case other:
             raise ValueError(f"unknown type of policy {other!r}")
     policy.card = header["card"]

@@ -55,6 +55,7 @@ class Scenario(Settings):
         climate (Climate | None): Nights, winters and droughts.
         grazing (Grazing | None): Patches and soil that grazing wears out.
         calls (Calling | None): Symbols that animals can say and hear.
+        restocking (bool): Whether a newcomer takes the place of each animal that dies.
         sensor_noise (float): The deviation of the noise on measured observations.
         plants (dict[str, PlantKind]): Each kind of plant, by name.
         species (dict[str, Species]): Each kind of animal, by name.
@@ -92,6 +93,7 @@ class Scenario(Settings):
     climate: Switch[Climate] = _off("nights, winters and droughts")
     grazing: Switch[Grazing] = _off("patches and soil that grazing wears out")
     calls: Switch[Calling] = _off("symbols that animals can say and hear")
+    restocking: bool = _off("a newcomer takes the place of each animal that dies", False)
     sensor_noise: Annotated[float, Field(ge=0, le=1)] = _off(
         "deviation of the noise on observed directions, distances and conditions", 0.0
     )

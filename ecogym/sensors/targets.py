@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ecogym.errors import whole_number
+from ecogym.errors import EcogymError, whole_number
 from ecogym.jit.decorators import inlined, kernel
 from ecogym.sensors.base import ConfiguredSensor, bearing
 from ecogym.sensors.things import (
@@ -51,6 +51,7 @@ class Targets(ConfiguredSensor):
 
     Args:
         count: How many foods, from 1 to 16.
+        condition: Whether it can tell how well fed or ripe a target is. If not, that reads 0.
 
     Example:
         >>> env = ecogym.make("WolfPriority-v0", observation=["classic", ecogym.sensors.Targets(3)])
@@ -60,9 +61,12 @@ class Targets(ConfiguredSensor):
 
     _shows_threats = True
 
-    def __init__(self, count: int = 3) -> None:
+    def __init__(self, count: int = 3, condition: bool = True) -> None:
         self.count = whole_number("count", count, 1, MOST_TARGETS)
-        self.name = f"Targets({self.count})"
+        if condition not in (True, False):
+            raise EcogymError(f"condition must be True or False, not {condition!r}.")
+        self.condition = bool(condition)
+        self.name = f"Targets({self.count}{'' if condition else ', condition=False'})"
         things = [*(f"food_{number}" for number in range(self.count)), "threat"]
         self.names = (
             *(f"target_{thing}_{it}" for thing in things for it in VALUES),
@@ -73,6 +77,8 @@ class Targets(ConfiguredSensor):
     def _write(self, worlds: Store, rows: Table, out: Table, at: int) -> None:
         context, found = context_of(worlds, rows), room_for_things(worlds)
         _observe(worlds.tables, rows, context, corpse_flags(worlds), self.count, found, out, at)
+        if not self.condition:
+            out[:, at + VALUES.index("condition") : at + (self.count + 1) * WIDTH : WIDTH] = 0
 
 
 def corpse_flags(worlds: Store) -> Table:

@@ -24,7 +24,7 @@ def home_of(species: str) -> str:
 def arena_scenario(source: ScenarioLike | None, species: str) -> Scenario:
     """A scenario's rules, but with plants that stay as many as the arena placed.
 
-    An arena draws its own land, and has no schedule of changes.
+    An arena draws its own land, replaces its own dead, and has no schedule of changes.
     """
     scenario = Scenario.load(home_of(species) if source is None else source)
     scenario = scenario.at(0) if scenario.changes else scenario
@@ -42,7 +42,9 @@ def arena_scenario(source: ScenarioLike | None, species: str) -> Scenario:
         name: {"dung": {"seed_chance": 0}} for name, it in scenario.species.items() if it.dung
     }
     terrain = {"lake_radius": 0, "rim": 0, "heightmap": None}
-    return scenario.changed(plants=plants, species=animals, terrain=terrain, changes=())
+    return scenario.changed(
+        plants=plants, species=animals, terrain=terrain, changes=(), restocking=False
+    )
 
 
 def cast_of(

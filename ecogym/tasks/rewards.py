@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ecogym.deciders.policy import Layout
 from ecogym.errors import EcogymError, choose
 from ecogym.jit.decorators import compiled, inlined
+from ecogym.scenario.basics import MAX_KINDS
 from ecogym.settings import fold_keys
 from ecogym.world.animals.needs import can_flee, energy_share, hydration_share
 from ecogym.world.codes import NOBODY, Gene, Happening, Intent
@@ -40,6 +41,7 @@ class Outcome(Record):
     children: Int16  # born to it in this step, as mother or father
     eaten: Float32  # as a share of a full store
     wasted: Float32  # food that it took and had no room for
+    burnt: Float32  # energy that it spent on living, moving and calling
     drunk: Float32
     energy: Float32  # shares of a full store, after the step
     hydration: Float32
@@ -86,6 +88,7 @@ class Reward:
         self._weights = (
             _checked_weights(reward, self._columns) if isinstance(reward, Mapping) else {}
         )
+        self._shared = 0.0 if "shared" in columns else _take_shared(self._weights)
         if callable(reward) or self._weights:
             scheme = Scheme.CUSTOM
         elif reward == "offspring":
@@ -106,11 +109,15 @@ class Reward:
                 list(arrays.values()), [(name, it.dtype) for name, it in arrays.items()]
             )
         if self._function is None:
-            return np.stack(
+            terms = np.stack(
                 [outcomes[name] * weight for name, weight in self._weights.items()],
                 1,
                 dtype=np.float64,
             )
+            if self._shared:
+                teams = rows // worlds.capacity.animals * MAX_KINDS + outcomes["species"]
+                terms += self._shared * (_means_of(teams, terms) - terms)
+            return terms
         name = getattr(self._function, "__name__", repr(self._function))
         try:
             rewards = np.array(self._function(outcomes.copy().view(np.recarray)), np.float64)
@@ -132,7 +139,7 @@ class Reward:
 
 def _checked_weights(weights: Mapping[str, float], columns: Sequence[str]) -> dict[str, float]:
     fields = [name for name in Outcome.dtype.names or () if name not in ("cause", "species")]
-    fields += [*columns, "thrive"]
+    fields += [*columns, "thrive", "shared"]
     for name, weight in weights.items():
         if not (isinstance(weight, Real) and abs(weight) <= _LARGEST_WEIGHT):
             raise EcogymError(
@@ -147,6 +154,24 @@ def _checked_weights(weights: Mapping[str, float], columns: Sequence[str]) -> di
     return terms
 
 
+def _take_shared(weights: dict[str, float]) -> float:
+    """Remove "shared" from `weights`: how much of each term is its team's mean."""
+    if "shared" not in weights:
+        return 0.0
+    if not 0 <= (shared := weights.pop("shared")) <= 1:
+        raise EcogymError(f'The reward\'s "shared" must be from 0 to 1, not {shared:g}.')
+    if not weights:
+        raise EcogymError('The reward has nothing to share. Add a term, such as "eaten".')
+    return shared
+
+
+def _means_of(teams: Table, terms: Table) -> Table:
+    """For each row of `terms`, the mean over the rows of its team."""
+    totals = np.stack([np.bincount(teams, it) for it in terms.T], 1)
+    means: Table = totals[teams] / np.bincount(teams)[teams, None]
+    return means
+
+
 @inlined
 def open_outcome(outcome: Outcome, animal: Animal) -> None:
     """Before the tick, once the animal has its intent."""
@@ -156,6 +181,7 @@ def open_outcome(outcome: Outcome, animal: Animal) -> None:
     outcome.mated = outcome.died = False
     outcome.cause, outcome.species, outcome.children = NOBODY, animal.species, 0
     outcome.eaten = outcome.wasted = outcome.drunk = 0.0
+    outcome.burnt = animal.energy_burnt  # until `close_outcome` takes the difference
     outcome.throttle, outcome.turn = animal.throttle, animal.turn
 
 
@@ -182,6 +208,8 @@ def credit(outcome: Outcome, animal: Animal, event: Event) -> None:
 def close_outcome(outcome: Outcome, site: Site, animal: Animal) -> None:
     """After the tick."""
     outcome.energy, outcome.hydration = energy_share(animal), hydration_share(animal)
+    burnt = np.float32(animal.energy_burnt) - outcome.burnt
+    outcome.burnt = burnt / animal.genes[Gene.MAX_ENERGY]
     outcome.distance = length(animal.step_x, animal.step_y)
     outcome.age_limit = animal.genes[Gene.AGE_LIMIT] / site.tick_length
 

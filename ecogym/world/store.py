@@ -166,6 +166,7 @@ class Store:
         self.climate: ClimatePlugin | None = plug(scenario.climate, "climate", "ClimatePlugin")
         plug(scenario.grazing, "grazing", "GrazingPlugin")
         self.effort: EffortPlugin | None = plug(scenario.effort, "effort", "EffortPlugin")
+        plug(scenario.restocking, "restocking", "RestockingPlugin")
         plug(scenario.stealth, "stealth", "StealthPlugin")
         self.calls: CallsPlugin | None = plug(scenario.calls, "calls", "CallsPlugin")
         self.adapters: list[Adapter] = []

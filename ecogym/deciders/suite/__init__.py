@@ -1,0 +1,1 @@
+"""The scripts of the benchmark suite, a module for each task."""

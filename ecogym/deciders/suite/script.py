@@ -1,0 +1,156 @@
+"""What the suite's scripts share: thresholds that a search can tune, and a reading of the senses.
+
+A script decides for a whole batch with NumPy. Each knob is a number, or while it is being searched
+an array with a value for each animal.
+"""
+
+import importlib
+import inspect
+from collections.abc import Mapping
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecogym.deciders.choices import GAITS, TURN
+from ecogym.deciders.layouts import ObservationLike, animal_layout
+from ecogym.deciders.policy import Actions, Layout, Masks, Memory, Noise, Observations, Policy
+from ecogym.sensors.things import VALUES
+from ecogym.settings import read_toml
+from ecogym.world.codes import HALF_DISTANCE
+from ecogym.world.records import Table
+
+CREEP, WALK, RUN = range(len(GAITS))
+
+
+class Knob(NamedTuple):
+    """Where a search starts, and its bounds."""
+
+    start: float
+    low: float
+    high: float
+
+
+class Things(NamedTuple):
+    """The values of `Targets`, for one thing of each animal or with a leading axis of several."""
+
+    seen: Table
+    ahead: Table
+    left: Table
+    metres: Table  # a million for nothing
+    moving_ahead: Table
+    moving_left: Table
+    condition: Table
+
+    @property
+    def angle(self) -> Table:
+        """In radians, to the left of the animal's heading."""
+        angle: Table = np.arctan2(self.left, self.ahead)
+        return angle
+
+    @property
+    def leaving(self) -> Table:
+        """Its speed away, as a share of twice the observer's top speed."""
+        speed: Table = self.moving_ahead * self.ahead + self.moving_left * self.left
+        return speed
+
+    def chosen(self, ranks: Table) -> "Things":
+        """One of several for each animal."""
+        animals = np.arange(len(ranks))
+        return Things(*(it[ranks, animals] for it in self))
+
+
+def metres(seen_distance: Table) -> Table:
+    found: Table = HALF_DISTANCE * seen_distance / np.maximum(1 - seen_distance, 1e-5)
+    return found
+
+
+class Seen:
+    """A batch of observations. `seen["stamina"]` has a value for each animal."""
+
+    def __init__(self, layout: Layout, observations: Observations) -> None:
+        self._layout, self._columns = layout, np.ascontiguousarray(observations.T)
+
+    def __getitem__(self, name: str) -> Table:
+        column: Table = self._columns[self._layout.index(name)]
+        return column
+
+    def block(self, first: str, count: int, width: int) -> Table:
+        """(width, count, animals), of `count` things with `width` values each, from `first` on."""
+        at = self._layout.index(first)
+        return self._columns[at : at + count * width].reshape(count, width, -1).swapaxes(0, 1)
+
+    def things(self, first: str, count: int) -> Things:
+        seen, ahead, left, distance, *rest = self.block(f"{first}_seen", count, len(VALUES))
+        return Things(seen > 0, ahead, left, metres(distance), *rest)
+
+    @property
+    def foods(self) -> Things:
+        return self.things("target_food_0", self._layout._repertoire.targets)
+
+    @property
+    def threat(self) -> Things:
+        return Things(*(it[0] for it in self.things("target_threat", 1)))
+
+
+class Script(Policy):
+    """A task's script. A subclass has `senses` and `knobs`, and implements `choose`.
+
+    Without `values`, the knobs are as the TOML file beside the subclass's module has them.
+    """
+
+    senses: ClassVar[ObservationLike]
+    knobs: ClassVar[dict[str, Knob]]
+
+    def __init__(self, task: str, values: Mapping[str, Any] | None = None) -> None:
+        super().__init__(f"{task}-script", animal_layout("priority", self.senses))
+        self.task, self.values = task, dict(read_toml(self.file()) if values is None else values)
+        if self.values.keys() != self.knobs.keys():
+            raise ValueError(f"the knobs of {self.name} are {', '.join(self.knobs)}")
+
+    @classmethod
+    def file(cls) -> Path:
+        return Path(inspect.getfile(cls)).with_suffix(".toml")
+
+    def choose(self, seen: Seen, knobs: Any, noise: Noise | None, memory: Memory) -> Table:
+        """An action for each animal. There is `noise` only if the script is `stochastic`."""
+        raise NotImplementedError
+
+    def decide(
+        self, observations: Observations, masks: Masks | None, noise: Noise | None
+    ) -> Actions:
+        memory = self.blank_memory(len(observations))
+        return self.decide_with_memory(observations, masks, noise, memory)
+
+    def decide_with_memory(
+        self, observations: Observations, masks: Masks | None, noise: Noise | None, memory: Memory
+    ) -> Actions:
+        knobs = SimpleNamespace(**self.values)
+        return self.choose(Seen(self.layout, observations), knobs, noise, memory)
+
+    def go(self, goal: str, gait: Table | int) -> Any:
+        """The action for a goal such as "flee" or "left", at a gait."""
+        return self.layout.actions.index(f"{goal} creep") + gait
+
+    def go_to_food(self, rank: Table | int, gait: Table | int) -> Any:
+        return self.go("food_0", gait) + len(GAITS) * rank
+
+    def head(self, angle: Table, gait: Table | int) -> Any:
+        """The step that turns nearest to `angle`, in radians to the left."""
+        side = np.where(angle > 0, self.go("left", gait), self.go("right", gait))
+        return np.where(np.abs(angle) <= TURN / 2, self.go("ahead", gait), side)
+
+    @property
+    def stay(self) -> int:
+        return self.layout.actions.index("stay")
+
+    def _contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        return {"type": "suite", "task": self.task, "settings": self.values}, {}
+
+
+def script_of(task: str, values: Mapping[str, float] | None = None) -> Script:
+    module = importlib.import_module(f"ecogym.deciders.suite.{task.replace('-', '_')}")
+    script: Script = getattr(module, task.title().replace("-", ""))(task, values)
+    return script

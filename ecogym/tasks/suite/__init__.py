@@ -1,0 +1,1 @@
+"""The tasks of the benchmark suite, a TOML file for each."""

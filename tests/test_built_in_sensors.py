@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 import pytest
+from scenes import small
 from sensing import Observer, things_in
 
 import ecogym
@@ -196,3 +197,19 @@ def test_a_convolution_over_the_grid_is_exported_and_drives_animals(tmp_path):
     assert np.array_equal(sim.engine.worlds.animals["id"][rows], ids)
     assert np.array_equal(sim.engine.worlds.animals["intent"][rows], expected)
     assert len(set(expected)) > 1
+
+
+def test_targets_without_condition_read_zero_there_and_the_same_elsewhere():
+    crowded, seen = small("savanna").changed(species={"wolf": {"count": 40}}), []
+    for condition in (True, False):
+        observation = ["classic", Targets(2, condition), Body()]
+        herd = ecogym.Herd(crowded, ["rabbit", "wolf"], observation=observation)
+        seen.append(herd.layout.named(herd.reset(seed=0).observations))
+    hidden = [name for name in seen[0] if name.endswith("_condition")]
+    assert len(hidden) == 3
+    for name, values in seen[0].items():
+        assert values.any() or name not in hidden
+        assert np.array_equal(seen[1][name], 0 * values if name in hidden else values)
+    assert "Targets(2, condition=False)" in herd.layout.name
+    with pytest.raises(EcogymError, match="condition must be True or False"):
+        Targets(condition="no")

@@ -5,10 +5,14 @@ from scenes import SMALL_MEADOW
 
 import ecogym
 from ecogym.envs import registry
+from ecogym.suite import SOLO_IDS
+from ecogym.tasks.suite.task import task_of
 
-SINGLE = list(registry.SINGLE_AGENT)
+SINGLE = [*registry.SINGLE_AGENT, "Evade-v0"]
+"""One of the suite's solo ids stands for all here. `contracts/test_suite.py` has each of them."""
 ANIMALS = [name for name, entry in registry.SINGLE_AGENT.items() if "species" in entry.options]
-NATIVE = [name for name, entry in registry.SINGLE_AGENT.items() if entry.vector]
+MORTAL = [*ANIMALS, *SOLO_IDS]
+NATIVE = [name for name in SINGLE if registry.GYMNASIUM[name].vector]
 ECOSYSTEMS = list(registry.MULTI_AGENT)
 KINDS = ["RabbitPriority-v0", "WolfSteering-v0", "AntForage-v0", "CreatureReach-v0"]
 """One id for each class of single env and kind of action."""
@@ -27,8 +31,19 @@ DOOMED = HECTIC.changed(species={"rabbit": {"genes": {"age_limit": {"mean": 0.2}
 """Every rabbit dies in the first step."""
 
 
+def short_lived(task_id, steps):
+    """Ranges under which a task's agents die of age after half of so many steps, or up to all."""
+    task = task_of(task_id)
+    return {f"species.{task.species}.genes.age_limit": steps * task.scenario.tick}
+
+
 def brief(env_id):
     """Options under which an episode takes some tens of steps."""
+    if env_id in ecogym.SUITE:
+        return {
+            "randomise": short_lived(env_id, 20),
+            "duration": 15 * task_of(env_id).scenario.tick,
+        }
     if env_id in ANIMALS:
         return {
             "arena": {
@@ -46,6 +61,8 @@ def mortal(env_id):
     if env_id in ANIMALS:
         arena = {"size": 30, "ponds": 0, "hydration": 0.01}
         return {"arena": arena, "until": "death", "max_episode_steps": 40}
+    if env_id in ecogym.SUITE:
+        return {"randomise": short_lived(env_id, 6)}
     return {"max_episode_steps": 5}
 
 

@@ -18,6 +18,7 @@ from safetensors.numpy import save_file
 import ecogym
 from ecogym.cli import app
 from ecogym.envs.registry import ARENA_IDS, MULTI_AGENT, env_ids
+from ecogym.suite import SOLO_IDS
 
 SAMPLES = Path(__file__).parent / "samples"
 PUBLIC = (
@@ -108,6 +109,18 @@ def _population_rollout(env_id, steps, **options):
     return np.array(rewards), np.array(seen[:: steps // 10])
 
 
+def _task_rollout(env_id, steps, **options):
+    """Of two worlds, under allowed actions drawn at random."""
+    worlds, draw = ecogym.make_worlds(env_id, 2, **options), random.Random(0)
+    [(species, own)], rewards, seen = worlds.reset(seed=0).items(), [], []
+    for _ in range(steps):
+        chances = np.reshape([1 + draw.random() for _ in range(own.masks.size)], own.masks.shape)
+        own = worlds.step({species: (chances * own.masks).argmax(axis=-1)})[species]
+        rewards.append([own.rewards.sum(dtype=float), own.terminated.sum(), own.alive.sum()])
+        seen.append(own.observations.mean(axis=(0, 1), dtype=float))
+    return np.array(rewards), np.array(seen[:: steps // 10])
+
+
 def rollouts(env_id):
     """The rewards and endings of each step, and ten observations. A creature's is brief, since its
     physics magnifies the last digits, in which platforms differ."""
@@ -117,6 +130,13 @@ def rollouts(env_id):
             "usual": _population_rollout(env_id, 250),
             "valley": _population_rollout(env_id, 300, **valley),
         }
+    elif env_id in ecogym.SUITE:
+        runs = {
+            "usual": _task_rollout(env_id, 200),
+            "control": _task_rollout(env_id, 50, control=True),
+        }
+        if env_id in SOLO_IDS:
+            runs["solo"] = _single_rollout(env_id, 100)
     else:
         runs = {"usual": _single_rollout(env_id, 20 if env_id.startswith("Creature") else 300)}
     if env_id in ARENA_IDS:

@@ -26,6 +26,7 @@ def test_list(ecogym_says):
     assert {"BearSteering-v0", "EcosystemPriority-v0", "wildwood", "fsm", "rabbit-rich"} <= set(
         listed
     )
+    assert {*ecogym.SUITE, "pack-hunt-script", "fsm-hungry"} <= set(listed)
 
 
 def test_run_prints_what_the_simulation_counted(ecogym_says):

@@ -1,27 +1,21 @@
 """One animal in an arena, as a Gymnasium environment."""
 
-from typing import Any, ClassVar
+from typing import Any
 
-import gymnasium
 import numpy as np
-from numpy.typing import NDArray
 
-from ecogym.deciders.policy import Masks, Observations
-from ecogym.envs import spaces
-from ecogym.envs.display import RENDER_MODES, Display
-from ecogym.envs.infos import Columns, animal_columns, flat_columns, rows_of, wants_flat
-from ecogym.envs.options import HasJsonSpec, env_options
-from ecogym.envs.resets import NEEDS_RESET, single_seed
-from ecogym.errors import EcogymError, MechanismError, PolicyError, require_known_options
-from ecogym.runtime.interrupts import uninterrupted
-from ecogym.seeds import MAX_SEED
+from ecogym.deciders.policy import Masks
+from ecogym.envs.infos import Columns, animal_columns, flat_columns
+from ecogym.envs.options import env_options
+from ecogym.envs.single import SingleEnv
+from ecogym.errors import require_known_options
 from ecogym.tasks.arena import COUNTS, FIELDS, ArenaLike
 from ecogym.tasks.arenas import Arenas
 from ecogym.world.codes import NOBODY
 from ecogym.world.records import Table
 
 
-class AnimalEnv(HasJsonSpec, gymnasium.Env[NDArray[np.float32], Any]):
+class AnimalEnv(SingleEnv):
     """`{Rabbit,Wolf,Deer,Bear}{Priority,Steering}-v0`, after Atterfors et al. (2021).
 
     ## Actions
@@ -53,8 +47,6 @@ class AnimalEnv(HasJsonSpec, gymnasium.Env[NDArray[np.float32], Any]):
     - `infos`: "nested", or "flat" for only numbers, under keys that never change.
     """
 
-    metadata: ClassVar[dict[str, Any]] = {"render_modes": RENDER_MODES, "render_fps": 10}  # type: ignore[misc]
-
     def __init__(
         self,
         species: str,
@@ -65,100 +57,28 @@ class AnimalEnv(HasJsonSpec, gymnasium.Env[NDArray[np.float32], Any]):
     ) -> None:
         options = env_options(options)
         require_known_options(options, Arenas, AnimalEnv, taken=("species", "max_episode_steps"))
-        self._is_flat = wants_flat(infos)
         self.arenas = Arenas(1, species, action, **options)
-        self.layout = self.arenas.layout
-        self.observation_space = spaces.observation_space(self.layout)
-        self.action_space = spaces.action_space(self.layout)
-        self.metadata = dict(self.metadata)  # type: ignore[misc]  # a vector env writes in it
-        self._display = Display(render_mode, self.metadata["render_fps"])
-        self.render_mode = self._display.mode
-        self._seeded = self._running = False
-        self._steps = 0
+        super().__init__(self.arenas, render_mode, infos)
 
     def set_arena(self, arena: ArenaLike) -> None:
         """Draw later episodes from `arena`."""
         self.arenas.set_arena(arena)
 
-    @uninterrupted
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        seed = single_seed(seed, options)
-        super().reset(seed=seed)
-        arenas = self.arenas
-        if seed is not None or not self._seeded:
-            chosen = self.np_random.integers(MAX_SEED) if seed is None else seed
-            arenas.seed(arenas.worlds.everyone, chosen)
-        self._seeded, self._running = True, False
-        arenas.reset(arenas.worlds.everyone)
-        self._running, self._steps = True, 0
-        observations, masks = arenas.observe()
-        if self._is_flat:
-            terms, ended = np.zeros((1, len(arenas.reward.terms))), np.zeros(1, np.bool_)
-            [flat] = rows_of(flat_infos(arenas, masks, terms, ended))
-            return self._hand_over(observations), flat
-        drawn = zip(FIELDS, arenas.settings[:, 0].tolist(), strict=True)
-        info = {"arena": {name: int(value) if name in COUNTS else value for name, value in drawn}}
-        return self._hand_over(observations), self._with_mask(info, masks)
+    def _first_info(self) -> dict[str, Any]:
+        drawn = zip(FIELDS, self.arenas.settings[:, 0].tolist(), strict=True)
+        return {"arena": {name: int(value) if name in COUNTS else value for name, value in drawn}}
 
-    @uninterrupted
-    def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
-        if not self._running:
-            raise gymnasium.error.ResetNeeded(NEEDS_RESET)
-        arenas, actions = self.arenas, self.layout.checked_action(action)
-        self._running = False  # and so it stays if the step fails once the world has moved
-        try:
-            observations, masks, rewards, terms, ended = arenas.step(
-                arenas.worlds.everyone, actions
-            )
-        except (PolicyError, MechanismError):  # the other animals decide before anything moves
-            self._running = arenas.episodes["steps"].item() == self._steps
-            raise
-        terminated = ended.item()
-        self._running, self._steps = not terminated, self._steps + 1
-        if self._is_flat:
-            [info] = rows_of(flat_infos(arenas, masks, terms, ended))
-        else:
-            info = self._with_mask(self._nested_info(terms, terminated), masks)
-        return self._hand_over(observations), rewards.item(), terminated, False, info
-
-    def _nested_info(self, terms: Table, terminated: bool) -> dict[str, Any]:
+    def _tallies(self, terminated: bool) -> dict[str, Any]:
         arenas = self.arenas
         cause = arenas.outcomes["cause"].item() if terminated else -1
-        # Gymnasium's TimeLimit can make any step the last, and does not tell the env.
         return {
-            "reward_terms": dict(zip(arenas.reward.terms, terms[0].tolist(), strict=True)),
             "is_success": bool(arenas.episodes["mated"].item()),
             "children": arenas.episodes["children"].item(),
             "cause": arenas.worlds.causes[cause] if cause >= 0 else "",
         }
 
-    def _with_mask(self, info: dict[str, Any], masks: Masks) -> dict[str, Any]:
-        if self.layout.discrete:
-            info["action_mask"] = masks.view(np.int8)[0]
-        return info
-
-    def _hand_over(self, observations: Observations) -> Any:
-        if self.render_mode == "human":
-            self.render()
-        return observations[0]
-
-    def action_masks(self) -> Masks:
-        """Which choices have their requirement met, as MaskablePPO asks for it."""
-        self._require_reset()
-        return np.asarray(self.arenas.observe()[1][0])
-
-    def render(self) -> Any:
-        self._require_reset()
-        return self._display.show(self.arenas.worlds, 0, focus=0)
-
-    def _require_reset(self) -> None:
-        if not self._seeded:
-            raise EcogymError("Call reset() first.")
-
-    def close(self) -> None:
-        self._display.close()
+    def _flat_infos(self, masks: Masks, terms: Table, terminated: Table) -> Columns:
+        return flat_infos(self.arenas, masks, terms, terminated)
 
 
 def flat_infos(arenas: Arenas, masks: Masks, terms: Table, terminated: Table) -> Columns:

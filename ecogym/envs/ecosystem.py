@@ -19,6 +19,8 @@ from ecogym.envs.parallel import (
     steps_in,
 )
 from ecogym.envs.seated import SeatedEnv
+from ecogym.envs.suite import task_options
+from ecogym.envs.worlds import Worlds
 from ecogym.errors import EcogymError, require_known_options
 from ecogym.runtime.interrupts import uninterrupted
 from ecogym.simulation.simulation import Simulation
@@ -156,3 +158,10 @@ def parallel_env(
         raise EcogymError('reuse_seats needs seats, as in seats={"rabbit": 64}.')
     options.setdefault("action", usual_action)
     return EcosystemEnv(**options)
+
+
+def task_env(task_id: str, **options: Any) -> EcosystemEnv | SeatedEnv | FullEnv:
+    """The entry point of the suite's ids."""
+    env = parallel_env(**task_options(task_id, options, Worlds, SeatedEnv))
+    env.task_id = env.metadata["name"] = task_id
+    return env

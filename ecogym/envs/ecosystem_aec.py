@@ -1,5 +1,6 @@
 """A whole ecosystem whose agents are asked in turn, as a PettingZoo AEC environment."""
 
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -7,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from ecogym.envs.ecosystem import EcosystemEnv, parallel_env
+from ecogym.envs.ecosystem import EcosystemEnv, parallel_env, task_env
 from ecogym.envs.full import FullEnv
 from ecogym.envs.parallel import Infos, Observation
 from ecogym.envs.resets import NEEDS_RESET
+from ecogym.envs.seated import SeatedEnv
 from ecogym.errors import EcogymError
 from ecogym.runtime.interrupts import uninterrupted
 from ecogym.simulation.simulation import Simulation
@@ -34,9 +36,10 @@ class EcosystemAECEnv(AECEnv):  # type: ignore[misc]
 
     agent_selection: str
     species_of = staticmethod(EcosystemEnv.species_of)
+    _make_parallel: Callable[..., EcosystemEnv | SeatedEnv | FullEnv] = staticmethod(parallel_env)
 
     def __init__(self, **options: Any) -> None:
-        self.env = env = parallel_env(**options)
+        self.env = env = self._make_parallel(**options)
         if isinstance(env, FullEnv):
             raise EcogymError('reuse_seats="same_step" is for make_parallel: here the dead leave.')
         for name in _SHARED:
@@ -121,3 +124,9 @@ class EcosystemAECEnv(AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         self.env.close()
+
+
+class TaskAECEnv(EcosystemAECEnv):
+    """An id of the suite, with its seats asked in turn."""
+
+    _make_parallel = staticmethod(task_env)

@@ -53,7 +53,7 @@ class FullEnv(ParallelEcosystem):
             raise EcogymError(
                 'With reuse_seats="same_step", one species has seats, as in seats={"rabbit": 64}.'
             )
-        for name in options.keys() & {"species", "num_worlds"}:
+        for name in options.keys() & {"species", "num_worlds", "seats_per_world"}:
             raise EcogymError(f"With seats, a PettingZoo env takes no {name}.")
         require_known_options(options, FullSeats, FullEnv)
         [(species, count)] = seats.items()

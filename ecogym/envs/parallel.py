@@ -38,6 +38,8 @@ class ParallelEcosystem(ParallelEnv):  # type: ignore[misc]
         """Whether nested infos have `reward_terms`, and the last one `is_success`, for RLlib."""
         name = f"Ecosystem{'Priority' if layout.discrete else 'Steering'}-v0"
         self.metadata = self.metadata | {"name": name}  # type: ignore[misc]
+        self.task_id: str | None = None
+        """If it is one of the suite's."""
         self.agents: list[str] = []
         self._has_ended = False
         self._display = Display(render_mode, self.metadata["render_fps"])
@@ -139,6 +141,6 @@ def steps_in(max_cycles: int | None, options: dict[str, Any]) -> int | None:
     """The checked `max_cycles` of an env with these other `options`."""
     if max_cycles is None:
         return None
-    if "duration" in options:
+    if options.get("duration") is not None:
         raise EcogymError("Give duration or max_cycles, not both.")
     return whole_number("max_cycles", max_cycles, 1)

@@ -11,6 +11,7 @@ import pettingzoo
 from ecogym.envs.looped import make_looped
 from ecogym.envs.time_limit import TimeLimit
 from ecogym.errors import EcogymError, choose, require_known_options, whole_number
+from ecogym.suite import SOLO_IDS, SUITE
 from ecogym.values import plain
 
 if TYPE_CHECKING:
@@ -53,10 +54,15 @@ SINGLE_AGENT[ANT_ID] = Entry("ecogym.envs.ant:AntEnv", "ecogym.envs.ant:AntVecto
 MULTI_AGENT: dict[str, dict[str, Any]] = {
     f"Ecosystem{action.title()}-v0": {"action": action} for action in _ACTIONS
 }
+GYMNASIUM = SINGLE_AGENT | {
+    name: Entry("ecogym.envs.solo:SoloEnv", "ecogym.envs.solo:SoloVectorEnv", {"task_id": name})
+    for name in SOLO_IDS
+}
+"""All that `make` takes. The suite's ids among them can have many agents too."""
 
 
 def register() -> None:
-    for name, entry in SINGLE_AGENT.items():
+    for name, entry in GYMNASIUM.items():
         # The envs check the order of calls themselves, and so come with no wrapper round them.
         gymnasium.register(
             name,
@@ -66,14 +72,18 @@ def register() -> None:
             order_enforce=False,
             disable_env_checker=True,
         )
+    module = "ecogym.envs.ecosystem"
     for name, entry_options in MULTI_AGENT.items():
-        module, options = "ecogym.envs.ecosystem", {"usual_action": entry_options["action"]}
+        options = {"usual_action": entry_options["action"]}
         pettingzoo.register("parallel", name, f"{module}:parallel_env", kwargs=options)
         pettingzoo.register("aec", name, f"{module}_aec:EcosystemAECEnv", kwargs=options)
+    for name in SUITE:
+        pettingzoo.register("parallel", name, f"{module}:task_env", kwargs={"task_id": name})
+        pettingzoo.register("aec", name, f"{module}_aec:TaskAECEnv", kwargs={"task_id": name})
 
 
 def env_ids() -> list[str]:
-    return [*SINGLE_AGENT, *MULTI_AGENT]
+    return [*SINGLE_AGENT, *MULTI_AGENT, *SUITE]
 
 
 def known_id(env_id: str) -> str:
@@ -83,9 +93,9 @@ def known_id(env_id: str) -> str:
 
 
 def _single_agent(env_id: str) -> str:
-    if (name := known_id(env_id)) in MULTI_AGENT:
+    if (name := known_id(env_id)) not in GYMNASIUM:
         raise EcogymError(
-            f"{name} has many agents. Use ecogym.make_parallel, make_aec or make_worlds."
+            f"{name} has many agents. Use ecogym.make_parallel, make_aec, make_worlds or make_sb3."
         )
     return name
 
@@ -112,8 +122,8 @@ def make(env_id: str, **options: Any) -> gymnasium.Env[Any, Any]:
     die out in a full ecosystem.
 
     Args:
-        env_id: `{Rabbit,Wolf,Deer,Bear}{Priority,Steering}-v0`, `Creature{Run,Jump,Reach}-v0` or
-            `AntForage-v0`.
+        env_id: `{Rabbit,Wolf,Deer,Bear}{Priority,Steering}-v0`, `Creature{Run,Jump,Reach}-v0`,
+            `AntForage-v0`, or of the suite `{Forage,Evade,Hunt,Drought,Shift}-v0`.
         **options: Every id takes `max_episode_steps`, `render_mode` ("rgb_array" or "human")
             and `infos` ("nested", or "flat" for only numbers, under keys that never change).
             An animal takes these, the default first:
@@ -125,6 +135,13 @@ def make(env_id: str, **options: Any) -> gymnasium.Env[Any, Any]:
             - `until`: "mating" or "death". It is "death" unless the reward is "classic".
             - `deciders`: policies for the other animals, such as `{"wolf": "wolf-rich"}`.
             - `scenario` and `species`: where the animal is defined, and its name there.
+
+            A task of the suite needs no option, and has a reward of its own. The others of the
+            agent's species follow its script. It takes:
+
+            - `control`: False, or True for the task's control, which lacks what its skill needs.
+            - `observation`, `reward`, `randomise`, `duration`, `scenario`, `deciders`, `action`
+              and `mechanisms`: as for `make_worlds`, in place of the task's.
 
             A creature takes:
 
@@ -159,8 +176,8 @@ def make_vec(
     """Make a Gymnasium vector environment. For an animal, start with `reward="thrive"`.
 
     Args:
-        env_id: Any id that `make` takes. Arenas and ants are stepped in one compiled call, and
-            creatures one after another.
+        env_id: Any id that `make` takes. Arenas, ants and the suite's worlds are stepped all
+            at once, and creatures one after another.
         num_envs: How many worlds: up to 2**20, or 1,024 creatures in one process.
         **options: Those of `make`, which says why to choose "thrive", and:
 
@@ -181,7 +198,7 @@ def make_vec(
         >>> observations, rewards, *ends, infos = envs.step(envs.action_space.sample())
     """
     name, options = _single_agent(env_id), checked_options(options)
-    is_native = SINGLE_AGENT[name].vector is not None
+    is_native = GYMNASIUM[name].vector is not None
     modes = ["vector_entry_point", "sync", "async"] if is_native else ["sync", "async"]
     wanted = options.pop("vectorization_mode", None) or modes[0]
     mode = choose("vectorization_mode", getattr(wanted, "value", wanted), modes)
@@ -199,9 +216,11 @@ def make_parallel(env_id: str, **options: Any) -> EcosystemEnv | SeatedEnv | Ful
     priority actions does not pay for eating, so that rabbits trained with it die out.
 
     Args:
-        env_id: `EcosystemPriority-v0` or `EcosystemSteering-v0`.
-        **options: These, the default first:
+        env_id: `EcosystemPriority-v0`, `EcosystemSteering-v0`, or one of `ecogym.SUITE`.
+        **options: These, the default first. An id of the suite needs none: it has its task's
+            seats, world, senses, reward and ranges, and takes no `species`.
 
+            - `control`: for the suite, False, or True for the task's control.
             - `reward`: "classic", "thrive", "offspring", a dict of weights, or a function.
             - `observation`: "classic", "rich" or "extended", or a list of those and of `Sensor`s.
             - `mechanisms`: rules of your own, as a list of `Mechanism`s.
@@ -239,8 +258,8 @@ def make_aec(env_id: str, **options: Any) -> EcosystemAECEnv:
     """Make a PettingZoo environment whose agents are asked in turn. Start with `reward="thrive"`.
 
     Args:
-        env_id: `EcosystemPriority-v0` or `EcosystemSteering-v0`.
-        **options: Those of `make_parallel`, which says why to choose "thrive".
+        env_id: `EcosystemPriority-v0`, `EcosystemSteering-v0`, or one of `ecogym.SUITE`.
+        **options: Those of `make_parallel`, such as `control`. It says why to choose "thrive".
 
     Returns:
         The environment. Its world moves once every living agent has answered.
@@ -266,11 +285,15 @@ def make_worlds(env_id: str, num_worlds: int = 1, **options: Any) -> Worlds:
     animal that has none. Start with `reward="thrive"`; `make_parallel` says why.
 
     Args:
-        env_id: `EcosystemPriority-v0` or `EcosystemSteering-v0`.
+        env_id: `EcosystemPriority-v0`, `EcosystemSteering-v0`, or one of `ecogym.SUITE`.
         num_worlds: How many.
         **options: These, the default first. `action`, `observation` and `reward` may each be a
-            dict by species.
+            dict by species. An id of the suite needs none. Its defaults are its task's, and
+            animals of its agents' species without a seat follow its strangers or its script.
 
+            - `control`: for the suite, False, or True for the task's control, which lacks the
+              sense, the shared reward or the ranges that its skill needs. That of `Drought-v0`
+              is a learner without memory, and changes nothing here.
             - `seats`: as many as founders for each species that has no decider, or a dict such as
               `{"rabbit": 64, "wolf": 8}`.
             - `scenario`: "glade", another preset, a TOML file or a `Scenario`.
@@ -301,9 +324,14 @@ def make_worlds(env_id: str, num_worlds: int = 1, **options: Any) -> Worlds:
     """
     from ecogym.envs.infos import wants_flat
     from ecogym.envs.options import env_options
+    from ecogym.envs.suite import task_options
     from ecogym.envs.worlds import Worlds
 
-    usual, options = MULTI_AGENT[_multi_agent(env_id)]["action"], env_options(options)
+    name, options = _multi_agent(env_id), env_options(options)
     wants_flat(options.pop("infos", "flat"))  # a `SeatStep` is both
+    if name in SUITE:
+        worlds = Worlds("priority", num_worlds, **task_options(name, options, Worlds))
+        worlds.task_id = name
+        return worlds
     require_known_options(options, Worlds, taken=["infos"])
-    return Worlds(usual, num_worlds, **options)
+    return Worlds(MULTI_AGENT[name]["action"], num_worlds, **options)

@@ -22,7 +22,7 @@ _DEFAULTS: dict[str, Any] = {"scenario": "meadow", "duration": DURATION, "until"
 
 
 class SeatedEnv(ParallelEcosystem):
-    """`EcosystemPriority-v0` and `EcosystemSteering-v0` with `seats=`: one world of `make_worlds`.
+    """An id of the suite, or an ecosystem id with `seats=`: one world of `make_worlds`.
 
     `possible_agents` are the seats, named like `rabbit_0`. `reset` gives an observation and an
     info for each of them, and `step` ignores the actions of those that are not in `agents`.

@@ -32,7 +32,10 @@ class Batch(Protocol):
 
     count: int
     layout: Layout
-    episodes: Table  # with the field "steps"
+
+    @property
+    def episodes(self) -> Table:
+        """With the field "steps"."""
 
     def seed(self, numbers: Table, seeds: Any) -> None: ...
 
@@ -94,6 +97,10 @@ class NativeVectorEnv(HasJsonSpec, VectorEnv[Observations, Any, NDArray[Any]], A
     @abstractmethod
     def _frame(self, number: int) -> Any: ...
 
+    def _are_out_of_time(self) -> Table | None:
+        """If the worlds have time limits of their own, which have reached them."""
+        return None
+
     @uninterrupted
     def reset(
         self,
@@ -148,6 +155,9 @@ class NativeVectorEnv(HasJsonSpec, VectorEnv[Observations, Any, NDArray[Any]], A
         truncated, ending = np.empty(self.num_envs, np.bool_), np.empty(self.num_envs, np.bool_)
         most_steps = min(self.max_episode_steps or 0, sys.maxsize)
         _mark_endings(batch.episodes, most_steps, terminated, truncated, ending)
+        if (are_late := self._are_out_of_time()) is not None:
+            truncated |= are_late & ~terminated
+            ending |= are_late
         over = ending.nonzero()[0]
         info: dict[str, Any] = {}
         beginning, begun = was_over, waiting

@@ -103,6 +103,7 @@ class Worlds:
         reward_terms: Likewise, the names along the last axis of `SeatStep.terms`.
         causes: The names of the causes of death.
         state_space: The space of one world's part of `state()`.
+        task_id: The id that they were made with, if it is one of the suite's.
 
     Example:
         >>> worlds = ecogym.make_worlds("EcosystemPriority-v0", 4, seats={"rabbit": 16})
@@ -185,6 +186,7 @@ class Worlds:
         self._open = {name: np.zeros(it.shape, np.bool_) for name, it in self._groups.items()}
         self._had_founders = {name: self._is_over.copy() for name in self.seats}
         self._reuses_seats = True
+        self.task_id: str | None = None
 
     def __repr__(self) -> str:
         return f"<{self.num_worlds} worlds with the seats {self.seats}>"
@@ -405,7 +407,7 @@ def _for_species(
     """An option that is given for all, or in a dict by species. A reward's weights are for all."""
     if not isinstance(given, Mapping):
         return given
-    are_weights = all(isinstance(it, int | float) for it in given.values())
+    are_weights = not given or any(isinstance(it, int | float) for it in given.values())
     if what == "reward" and are_weights and not any(fold(it) in rules.species for it in given):
         return given
     return _by_seated(given, what, seated, rules).get(species, usual)

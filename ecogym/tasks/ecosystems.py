@@ -102,7 +102,12 @@ class Ecosystems:
     def seed(self, seed: int) -> None:
         """The next episode of world k is that of `seed` + k."""
         first = whole_number("seed", seed, 0, MAX_SEED - self.count + 1)
-        self._seeds, self._episodes = list(range(first, first + self.count)), [0] * self.count
+        self.seed_each(self.worlds.everyone, first + self.worlds.everyone)
+
+    def seed_each(self, numbers: Table, seeds: Table) -> None:
+        """The next episodes of some worlds are those of these seeds."""
+        for number, seed in zip(numbers.tolist(), seeds.tolist(), strict=True):
+            self._seeds[number], self._episodes[number] = seed, 0
 
     def next_seed(self, number: int) -> int:
         """Move one world on to its next episode, and give the seed to `begin` it with."""

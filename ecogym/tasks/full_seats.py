@@ -1,7 +1,8 @@
 """Seats that are never empty, for trainers that learn from every row of a fixed batch."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -58,7 +59,8 @@ class FullSeats:
     """A seat takes its next animal within the step in which the last one dies.
 
     When a world has too few left to fill its seats, or its time is up, the living are truncated
-    and a new world begins. The arguments are those of `ecogym.make_sb3`.
+    and a new world begins. The arguments are those of `ecogym.make_sb3`. With `seats_per_world`,
+    the last world has as many seats as are left of `count`.
     """
 
     count_name = "num_envs"  # as the user knows `count`
@@ -68,23 +70,29 @@ class FullSeats:
         count: int,
         action: str,
         *,
-        num_worlds: int = 1,
+        num_worlds: int | None = None,
+        seats_per_world: int | None = None,
         scenario: ScenarioLike = "meadow",
         species: str | Sequence[str] | None = None,
         observation: ObservationLike = "classic",
         reward: RewardLike = "classic",
         randomise: RangesLike = None,
         deciders: Mapping[str, Deciders] | None = None,
-        duration: float | str = DURATION,
+        duration: float | str | None = DURATION,
         threads: int = 1,
         mechanisms: Iterable[Mechanism] | None = None,
     ) -> None:
         rules = Scenario.load(scenario)
-        species = agents_among(list(rules.species), species, by_species(deciders, rules.species))
+        species = agents_among(list(rules.species), species, {})
+        if seats_per_world is not None:
+            if num_worlds is not None:
+                raise EcogymError("Give num_worlds or seats_per_world, not both.")
+            seats_per_world = whole_number("seats_per_world", seats_per_world, 1)
+            num_worlds = math.ceil(whole_number(self.count_name, count, 1) / seats_per_world)
         self.layout = animal_layout(action, observation)
         require_fit(self.layout, rules)
         self.ecosystems = ecosystems = Ecosystems(
-            num_worlds,
+            1 if num_worlds is None else num_worlds,
             rules,
             randomise=randomise,
             deciders=deciders,
@@ -100,18 +108,24 @@ class FullSeats:
             f"With {founders} founders, {self.count_name}", count, 1, founders
         )
         each, spare = divmod(self.count, ecosystems.count)
-        if spare:
+        if seats_per_world is not None:
+            each = min(seats_per_world, self.count)
+        elif spare:
             raise EcogymError(
                 f"num_envs, {self.count}, must be a multiple of num_worlds, {ecosystems.count}."
             )
         ecosystems.require_founders(species, each)
         self.seats = Seats(self.worlds, species, each, self.layout, self.reward)
-        for kind in self.seats.kinds:
+        self._is_open = (np.arange(self.seats.rows.size) < self.count).reshape(self.seats.shape)
+        decided = by_species(deciders, rules.species)
+        undecided = [kind for kind in self.seats.kinds if list(rules.species)[kind] not in decided]
+        for kind in undecided:
             ecosystems.mixes[kind] = {OUTSIDE: 1.0}
+        self.takes_stand_in = bool(undecided)
         self._seating, self._places = Seating(ecosystems, [self.seats]), np.arange(self.count)
         self._masks: Masks | None = None
         self.stand_in: Callable[[Unseated], ArrayLike] | None = None
-        """Drives the animals of `species` that have no seat, in place of the script."""
+        """Drives the animals of `species` that have no seat and no decider, in place of `fsm`."""
 
     def set_randomise(self, randomise: RangesLike) -> None:
         """Draw later worlds from other ranges. Those under way go on as they are."""
@@ -123,11 +137,11 @@ class FullSeats:
             self.ecosystems.seed(seed)
         self._seating.is_whole = False
         self._begin(self.worlds.everyone)
-        self.seats.fill(self.seats.rows == NOBODY, self._seating.seated())
+        self.seats.fill(self._is_open, self._seating.seated())
         self._require_full()
         self.seats.observe(self._places, turn := self.seats.blank_turn())
-        self._masks, self._seating.is_whole = turn.masks, True
-        return turn.observations
+        self._masks, self._seating.is_whole = turn.masks[: self.count], True
+        return turn.observations[: self.count]
 
     def _begin(self, numbers: Table) -> None:
         self.seats.vacate(numbers)
@@ -135,7 +149,7 @@ class FullSeats:
             self.ecosystems.begin(number, self.ecosystems.next_seed(number))
 
     def _require_full(self) -> None:
-        if (self.seats.rows == NOBODY).any():
+        if (self.seats.rows[self._is_open] == NOBODY).any():
             raise EcogymError("A mechanism has left a new world with fewer animals than seats.")
 
     def action_masks(self) -> Masks:
@@ -148,7 +162,8 @@ class FullSeats:
         seating, seats, everyone = self._seating, self.seats, self.worlds.everyone
         seating.require_whole()
         own = self.layout.checked_actions(actions, self.count)
-        self._drive_unseated()
+        if self.takes_stand_in:
+            self._drive_unseated()
         [turn] = seating.step(everyone, [self._places], [own])
         observations, masks, scores = turn
         finals, final_masks = observations.copy(), masks.copy()
@@ -157,16 +172,16 @@ class FullSeats:
         is_over = self.ecosystems.are_out_of_time()
         if died.any():
             is_over |= seats.waiting(seating.seated()) < died.sum(axis=1)
-        ended = died | is_over[:, None]
+        ended = died | (is_over[:, None] & self._is_open)
         if ended.any():
             seats.vacate(died)
             self._begin(np.flatnonzero(is_over))
             places = np.flatnonzero(seats.fill(ended, seating.seated()))
             self._require_full()
             seats.observe(places, turn)
-        self._masks = masks
+        self._masks = masks[: self.count]
         seating.tidy(everyone[~is_over])
-        return FullStep(
+        columns: Any = (
             observations,
             scores.rewards,
             scores.died,
@@ -178,6 +193,7 @@ class FullSeats:
             has_mated,
             ids,
         )
+        return FullStep(*(it[: self.count] for it in columns))
 
     def _drive_unseated(self) -> None:
         worlds, layout = self.worlds, self.layout

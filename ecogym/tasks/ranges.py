@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from numbers import Real
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -25,6 +26,8 @@ MOST_DRAWS = 100  # in a row that give no world
 _CORNERS = 64
 _LESS_IS_HARSHER = ("width", "depth", "scale", "max_slope")  # of the terrain's settings
 _STREAM = 2**40  # keeps these draws apart from others that follow from a world's seed
+# A check takes a tenth of a second, and a trainer may make a hundred envs that are all alike.
+_LATELY_CHECKED: "deque[tuple[Scenario, dict[Keys, Range]]]" = deque(maxlen=16)
 
 
 class Range(NamedTuple):
@@ -56,7 +59,9 @@ class Ranges:
         self.scenario = scenario
         try:
             self.by_keys = dict(sorted(_read(source, scenario).items()))
-            self._require_legal()
+            if (checked := (scenario, dict(self.by_keys))) not in _LATELY_CHECKED:
+                self._require_legal()
+                _LATELY_CHECKED.append(checked)
         except EcogymError as error:
             raise EcogymError(f"randomise: {error}") from None
 

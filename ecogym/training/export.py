@@ -9,7 +9,7 @@ from ecogym.deciders.loading import load_policy
 from ecogym.deciders.policy import Policy
 from ecogym.deciders.scoring import MOST_MEMORY
 from ecogym.errors import EcogymError, whole_number
-from ecogym.training.inspection import layout_of
+from ecogym.training.inspection import layout_of, task_in
 
 
 def as_policy(
@@ -44,7 +44,8 @@ def as_policy(
             and for controls it gives the means and then the logarithms of the deviations.
 
     Returns:
-        A policy, whose `card["reward"]` is the reward of an animal's training env.
+        A policy, whose `card["reward"]` is the reward of an animal's training env. If that
+        is one of the suite's, `card["task"]` is its id.
 
     Raises:
         EcogymError: If the model does not fit the layout, or the policy would not act as the model
@@ -91,5 +92,7 @@ def as_policy(
             "as_policy takes an SB3 model, an RLlib or torch module, or a function, "
             f"not {type(model).__name__}."
         )
+    if task := task_in(getattr(model, "env", None) if env is None else env):
+        policy.card["task"] = task
     policy.name = name or policy.name
     return policy

@@ -22,9 +22,11 @@ from ecogym.errors import EcogymError
 from ecogym.runtime import tensorboard
 from ecogym.scenario.scenario import Scenario
 from ecogym.settings import fold
+from ecogym.suite import SUITE
 from ecogym.tasks.arena import Arena
 from ecogym.tasks.curriculum import Curriculum
 from ecogym.tasks.ranges import Ranges
+from ecogym.tasks.suite.task import task_of
 from ecogym.training.recipe import Recipe
 
 RECIPE_FILE = "recipe.toml"
@@ -48,6 +50,8 @@ class Run:
     def curriculum(self) -> Curriculum | None:
         if self.recipe.curriculum is None:
             return None
+        if self.recipe.env in SUITE:
+            raise EcogymError(f"A curriculum advances by matings, and {self.recipe.env} has none.")
         if self.recipe.env not in (*ARENA_IDS, *MULTI_AGENT):
             raise EcogymError(f"A curriculum changes an arena, and {self.recipe.env} has none.")
         if "start" in self.recipe.curriculum:
@@ -107,6 +111,8 @@ class Run:
             }
             if self.recipe.env in (*ARENA_IDS, *MULTI_AGENT):
                 policy.card["reward"] = fold(self.recipe.options.get("reward", "classic"))
+            if self.recipe.env in SUITE:
+                policy.card |= self._task_card()
             if species:
                 policy.card["species"] = species
             if number == 0:
@@ -114,3 +120,8 @@ class Run:
             if len(policies) > 1:
                 stem = _NOT_IN_FILE_NAMES.sub(lambda found: f"%{ord(found[0]):02X}", species)
                 policy.save(self.folder / f"policy-{stem}.safetensors")
+
+    def _task_card(self) -> dict[str, Any]:
+        task, options = task_of(self.recipe.env), self.recipe.options
+        reward = options.get("reward", task.options(options.get("control", False))["reward"])
+        return {"task": task.id, "species": task.species, "reward": fold(reward)}

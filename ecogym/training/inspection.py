@@ -112,6 +112,12 @@ def layout_of(env: Any) -> Layout:
     raise EcogymError("as_policy needs the ecogym environment that the model was trained on.")
 
 
+def task_in(env: Any) -> str | None:
+    """The id of the suite that `env` was made with, if any."""
+    found = (getattr(link, "__dict__", {}).get("task_id") for link in _chain(env))
+    return next(filter(None, found), None)
+
+
 def observation_space_of(env: Any) -> Any:
     """The space of one agent's observations, inside all wrappers."""
     if isinstance(env, Layout | Worlds):
@@ -186,7 +192,7 @@ def _reward_in(chain: list[Any]) -> str | dict[str, float] | None:
         if isinstance(link, gymnasium.RewardWrapper | gymnasium.vector.VectorRewardWrapper):
             return "custom"
         attributes = getattr(link, "__dict__", {})
-        if (task := attributes.get("arenas") or attributes.get("herd")) is not None:
+        if task := attributes.get("arenas") or attributes.get("solos") or attributes.get("herd"):
             return _described(task.reward)
         if isinstance(link, FullSeats):
             return _described(link.reward)

@@ -8,6 +8,7 @@ from gymnasium.vector import AutoresetMode
 
 from ecogym.envs.registry import MULTI_AGENT, known_id, make_vec
 from ecogym.errors import EcogymError, require_extra
+from ecogym.suite import SUITE
 
 if TYPE_CHECKING:
     from ecogym.training.sb3.envs import ArenaVecEnv, HerdVecEnv
@@ -18,10 +19,14 @@ def make_sb3(env_id: str, num_envs: int = 256, **options: Any) -> ArenaVecEnv | 
 
     Args:
         env_id: Any id that `make` or `make_parallel` takes.
-        num_envs: How many worlds. For an ecosystem id, how many seats in all: each seat
-            follows one living animal after another.
-        **options: Those of `make_vec`, or for an ecosystem id those of `make_parallel`,
-            and `num_worlds`, among which the seats are shared equally. It is 1 by default.
+        num_envs: How many worlds. For an ecosystem id or one of `ecogym.SUITE`, how many seats
+            in all: each seat follows one living animal after another. `PackHunt-v0`, `Alarm-v0`
+            and `Commons-v0` round it up to whole teams, and the result's `num_envs` has the count.
+        **options: Those of `make_vec`. For an ecosystem id or one of the suite, those of
+            `make_parallel`, such as `control`, and one of:
+
+            - `num_worlds`, among which the seats are shared equally. An ecosystem id has 1.
+            - `seats_per_world`, of which the last world may have fewer. A task has its own.
 
     Returns:
         The environment. Its infos are those of a `DummyVecEnv` of monitored single envs. Set its
@@ -36,9 +41,11 @@ def make_sb3(env_id: str, num_envs: int = 256, **options: Any) -> ArenaVecEnv | 
         >>> model = PPO("MlpPolicy", envs, n_steps=64, batch_size=2048)
     """
     require_extra("sb3", "stable_baselines3")
-    from ecogym.training.sb3.envs import ArenaVecEnv, HerdVecEnv
+    from ecogym.training.sb3.envs import ArenaVecEnv, HerdVecEnv, TaskVecEnv
 
     name = known_id(env_id)
+    if name in SUITE:
+        return TaskVecEnv(num_envs, name, **options)
     if name in MULTI_AGENT:
         return HerdVecEnv(num_envs, **MULTI_AGENT[name] | options)
     if "autoreset_mode" in options:

@@ -16,6 +16,8 @@ from ecogym.evolution.programming import Programming
 from ecogym.runtime.files import PathLike
 from ecogym.seeds import MAX_RUN_SEED
 from ecogym.settings import Settings, fold, fold_keys, merge, read_extending, read_toml
+from ecogym.suite import SUITE
+from ecogym.tasks.suite.task import task_of
 
 FORMAT_VERSION = 1
 Algorithm = Literal["ppo", "maskable-ppo", "recurrent-ppo", "dqn", "sac"]
@@ -30,6 +32,7 @@ _USUAL_OPTIONS = (
     "body",
     "randomise",
     "num_worlds",
+    "control",
 )
 
 
@@ -42,7 +45,8 @@ class Recipe(Settings):
         description: Free text, for the policy's card.
         env: The id to train on.
         trainer: "sb3", "rllib" or "evolution".
-        algorithm: "ppo", "maskable-ppo", "recurrent-ppo", "dqn" or "sac".
+        algorithm: "ppo", "maskable-ppo", "recurrent-ppo", "dqn" or "sac". If it is not stated,
+            `load` takes "recurrent-ppo" for `Drought-v0` under SB3, but not for its control.
         steps: How many decisions to learn from, over all agents.
         seed: Of the weights and the worlds. Neighbouring seeds share no world.
         envs: How many arenas, or seats in all ecosystems, at once.
@@ -138,7 +142,15 @@ class Recipe(Settings):
         if isinstance(source, str) and (env := _id_spelt(source)):
             table["env"], start = env, _default_for(env, str(fold(changes.get("trainer", ""))))
         table = merge(read_extending(_locate(start, Path()), _locate), table)
-        return cls.parse(merge(table, changes), source)
+        recipe = cls.parse(table := merge(table, changes), source)
+        if "algorithm" not in table and recipe._needs_memory():
+            return recipe.changed(algorithm="recurrent-ppo")
+        return recipe
+
+    def _needs_memory(self) -> bool:
+        """Whether its task's learner has one, and its trainer can give it one."""
+        has_memory = self.env in SUITE and task_of(self.env).has_memory
+        return has_memory and self.trainer == "sb3" and not self.options.get("control")
 
 
 def own_table(source: PathLike) -> dict[str, Any]:
@@ -188,12 +200,13 @@ def _default_for(env: str, trainer: str = "") -> str:
     """The most specific default recipe for an id and a trainer.
 
     `default-a-b` fits if each of a and b is in the id, or is the trainer. One that names the
-    trainer wins, and after that the longest name.
+    trainer wins, and after that the longest name. The suite's ids count as having "suite" in them.
     """
+    text = env.lower() + " suite" * (env in SUITE)
     fitting = {
         name: trainer in words
         for name in Recipe.shipped()
         for first, *words in [name.split("-")]
-        if first == "default" and all(word in env.lower() or word == trainer for word in words)
+        if first == "default" and all(word in text or word == trainer for word in words)
     }
     return max(fitting, key=lambda name: (fitting[name], len(name)))

@@ -36,7 +36,7 @@ def view(
 
     Args:
         source: A scenario, a simulation, a recorded run's folder, a policy, a creature, or an
-            environment's id.
+            environment's id. An id of the suite, or a policy for one, opens its task's scenario.
         port: By default 8080, or the next that is free.
         paused: Whether to wait for Play.
         detail: `low` for a machine without a graphics card, `usual` or `high`.

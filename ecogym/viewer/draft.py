@@ -1,5 +1,6 @@
 """A world that is being set up."""
 
+import contextlib
 import copy
 import shlex
 import tempfile
@@ -10,7 +11,7 @@ from typing import Any
 from ecogym.deciders.layouts import is_for_animals, require_animal_layout
 from ecogym.deciders.loading import load_policy, policy_names
 from ecogym.deciders.policy import Policy
-from ecogym.errors import EcogymError
+from ecogym.errors import EcogymError, MissingExtraError
 from ecogym.scenario.mechanisms import Calling, Climate, Effort, Grazing, Stealth
 from ecogym.scenario.scenario import Scenario
 from ecogym.settings import Settings
@@ -33,7 +34,10 @@ class Shelf:
     """The policies that an animal can be handed to, by name."""
 
     def __init__(self) -> None:
-        shipped = {name: load_policy(name) for name in policy_names()}
+        shipped = {}
+        for name in policy_names():
+            with contextlib.suppress(MissingExtraError):  # a recurrent one needs the onnx extra
+                shipped[name] = load_policy(name)
         self.policies = {name: it for name, it in shipped.items() if is_for_animals(it.layout)}
 
     def add(self, policy: Policy) -> str:

@@ -12,18 +12,20 @@ from ecogym.creatures.search import CreatureSearch
 from ecogym.deciders.layouts import require_animal_layout
 from ecogym.deciders.loading import PolicyLike, load_policy, policy_names
 from ecogym.deciders.policy import Policy
-from ecogym.deciders.roster import Deciders
+from ecogym.deciders.roster import Deciders, by_species
 from ecogym.envs.animal import AnimalEnv
 from ecogym.envs.creature import CreatureEnv
 from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT, env_ids, make
 from ecogym.errors import EcogymError, choose, require_known_options
-from ecogym.evaluation.homes import trained_in
+from ecogym.evaluation.homes import task_id_of, trained_in
 from ecogym.evolution.start import earlier
 from ecogym.recording.reader import Recording
 from ecogym.runtime.files import PathLike, damage_reported
 from ecogym.scenario.scenario import Scenario
 from ecogym.sensors.base import Sensor
 from ecogym.simulation.simulation import Simulation
+from ecogym.suite import SUITE
+from ecogym.tasks.suite.task import task_of
 from ecogym.viewer.episodes import ArenaShow
 from ecogym.viewer.lives import CreatureShow, by_a_policy, by_its_brain
 from ecogym.viewer.shows import Live, Replay, Show
@@ -70,11 +72,13 @@ def open_show(
             return _creature_show(thing, title, options)
         case "policy":
             agent = load_policy(thing, sensors=sensors)
+            if task_id := task_id_of(agent):
+                return _in_task(task_id, agent, seed or 0, options)
             env_id, own = _home_of(agent)
             return _in_env(env_id, agent, seed or 0, own | options)
         case _:
             policy = load_policy(policy, sensors=sensors) if policy and sensors else policy
-            return _in_env(thing, policy, seed or 0, options)
+            return (_in_task if thing in SUITE else _in_env)(thing, policy, seed or 0, options)
 
 
 _NEVER_SCENARIOS = (
@@ -190,6 +194,22 @@ def _home_of(policy: Policy) -> tuple[str, dict[str, Any]]:
     species = next((it for it in learners if policy.name.endswith(f"-{it}")), learners[0])
     scenario = options.get("scenario", "meadow")
     return env_id, {"species": species, "scenario": scenario, "arena": "wild", "until": "death"}
+
+
+def _in_task(task_id: str, source: PolicyLike | None, seed: int, options: dict[str, Any]) -> Show:
+    """A task's scenario as a simulation, in which a policy has the seats."""
+    for name in options.keys() - {"deciders", "mechanisms"}:
+        raise EcogymError(f"The viewer shows {task_id}'s own scenario, and takes no {name}.")
+    task = task_of(task_id)
+    policy = load_policy(task.script if source is None else source, task.layout())
+    mix: dict[Any, float] = {policy: task.seats}
+    strangers = task.scenario.species[task.species].count - task.seats
+    if strangers > 0 and task.species in task.deciders:
+        mix[task.deciders[task.species]] = strangers
+    given = by_species(options.get("deciders"), task.scenario.species)
+    deciders = task.deciders | {task.species: mix} | given
+    simulation = Simulation(task.scenario, seed, deciders, mechanisms=options.get("mechanisms"))
+    return Live(simulation, task_id if task.species in given else f"{policy.name} in {task_id}")
 
 
 def _in_env(env_id: str, source: PolicyLike | None, seed: int, options: dict[str, Any]) -> Show:

@@ -24,6 +24,8 @@ def clock(env):
         return world.seed, world.time, getattr(env, "agent_selection", None)
     if hasattr(env, "episode"):
         return env.episode.steps
+    if hasattr(env, "solos"):
+        return env.solos.worlds.tables.sites[["seed", "tick"]][0].item()
     episodes = (env.arenas if hasattr(env, "arenas") else env.ants).episodes
     return episodes["number"][0], episodes["steps"][0]
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
-from ids import ANIMALS, ECOSYSTEMS, FOUNDERS, HECTIC, NATIVE, SINGLE, draw_actions, mortal
+from ids import ANIMALS, ECOSYSTEMS, FOUNDERS, HECTIC, MORTAL, NATIVE, SINGLE, draw_actions, mortal
 
 import ecogym
 from ecogym.envs.infos import cause_in, terms_in
@@ -65,7 +65,7 @@ def test_a_single_env(env_id):
         assert data_equivalence(own[:-1], other[:-1], exact=True)
         assert_tells_the_same(own[-1], other[-1])
     assert_flat(infos := [own[-1] for own, _ in pairs])
-    assert any(map(cause_in, infos)) == (env_id in ANIMALS)
+    assert any(map(cause_in, infos)) == (env_id in MORTAL)
 
 
 def vector_infos(envs, steps):
@@ -171,7 +171,7 @@ def test_an_sb3_env(env_id):
         causes += [cause_in(own[env]) for env in np.flatnonzero(done)]
     assert_flat(infos)
     assert causes
-    assert any(causes) == (env_id in ANIMALS + ECOSYSTEMS)
+    assert any(causes) == (env_id in MORTAL + ECOSYSTEMS)
 
 
 @pytest.mark.slow

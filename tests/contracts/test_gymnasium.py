@@ -65,7 +65,7 @@ def test_bad_actions_raise_before_anything_changes(env_id):
     env, control = ecogym.make(env_id), ecogym.make(env_id)
     env.reset(seed=0), control.reset(seed=0)
     if env.layout.discrete:
-        bad = [5, -1, 1.5, np.nan, [1, 2], "food", None, True]
+        bad = [env.action_space.n, -1, 1.5, np.nan, [1, 2], "food", None, True]
     else:
         width = env.action_space.shape[0]
         bad = [np.full(width, np.nan), np.full(width, np.inf), np.zeros(width + 1), 0.0, None]
@@ -99,6 +99,8 @@ def test_the_last_info_is_whole_at_a_time_limit(env_id, library):
     if env_id in ANIMALS:
         promised |= {"is_success", "cause", "children"}
         promised |= {"action_mask"} if "Priority" in env_id else set()
+    elif env_id in ecogym.SUITE:
+        promised |= {"cause", "action_mask"}
     elif env_id.startswith("Creature"):
         promised |= {"distance", "forward", "best_jump"}
         promised |= {"is_success"} if "Reach" in env_id else set()

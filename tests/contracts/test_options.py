@@ -20,6 +20,7 @@ import ecogym
 from ecogym.creatures import load_genome
 from ecogym.creatures.episode import Randomisation
 from ecogym.errors import choose, whole_number
+from ecogym.tasks.suite.task import task_of
 
 CREATURES = [name for name in SINGLE if name.startswith("Creature")]
 COMPOSED, DECOMPOSED = "caf\u00e9", "cafe\u0301"
@@ -57,6 +58,9 @@ def some_options(env_id):
     if env_id in CREATURES:
         tables = [False, {"mass": (0.5, 2), "slope": 1}]
         return {"seconds": 2, "randomise": tables[CREATURES.index(env_id) % 2]}
+    if env_id in ecogym.SUITE:
+        ranges = {"terrain.tree_density": (5, 20.5)}
+        return {"control": True, "randomise": ranges, "reward": {"burnt": -0.5}, "duration": 30}
     return {"size": 30, "view_angle": 90.5, "reward": {"step": 2}}
 
 
@@ -145,6 +149,9 @@ def objects_for(env_id):
         path = Path(ecogym.__file__).parent / "creatures" / "presets" / "worm.dna"
         body = [path, load_genome("runner")][CREATURES.index(env_id) % 2]
         return {"body": body, "randomise": Randomisation(slope=9)}
+    if env_id in ecogym.SUITE:
+        scenario = task_of(env_id).scenario.changed(tick=0.25)
+        return {"scenario": scenario, "observation": [ecogym.sensors.Targets(2, condition=False)]}
     return {"size": np.int64(30), "reward": MappingProxyType({"step": 2})}
 
 

@@ -1,11 +1,12 @@
 import gymnasium
 import numpy as np
 import pytest
-from ids import ANIMALS, HECTIC, SINGLE
+from ids import ANIMALS, HECTIC
 
 import ecogym
 from ecogym.deciders.loading import policy_names
 from ecogym.deciders.policy import FunctionPolicy, Layout
+from ecogym.envs.registry import SINGLE_AGENT
 
 
 @pytest.mark.parametrize("name", ["fsm", "fsm-tuned", "fsm-steering"])
@@ -37,7 +38,7 @@ def test_scores_do_not_depend_on_the_order_of_evaluation(on):
             )
 
 
-@pytest.mark.parametrize("env_id", SINGLE)
+@pytest.mark.parametrize("env_id", SINGLE_AGENT)
 def test_a_policy_for_another_interface_is_refused_with_both_layouts_named(env_id):
     layout = ecogym.make(env_id).layout
     wrong = ecogym.load_policy("fsm-steering" if layout.discrete else "fsm")
@@ -74,3 +75,14 @@ def test_every_named_policy_survives_a_round_trip(name, tmp_path):
     policy.save(tmp_path / "copy.safetensors")
     assert policy.name == name
     assert ecogym.load_policy(tmp_path / "copy.safetensors")._is_like(policy)
+
+
+def test_fsm_hungry_eats_until_it_is_full_and_never_drinks():
+    thirsty_and_nearly_full, full, threatened = (
+        [0.99, 0.01, 1, 1, 0, 0],
+        [1, 0.01, 1, 1, 0, 0],
+        [0.1, 0.01, 1, 1, 0, 1],
+    )
+    seen = [thirsty_and_nearly_full, full, threatened]
+    assert ecogym.load_policy("fsm-hungry").act(seen).tolist() == [1, 0, 4]
+    assert ecogym.load_policy("fsm").act(seen).tolist() == [2, 2, 4]

@@ -12,6 +12,7 @@ from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 import ecogym
+from ecogym.envs.registry import SINGLE_AGENT
 from ecogym.seeds import evaluation_seed, training_seed
 from ecogym.training import CurriculumCallback
 
@@ -41,7 +42,7 @@ def test_stock_algorithms_train_and_export_on_every_id(env_id):
         assert ecogym.as_policy(model, envs).act(observations) == pytest.approx(expected, abs=1e-5)
 
 
-@pytest.mark.parametrize("env_id", SINGLE)
+@pytest.mark.parametrize("env_id", SINGLE_AGENT)
 def test_the_vec_env_resets_within_the_step_as_the_single_env_would(env_id):
     options = brief(env_id) | {"max_episode_steps": 18}
     envs, single = ecogym.make_sb3(env_id, 2, **options), ecogym.make(env_id, **options)
@@ -199,7 +200,7 @@ assert "torch" not in sys.modules
     ] * 6
 
 
-@pytest.mark.parametrize("env_id", SINGLE)
+@pytest.mark.parametrize("env_id", SINGLE_AGENT)
 def test_infos_are_those_of_a_dummy_vec_env(env_id):
     options = brief(env_id) | {"max_episode_steps": 5}
     envs, single = ecogym.make_sb3(env_id, 2, **options), ecogym.make(env_id, **options)

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from ids import ANIMALS, KINDS, SINGLE, draw_actions, mortal
+from ids import KINDS, MORTAL, SINGLE, draw_actions, mortal
 
 import ecogym
 from ecogym.envs.infos import cause_in, terms_in
@@ -55,7 +55,7 @@ def test_episodes_are_stored_with_their_infos_and_replay_in_the_recovered_env(en
     for episode in dataset:
         assert np.allclose(sum(terms_in(episode.infos).values())[1:], episode.rewards)
         last = {key: values[-1] for key, values in episode.infos.items()}
-        assert bool(cause_in(last)) == episode.terminations[-1] == (env_id in ANIMALS)
+        assert bool(cause_in(last)) == episode.terminations[-1] == (env_id in MORTAL)
     assert_replays(dataset)
 
 

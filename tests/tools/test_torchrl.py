@@ -5,7 +5,7 @@ from itertools import cycle
 from pathlib import Path
 
 import pytest
-from ids import ANIMALS, ECOSYSTEMS, FOUNDERS, HECTIC, KINDS, SINGLE, mortal
+from ids import ECOSYSTEMS, FOUNDERS, HECTIC, KINDS, MORTAL, SINGLE, mortal
 
 import ecogym
 
@@ -19,7 +19,7 @@ def total(data, prefix):
 def assert_whole_episodes(steps, env_id):
     assert steps["done"].sum() >= 2
     assert total(steps, "reward_").float().allclose(steps["reward"][..., 0], atol=1e-5)
-    if env_id in ANIMALS:
+    if env_id in MORTAL:
         assert steps["terminated"].any()
         assert (total(steps, "died_of_") == steps["terminated"][..., 0]).all()
 

@@ -22,9 +22,10 @@ from ray.rllib.utils.spaces.space_utils import unsquash_action
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import ecogym
-from ecogym.envs.registry import env_ids
+from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT
 from ecogym.runtime.cluster import local_cluster, ray_running
 from ecogym.seeds import training_seed
+from ecogym.tasks.suite.task import task_of
 from ecogym.training.rllib import checkpoints, trainer
 from ecogym.training.rllib.curriculum import curriculum_callback
 from ecogym.training.rllib.envs import configure_rllib
@@ -92,7 +93,7 @@ class TestOnTwoNodes:
 
     @pytest.mark.usefixtures("joined")
     def test_every_id_trains_and_its_policy_fits(self, tmp_path, world):
-        for env_id in env_ids():
+        for env_id in [*SINGLE_AGENT, *MULTI_AGENT]:
             many = env_id.startswith("Ecosystem")
             options = {"scenario": world} if many else {}
             policy = ecogym.load_policy(run(env_id, tmp_path / env_id, options=options, steps=128))
@@ -100,6 +101,13 @@ class TestOnTwoNodes:
             assert policy.layout == env.layout
             assert 128 <= policy.card["steps"] <= 256
             env.close()
+
+    @pytest.mark.usefixtures("joined")
+    @pytest.mark.parametrize("env_id", ["Drought-v0", "PackHunt-v0"])
+    def test_a_task_of_the_suite_trains(self, env_id, tmp_path):
+        policy = ecogym.load_policy(run(env_id, tmp_path, steps=128))
+        assert (policy.layout, policy.card["task"]) == (task_of(env_id).layout(), env_id)
+        assert policy.card["steps"] >= 128
 
     def test_a_runner_on_the_second_node_meets_births_and_deaths(
         self, address, tmp_path, world, monkeypatch

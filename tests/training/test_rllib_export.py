@@ -18,7 +18,7 @@ from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
 from scipy import stats
 
 import ecogym
-from ecogym.envs.registry import MULTI_AGENT, env_ids
+from ecogym.envs.registry import GYMNASIUM, MULTI_AGENT, SINGLE_AGENT
 from ecogym.training import configure_rllib
 from ecogym.training.rllib.modules import Moments, NormalisingPPOModule
 
@@ -33,7 +33,7 @@ for path in pathlib.Path(sys.argv[1]).glob("*.safetensors"):
 
 
 def env_and_spaces(env_id):
-    if env_id in MULTI_AGENT:
+    if env_id not in GYMNASIUM:
         env = ecogym.make_parallel(env_id)
         return env, env.observation_space("rabbit_0"), env.action_space("rabbit_0")
     env = ecogym.make(env_id)
@@ -64,7 +64,7 @@ def inferred(module, observations):
 @pytest.mark.slow
 def test_exports_match_within_1e_5_in_a_process_without_torch(tmp_path):
     expected = {}
-    for env_id in env_ids():
+    for env_id in [*SINGLE_AGENT, *MULTI_AGENT, "Hunt-v0", "Alarm-v0"]:
         env, *spaces = env_and_spaces(env_id)
         observations = raw_observations(spaces[0])
         free = {"free_log_std": not env.layout.discrete}

@@ -4,11 +4,13 @@ from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
+from ids import brief
 from ray.rllib.algorithms.ppo import PPOConfig
 
 import ecogym
-from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT
+from ecogym.envs.registry import GYMNASIUM, MULTI_AGENT
 from ecogym.seeds import WORLDS_PER_RUN, evaluation_seed, training_seed
+from ecogym.tasks.suite.task import task_of
 from ecogym.training.rllib.envs import MultiAgentEcosystem, configure_rllib
 from ecogym.training.rllib.runners import first_seed
 
@@ -227,7 +229,7 @@ def test_no_name_returns_and_no_statistic_grows_with_births():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("env_id", SINGLE_AGENT)
+@pytest.mark.parametrize("env_id", GYMNASIUM)
 def test_a_runner_plays_the_worlds_of_its_training_seeds(env_id):
     episodes = runner_of(config_for(env_id, seed=5, envs=2), index=3).sample(num_timesteps=12)
     assert len(episodes) == 2
@@ -246,6 +248,20 @@ def test_an_ecosystem_runner_starts_in_the_world_of_its_training_seed(env_id):
     env = ecogym.make_parallel(env_id, scenario=WORLD, species=["rabbit", "wolf"])
     observations, _ = env.reset(seed=training_seed(5, 3))
     np.testing.assert_equal(episode.get_observations(0), observations)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("env_id", [it for it in ecogym.SUITE if it not in GYMNASIUM])
+def test_a_teams_runner_has_an_agent_for_each_life(env_id):
+    task, options = task_of(env_id), brief(env_id) | {"control": True}
+    config = config_for(env_id, **options)
+    assert list(config.policies) == [task.species]
+    chunks = sample_episode(runner := runner_of(config), 7)
+    lives = [life for it in chunks for life in it.agent_episodes.values() if life.is_done]
+    assert len({it.agent_id for it in lives}) == len(lives) > task.seats
+    assert {(it.is_terminated, it.is_truncated) for it in lives} == {(True, False), (False, True)}
+    policy = ecogym.as_policy(runner.module, runner.env.envs[0].unwrapped)
+    assert (policy.layout, policy.card["task"]) == (task.layout(control=True), env_id)
 
 
 def test_runners_runs_and_evaluations_share_no_world():

@@ -5,7 +5,7 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import ecogym
-from ecogym.envs.registry import env_ids
+from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT
 from ecogym.runtime.files import read_arrays
 from ecogym.training.recipe import Recipe
 from ecogym.training.run import train
@@ -28,9 +28,10 @@ def logged(folder, tag):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "source", [*env_ids(), *(it for it in Recipe.shipped() if "default" not in it)]
+    "source", [*SINGLE_AGENT, *MULTI_AGENT, *(it for it in Recipe.shipped() if "default" not in it)]
 )
 def test_every_id_and_shipped_recipe_trains(source, tmp_path):
+    """The suite's ids are in `test_suite_training.py`."""
     changes = TINY | {"trainer": "sb3", "algorithm": "ppo"}
     policy = ecogym.load_policy(train(source, tmp_path, **changes))
     assert (policy.card["steps"], policy.card["recipe"]["env"]) == (256, Recipe.load(source).env)

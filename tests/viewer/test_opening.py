@@ -16,6 +16,10 @@ import ecogym
 from ecogym.analysis import write_report
 from ecogym.cli import main
 from ecogym.creatures import live, load_genome, save_genome
+from ecogym.deciders import loading
+from ecogym.errors import MissingExtraError
+from ecogym.tasks.suite.task import task_of
+from ecogym.viewer.draft import Shelf
 from ecogym.viewer.opening import open_show
 from ecogym.viewer.server import Viewer
 
@@ -48,6 +52,44 @@ def test_a_policy_finds_its_own_arena(name, species):
     assert show.env.arenas.arena == ecogym.Arena.load("wild")
 
 
+def deciders_in(show):
+    animals = show.simulation.animals()
+    return set(zip(animals["species"].tolist(), animals["decider"].tolist(), strict=True))
+
+
+@pytest.mark.parametrize("task_id", ecogym.SUITE)
+def test_a_task_and_its_script_open_the_tasks_scenario(task_id):
+    task = task_of(task_id)
+    shows = [open_show(it, seed=2) for it in (task_id, task.script)]
+    for show in shows:
+        show.step()
+        assert (show.scenario, show.title) == (task.scenario, f"{task.script} in {task_id}")
+        others = {it for it in task.deciders.items() if it[0] != task.species}
+        assert {(task.species, task.script), *others} <= deciders_in(show)
+    assert shows[0].simulation.digest() == shows[1].simulation.digest()
+
+
+def test_a_policy_opens_the_task_on_its_card_or_that_which_is_named(tmp_path):
+    policy = ecogym.load_policy("random", task_of("Evade-v0").layout(control=True))
+    policy.card["task"] = "Evade-v0"
+    policy.save(tmp_path / "policy.safetensors")
+    for source, options in ((tmp_path, {}), ("Evade-v0", {"policy": "random"})):
+        show = open_show(source, deciders={"Wolf": "fsm"}, **options)
+        assert deciders_in(show) == {("rabbit", "random"), ("wolf", "fsm")}
+    with Viewer(show, port=0) as viewer:
+        viewer.screen.refresh()
+        assert "random in Evade-v0" in text_of(viewer)
+
+
+def test_a_shipped_policy_whose_extra_is_missing_stops_nothing(monkeypatch, ecogym_says):
+    def needing_onnx(layout):
+        raise MissingExtraError("This needs onnx.")
+
+    monkeypatch.setitem(loading._SCRIPTED, "recurrent", needing_onnx)
+    assert {"fsm", "recurrent"} & Shelf().policies.keys() == {"fsm"}
+    assert "recurrent needs the onnx extra" in " ".join(ecogym_says("list").split())
+
+
 def test_a_trained_creature_runs_one_episode_after_another():
     show = open_show("CreatureRun-v0", policy="quadruped", options={"seconds": 2})
     first = show.performance
@@ -73,6 +115,7 @@ def test_a_trained_creature_runs_one_episode_after_another():
         ("RabbitSteering-v0 --policy fsm", "priority-classic"),
         ("CreatureRun-v0 --policy fsm", "creature-run"),
         ("EcosystemPriority-v0", "name its scenario"),
+        ("Alarm-v0 --set arena=wild", "takes no arena"),
     ],
 )
 def test_mistakes_get_a_message(line, message, monkeypatch, capsys, tmp_path):

@@ -10,8 +10,10 @@ from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
 from ecogym.envs.ecosystem import EcosystemEnv
-from ecogym.envs.registry import MULTI_AGENT, SINGLE_AGENT, known_id, make_parallel, make_vec
-from ecogym.envs.seated import LivesEnv
+from ecogym.envs.registry import GYMNASIUM, MULTI_AGENT, known_id, make_parallel, make_vec
+from ecogym.envs.seated import LivesEnv, SeatedEnv
+from ecogym.envs.suite import task_options
+from ecogym.envs.worlds import Worlds
 from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.scenario.scenario import Scenario
 from ecogym.training.rllib.runners import ArenaRunner, EcosystemRunner
@@ -24,13 +26,15 @@ def configure_rllib(config: Config, env_id: str, **options: Any) -> Config:
     """Set `config` up for the environment `env_id` with `options`, on local or remote runners.
 
     An ecosystem gets one module for each species of agents, named after it. Unless `species` says
-    otherwise, these are all the species that have no decider in `deciders`.
+    otherwise, these are all the species that have no decider in `deciders`. Of the suite,
+    `PackHunt-v0`, `Alarm-v0` and `Commons-v0` are such ecosystems, and the others have one agent
+    in each world, as under `ecogym.make_vec`.
 
     Args:
         config: The config of any of RLlib's algorithms. It is changed in place.
         env_id: Any id that `ecogym.make` or `ecogym.make_parallel` takes.
-        **options: The environment's arguments. For an ecosystem, `num_worlds` is how many each
-            runner has.
+        **options: The environment's arguments, such as the suite's `control`. For an ecosystem,
+            `num_worlds` is how many each runner has.
 
     Returns:
         `config`.
@@ -49,25 +53,33 @@ def configure_rllib(config: Config, env_id: str, **options: Any) -> Config:
     # The envs clip actions themselves, and RLlib's way needs every agent's name in advance.
     config.environment(normalize_actions=False, clip_actions=False)
     config.env_config = {}
-    if name in SINGLE_AGENT:
+    if name in GYMNASIUM:
         make_vec(name, **options).close()  # refuse bad options here, and not in a remote runner
-        mode = "vector_entry_point" if SINGLE_AGENT[name].vector else "sync"
+        mode = "vector_entry_point" if GYMNASIUM[name].vector else "sync"
         config.environment(f"ecogym:{name}", env_config=options)
         config.env_runners(env_runner_cls=ArenaRunner, gym_env_vectorize_mode=mode)
         return config
-    scenario = options["scenario"] = Scenario.load(options.get("scenario", "meadow"))
     if (worlds := options.pop("num_worlds", None)) is not None:
         config.env_runners(num_envs_per_env_runner=whole_number("num_worlds", worlds, 1, 2**16))
-    if options.get("species") is None and options.get("seats") is None:
-        driven = {choose("species", it, scenario.species) for it in options.get("deciders") or {}}
-        options["species"] = [it for it in scenario.species if it not in driven]
+    if name in MULTI_AGENT:
+        options = _with_agents(options)
     species = make_parallel(name, **options).species
-    config.environment(MultiAgentEcosystem, env_config=MULTI_AGENT[name] | options)
+    own = MULTI_AGENT.get(name, {"task_id": name})
+    config.environment(MultiAgentEcosystem, env_config=own | options)
     config.env_runners(env_runner_cls=EcosystemRunner)
     config.multi_agent(
         policies=set(species), policy_mapping_fn=module_of, count_steps_by="agent_steps"
     )
     return config
+
+
+def _with_agents(options: dict[str, Any]) -> dict[str, Any]:
+    """An ecosystem's options, with its scenario loaded and its agents named."""
+    scenario = Scenario.load(options.get("scenario", "meadow"))
+    if options.get("species") is None and options.get("seats") is None:
+        driven = {choose("species", it, scenario.species) for it in options.get("deciders") or {}}
+        options = options | {"species": [it for it in scenario.species if it not in driven]}
+    return options | {"scenario": scenario}
 
 
 def module_of(agent: Any, *_: Any, **__: Any) -> str:
@@ -76,9 +88,13 @@ def module_of(agent: Any, *_: Any, **__: Any) -> str:
 
 
 def _ecosystem(
-    action: str = "priority", seats: Any = None, **options: Any
+    action: str = "priority", task_id: str | None = None, **options: Any
 ) -> EcosystemEnv | LivesEnv:
-    if seats is None:
+    if task_id is not None:
+        env = LivesEnv(action, **task_options(task_id, options, Worlds, SeatedEnv))
+        env.task_id = task_id
+        return env
+    if (seats := options.pop("seats", None)) is None:
         return EcosystemEnv(action=action, **options)
     return LivesEnv("priority", action=action, seats=seats, **options)
 

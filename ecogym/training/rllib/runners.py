@@ -90,9 +90,10 @@ class ArenaRunner(_Runner, SingleAgentEnvRunner):
         episodes = super().sample(**arguments)
         self.metrics.log_value(DECISIONS, sum(map(len, episodes)), reduce="sum")
         window = self.config.metrics_num_episodes_for_smoothing
-        arenas = getattr(envs_of(self)[0], "arenas", None)  # the ant and creatures do not die
+        env = envs_of(self)[0]
+        animals = getattr(env, "arenas", getattr(env, "solos", None))  # no ant or creature dies
         for episode in episodes:
-            self._itemise(episode.id_, episode, arenas.worlds.causes if arenas else ())
+            self._itemise(episode.id_, episode, animals.worlds.causes if animals else ())
             if episode.is_done and "is_success" in (info := episode.get_infos(-1)):
                 self.metrics.log_value(SUCCESS, float(info["is_success"]), window=window)
         return episodes

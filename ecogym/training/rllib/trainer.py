@@ -18,14 +18,16 @@ from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, EPISODE_RETURN_MEAN
 from ray.util import log_once
 
 from ecogym.deciders.policy import Layout
-from ecogym.envs.registry import MULTI_AGENT, make
+from ecogym.envs.registry import make
 from ecogym.errors import EcogymError, unknown
 from ecogym.runtime.cluster import ray_running
 from ecogym.runtime.progress import progress
 from ecogym.runtime.tensorboard import TensorBoardLog
 from ecogym.seeds import WORLDS_PER_RUN
 from ecogym.settings import Settings
+from ecogym.suite import SOLO_IDS, SUITE
 from ecogym.tasks.curriculum import Curriculum
+from ecogym.tasks.suite.task import task_of
 from ecogym.training.folder import Run
 from ecogym.training.inspection import layout_of
 from ecogym.training.recipe import Recipe
@@ -101,6 +103,8 @@ def _settings(recipe: Recipe) -> PPOSettings:
 def _config(run: Run, settings: PPOSettings, curriculum: Curriculum | None) -> Any:
     recipe = run.recipe
     options = run.options(curriculum)
+    if recipe.env in SUITE and recipe.env not in SOLO_IDS:
+        options.setdefault("num_worlds", math.ceil(recipe.envs / task_of(recipe.env).seats))
     config = configure_rllib(PPOConfig(), recipe.env, **options)  # type: ignore[no-untyped-call]
     own = {"fcnet_activation", "log_std_init"}
     config.update_from_dict(settings.model_dump(exclude=own, exclude_none=True))
@@ -139,9 +143,7 @@ def _spread(config: Any, run: Run, settings: PPOSettings, worlds_used: int) -> i
         raise EcogymError(f"num_env_runners is {runners}, but Ray has only {cpus} CPUs.")
     each = settings.num_envs_per_env_runner
     if each is None:
-        in_all = (
-            config.num_envs_per_env_runner if run.recipe.env in MULTI_AGENT else run.recipe.envs
-        )
+        in_all = config.num_envs_per_env_runner if config.is_multi_agent else run.recipe.envs
         each = math.ceil(in_all / max(runners, 1))
     config.env_runners(num_env_runners=runners, num_envs_per_env_runner=each)
     worlds = (runners + 1) * each

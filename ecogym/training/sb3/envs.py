@@ -1,5 +1,6 @@
 """Any id as one of SB3's own vector environments, which reset within the step."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,8 +17,10 @@ from ecogym.envs.display import Display
 from ecogym.envs.infos import Lives, cause_in, itemise, life_columns, rows_of, terms_in, wants_flat
 from ecogym.envs.options import env_options
 from ecogym.envs.parallel import ParallelEcosystem, steps_in
-from ecogym.errors import EcogymError, require_known_options, require_no_reset_options
+from ecogym.envs.suite import task_options
+from ecogym.errors import EcogymError, require_known_options, require_no_reset_options, whole_number
 from ecogym.seeds import training_seed
+from ecogym.suite import SOLO_IDS
 from ecogym.tasks.full_seats import FullSeats, FullStep
 from ecogym.training.inspection import layout_of
 from ecogym.training.sb3.sharing import SharedModel
@@ -212,6 +215,7 @@ class HerdVecEnv(_NativeVecEnv):
     """Each env is a seat that follows one living animal after another. See `FullSeats`."""
 
     source: FullSeats
+    _tells_success = True
 
     def __init__(
         self,
@@ -238,6 +242,10 @@ class HerdVecEnv(_NativeVecEnv):
 
         Each of them has its own memory if the model is recurrent.
         """
+        if not self.source.takes_stand_in:
+            raise EcogymError(
+                "The animals without a seat follow their deciders, so there are none to share."
+            )
         self.source.stand_in = SharedModel(model)
 
     def reset(self) -> Any:
@@ -264,6 +272,7 @@ class HerdVecEnv(_NativeVecEnv):
             infos[seat]["TimeLimit.truncated"] = bool(step.truncated[seat])
             if not self._is_flat:
                 infos[seat]["cause"] = self.last_causes[seat]
+            if self._tells_success and not self._is_flat:
                 infos[seat]["is_success"] = bool(step.has_mated[seat])
         self._add_episodes(infos, step.rewards, done)
         self._begin(ended)
@@ -310,7 +319,8 @@ class HerdVecEnv(_NativeVecEnv):
 
     def get_images(self) -> list[Any]:
         worlds, seats = self.source.seats.shape
-        return [frame for frame in map(self._frame, range(worlds)) for _ in range(seats)]
+        frames = list(map(self._frame, range(worlds)))
+        return [frames[env // seats] for env in range(self.num_envs)]
 
     def render(self, mode: str | None = None) -> Any:
         """One frame, of the first world, where SB3 would tile one for each env."""
@@ -320,3 +330,20 @@ class HerdVecEnv(_NativeVecEnv):
 
     def close(self) -> None:
         self._display.close()
+
+
+class TaskVecEnv(HerdVecEnv):
+    """An id of the suite, with as many worlds as its seats need. A team is never left short."""
+
+    _tells_success = False  # which is a mating, and nobody breeds
+
+    def __init__(self, num_envs: int, task_id: str, **given: Any) -> None:
+        action = given.pop("action", "priority")
+        options = task_options(task_id, given, FullSeats, HerdVecEnv)
+        [(species, seats)] = options.pop("seats").items()
+        if options.get("num_worlds") is None:
+            seats = whole_number("seats_per_world", options.setdefault("seats_per_world", seats), 1)
+            if task_id not in SOLO_IDS:
+                num_envs = math.ceil(whole_number("num_envs", num_envs, 1) / seats) * seats
+        self.task_id = task_id
+        super().__init__(num_envs, **{"action": action, "species": species} | options)

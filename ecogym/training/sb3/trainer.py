@@ -47,7 +47,7 @@ def train_sb3(run: Run) -> None:
         envs = VecNormalize(native, norm_reward=False) if recipe.normalise else native
         model = _model(recipe, envs)
         from_sb3(model)  # refuses a network that cannot be exported, before it is trained
-        if isinstance(native, HerdVecEnv):
+        if isinstance(native, HerdVecEnv) and native.source.takes_stand_in:
             native.share(model)
         restarts = checkpoints.restore(run.folder, model, curriculum)
         native.first_world = restarts * recipe.envs % (WORLDS_PER_RUN - recipe.envs)

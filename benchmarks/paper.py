@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import ecogym
+from ecogym.evaluation.comparison import Comparison
 from ecogym.evaluation.estimates import Estimate, difference, estimate
-from ecogym.evaluation.report import Comparison
 from ecogym.evaluation.trials import Result
 from ecogym.rendering.plots import plot_panels
 from ecogym.runtime.files import claim_folder, write_json

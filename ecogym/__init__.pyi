@@ -15,8 +15,8 @@ from .errors import EcogymError as EcogymError
 from .errors import MechanismError as MechanismError
 from .errors import PolicyError as PolicyError
 from .evaluation.compare import evaluate as evaluate
+from .evaluation.comparison import Comparison as Comparison
 from .evaluation.filming import film as film
-from .evaluation.report import Comparison as Comparison
 from .evaluation.report import Report as Report
 from .scenario.scenario import Scenario as Scenario
 from .sensors.base import Sensor as Sensor

@@ -113,7 +113,7 @@ def shrunk(words):
         more = "--steps 1 --workers 1"
     elif words[1] == "train":
         more += " " + SMALLEST_BATCH["rllib" if "--trainer rllib" in line else "sb3"]
-    elif words[1] == "evaluate" and "-v0" not in line:
+    elif words[1] == "evaluate" and "-v0" not in line and "--on suite" not in line:
         more += " --duration 5"
     return [*words, *more.split(), *(["--at", "0"] if "--at" in words else [])]
 

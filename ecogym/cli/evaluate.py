@@ -25,17 +25,23 @@ def evaluate(
     policies: Annotated[
         list[str],
         typer.Argument(
-            metavar="POLICY...", help="Names or paths. LABEL=A,B,C pools training runs."
+            metavar="POLICY...",
+            help="Names or paths. LABEL=A,B,C pools training runs. For tasks of the suite, also "
+            "script, learned, control, or a folder with policies for each task.",
         ),
     ],
     on: Annotated[
-        list[str], typer.Option(metavar="ID|SCENARIO", help="May be given several times.")
+        list[str],
+        typer.Option(
+            metavar="ID|SCENARIO", help="May be given several times. 'suite' is all of its tasks."
+        ),
     ] = ["meadow"],  # noqa: B006
     against: Annotated[
-        list[str] | None, typer.Option(metavar="POLICY", help="Baselines; by default fsm.")
+        list[str] | None,
+        typer.Option(metavar="POLICY", help="Baselines; by default fsm, or a task's script."),
     ] = None,
     seeds: Annotated[
-        int | None, typer.Option(help="Worlds: 20 ecosystems or 1,000 arenas.")
+        int | None, typer.Option(help="Worlds: 20 ecosystems, 1,000 arenas, or 256 of each task.")
     ] = None,
     first_seed: Annotated[int, typer.Option(help="Where among the unseen worlds to start.")] = 0,
     species: Annotated[str | None, typer.Option(help="To drive; by default their own.")] = None,
@@ -43,6 +49,10 @@ def evaluate(
     invasion: Annotated[
         bool, typer.Option("--invasion", help="Share the species with the baseline, and breed.")
     ] = False,
+    invasion_share: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="Invade from this share, such as 0.1, and not a half."),
+    ] = None,
     deciders: Deciders = None,
     options: EnvOptions = None,
     out: Annotated[
@@ -79,7 +89,7 @@ def evaluate(
             seeds,
             species=species,
             duration=duration,
-            invasion=invasion,
+            invasion=invasion if invasion_share is None else invasion_share,
             deciders=opponents,
             options=env_options(options),
             first_seed=first_seed,

@@ -16,10 +16,15 @@ def film(
         str | None,
         typer.Option(metavar="ID|SCENARIO", help="By default where it was trained, or meadow."),
     ] = None,
-    seed: Annotated[int, typer.Option(help="Of the world.")] = 0,
+    seed: Annotated[
+        int, typer.Option(help="Of the world, or the number of a task's held-out one.")
+    ] = 0,
     episodes: Annotated[int | None, typer.Option(help="Of an id; by default 1.")] = None,
     duration: Annotated[
-        str | None, typer.Option(help="Of an ecosystem, or at most of an arena; by default 2min.")
+        str | None,
+        typer.Option(
+            help="Of an ecosystem, or at most of an episode; by default 2min, or all of a task's."
+        ),
     ] = None,
     species: Annotated[str | None, typer.Option(help="To drive; by default its own.")] = None,
     deciders: Deciders = None,

@@ -5,28 +5,39 @@ from __future__ import annotations  # or help() spells out every alias
 import functools
 import itertools
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from ecogym.deciders.layouts import PRIORITY
 from ecogym.deciders.loading import PolicyLike, load_policy
-from ecogym.deciders.policy import Layout, Policy
+from ecogym.deciders.policy import Policy
 from ecogym.deciders.roster import require_mapping
 from ecogym.errors import EcogymError, whole_number
 from ecogym.evaluation.advice import advice_on
-from ecogym.evaluation.conditions import Condition, id_among, in_ecosystem, in_env, require_unset
+from ecogym.evaluation.comparison import Comparison
+from ecogym.evaluation.conditions import (
+    WHOLE_SUITE,
+    Condition,
+    id_among,
+    in_ecosystem,
+    in_env,
+    invading_share,
+    require_unset,
+)
+from ecogym.evaluation.groups import Policies, are_alike, groups_of, joined, listed
 from ecogym.evaluation.homes import trained_as
-from ecogym.evaluation.labels import custom_label, unused
-from ecogym.evaluation.report import Comparison, Report
+from ecogym.evaluation.labels import custom_label, unseen_worlds, unused
+from ecogym.evaluation.report import Report
+from ecogym.evaluation.suite.entrants import line_up
+from ecogym.evaluation.suite.held_out import USUAL_WORLDS, require_unchanged, tasks_among
+from ecogym.evaluation.suite.plan import TaskPlan
 from ecogym.evaluation.trials import Result, run_trial
 from ecogym.runtime.jobs import job_pool
 from ecogym.runtime.progress import progress as reporting
 from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.seeds import evaluation_seed
+from ecogym.tasks.suite.task import Task
 from ecogym.world.mechanisms.base import Mechanism, declarations
 
-Policies: TypeAlias = (
-    PolicyLike | Sequence[PolicyLike] | Mapping[str, PolicyLike | Sequence[PolicyLike]]
-)
 MAX_WORLDS = 100_000
 
 
@@ -38,7 +49,7 @@ def evaluate(
     *,
     species: str | None = None,
     duration: float | str | None = None,
-    invasion: bool = False,
+    invasion: bool | float = False,
     deciders: Mapping[str, PolicyLike | Sequence[PolicyLike]] | None = None,
     options: Mapping[str, Any] | None = None,
     mechanisms: Iterable[Mechanism] | None = None,
@@ -51,14 +62,19 @@ def evaluate(
 
     Args:
         policies: One, several, or a dict from a label to the policies of several training runs.
-            Each is a policy, its name or its path, or a function.
+            Each is a policy, its name or its path, or a function. On tasks of the suite each may
+            also be an entrant, which has policies for every task: "script", "random", "learned",
+            "control", a folder of training runs, or a dict from each id to its policies.
         against: Likewise. The first is the baseline. By default the scripted policy that fits.
-        on: A scenario or a single-agent id, or several for a comparison on each.
-        seeds: How many worlds. By default 20 ecosystems or 1,000 arenas.
+        on: A scenario, a single-agent id or a task of the suite, or several for a comparison on
+            each. "suite" is all of its tasks. A task is always played by its script and by
+            `random` too, whose means are 1 and 0 of its "normalised" score.
+        seeds: How many worlds. By default 20 ecosystems, 1,000 arenas, or 256 of each task.
         species: Which the policies drive in a scenario. By default the one that they were
             trained as, or else its first.
         duration: Of each ecosystem, in seconds or as text such as "30min". By default 2 hours.
-        invasion: Whether each policy shares its species with the baseline, which also meets itself.
+        invasion: The share of its species with which each policy starts, beside the baseline,
+            which also meets itself. True is a half.
         deciders: Policies for other species. Several for one species give a comparison each.
         options: For an id, its arguments.
         mechanisms: Rules of your own, which hold in every world.
@@ -77,17 +93,32 @@ def evaluate(
     Example:
         >>> report = ecogym.evaluate("rabbit-priority", "fsm", on="RabbitPriority-v0", seeds=20)
         >>> mean, low, high = report.scores["rabbit-priority"]["success"]
+        >>> report = ecogym.evaluate("random", on="Forage-v0", seeds=2)
+        >>> mean, low, high = report.scores["random"]["normalised"]
     """
     places = [on] if not isinstance(on, Sequence) or isinstance(on, str) else list(on)
     rules = [it.mechanism for it in declarations(mechanisms)]
+    share, ids = invading_share(invasion), [id_among(it) for it in places]
+    if tasks := tasks_among(ids):
+        require_unchanged(
+            WHOLE_SUITE if WHOLE_SUITE in ids else tasks[0].id,
+            species=species,
+            duration=duration,
+            invasion=share,
+            deciders=deciders or None,
+            options=options or None,
+            mechanisms=rules or None,
+        )
     usual = functools.cache(lambda: _trained_as(policies))
-    scenarios = {n: Scenario.load(it) for n, it in enumerate(places, 1) if id_among(it) is None}
-    conditions = []
+    scenarios = {n: Scenario.load(it) for n, it in enumerate(places, 1) if ids[n - 1] is None}
+    conditions: list[Condition | Task] = []
     for (number, place), others in itertools.product(
         enumerate(places, 1), _line_ups(deciders or {})
     ):
-        if (env_id := id_among(place)) is not None:
-            given = {"species": species, "duration": duration, "invasion": invasion}
+        if own_tasks := tasks_among([env_id := ids[number - 1]]):
+            conditions += [it for it in own_tasks if it not in conditions]
+        elif env_id is not None:
+            given = {"species": species, "duration": duration, "invasion": share}
             require_unset("scenarios", f"{env_id} is an environment", **given)
             conditions.append(
                 in_env(
@@ -100,16 +131,23 @@ def evaluate(
             where = custom_label(number, scenarios) if isinstance(place, Scenario) else str(place)
             conditions.append(
                 in_ecosystem(
-                    scenarios[number], where, species, duration, others, invasion, usual(), rules
+                    scenarios[number], where, species, duration, others, share, usual(), rules
                 )
             )
     if not conditions:
         raise EcogymError("There is nothing to evaluate on.")
-    count = min(it.usual_worlds for it in conditions) if seeds is None else seeds
-    count = whole_number("seeds", count, 1, MAX_WORLDS)
+    if seeds is None:
+        seeds = min(USUAL_WORLDS if isinstance(it, Task) else it.usual_worlds for it in conditions)
+    count = whole_number("seeds", seeds, 1, MAX_WORLDS)
     worlds = [evaluation_seed(first_seed + number) for number in range(count)]
 
-    plans = [_Plan(condition, policies, against, worlds) for condition in conditions]
+    entrants = functools.cache(lambda: line_up(policies, against, tasks))
+    plans = [
+        TaskPlan(it, entrants(), worlds)
+        if isinstance(it, Task)
+        else _Plan(it, policies, against, worlds)
+        for it in conditions
+    ]
     trials = [trial for plan in plans for trial in plan.trials]
     results: list[Result] = []
     with (
@@ -133,20 +171,16 @@ class _Plan:
         self, condition: Condition, policies: Policies, against: Policies | None, worlds: list[int]
     ) -> None:
         self.condition, self.worlds = condition, len(worlds)
-        baselines = _groups(
+        baselines = groups_of(
             condition.usual_baseline if against is None else against, condition.layout
         )
-        candidates = _groups(policies, condition.layout)
+        candidates = groups_of(policies, condition.layout)
         if not baselines:
             baselines = {label: candidates.pop(label) for label in list(candidates)[:1]}
         if not baselines:
             raise EcogymError("There is no policy to evaluate.")
         self.baseline = next(iter(baselines))
-        self.groups = {}
-        for label, runs in candidates.items():
-            clashes = label in baselines and not _are_alike(runs, baselines[label])
-            self.groups[f"{label} (candidate)" if clashes else label] = runs
-        self.groups |= baselines
+        self.groups = joined(candidates, baselines, are_alike)
         resident, size = baselines[self.baseline][0], condition.worlds_per_trial
         self.trials = [
             condition.trial(policy, tuple(worlds[start : start + size]), resident)
@@ -160,39 +194,16 @@ class _Plan:
             label: [list(itertools.islice(results, self.worlds)) for _ in runs]
             for label, runs in self.groups.items()
         }
-        worlds = f"{self.worlds:,} unseen world{'s' * (self.worlds > 1)}"
+        worlds = unseen_worlds(self.worlds)
         title = f"{self.condition.title.replace('{baseline}', self.baseline)}, {worlds}"
         advice = tuple(advice_on(self.groups, found))
         title = unused(title, other_titles, " #")
         return Comparison(title, found, self.baseline, advice, self.condition.place)
 
 
-def _are_alike(runs: list[Policy], others: list[Policy]) -> bool:
-    return len(runs) == len(others) and all(map(Policy._is_like, runs, others))
-
-
-def _listed(sources: Any) -> list[Any]:
-    return list(sources) if isinstance(sources, list | tuple) else [sources]
-
-
-def _groups(policies: Policies, layout: Layout) -> dict[str, list[Policy]]:
-    """The training runs under each label."""
-    if isinstance(policies, Mapping):
-        groups = {
-            it: [load_policy(run, layout) for run in _listed(runs)] for it, runs in policies.items()
-        }
-        if not all(groups.values()):
-            raise EcogymError("Each label needs at least one policy.")
-        return groups
-    groups = {}
-    for policy in (load_policy(source, layout) for source in _listed(policies)):
-        groups[unused(policy.name, groups)] = [policy]
-    return groups
-
-
 def _trained_as(policies: Policies) -> str | None:
     """The one species that the policies' cards name."""
-    runs = itertools.chain(*_groups(policies, PRIORITY).values())
+    runs = itertools.chain(*groups_of(policies, PRIORITY).values())
     named = set(map(trained_as, runs)) - {None}
     return named.pop() if len(named) == 1 else None
 
@@ -200,5 +211,5 @@ def _trained_as(policies: Policies) -> str | None:
 def _line_ups(deciders: Mapping[str, Any]) -> list[dict[str, Policy]]:
     """Every way of taking one of the policies given for each other species."""
     require_mapping(deciders)
-    choices = [[load_policy(it) for it in _listed(sources)] for sources in deciders.values()]
+    choices = [[load_policy(it) for it in listed(sources)] for sources in deciders.values()]
     return [dict(zip(deciders, line_up, strict=True)) for line_up in itertools.product(*choices)]

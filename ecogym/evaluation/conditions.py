@@ -27,8 +27,13 @@ from ecogym.evaluation.trials import (
 )
 from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.settings import parse_duration
+from ecogym.suite import SUITE
 from ecogym.tasks.herd import DURATION
+from ecogym.values import plain
 from ecogym.world.mechanisms.base import Mechanism
+
+HALF = 0.5
+WHOLE_SUITE = "suite"
 
 
 class Condition(NamedTuple):
@@ -81,27 +86,54 @@ def in_ecosystem(
     species: str | None,
     duration: float | str | None,
     others: Mapping[str, Policy],
-    invasion: bool,
+    share: float | None,
     trained_as: str | None,
     mechanisms: Sequence[Mechanism],
 ) -> Condition:
+    """With a `share`, the policies invade the baseline from that much of the species."""
     name = species_under_test(scenario, where, species, others, trained_as)
     others = by_species(others, scenario.species)
     seconds = DURATION if duration is None else parse_duration(duration)
+    if share is not None and share != HALF:
+        _require_both_sides(share, scenario.species[name].count, f"{name} in {where}")
 
     def trial(policy: Policy, seeds: tuple[int, ...], baseline: Policy) -> Trial:
         require_animal_layout(policy)
         require_fit(policy.layout, scenario)
-        if invasion:
-            return InvasionTrial(
-                policy, seeds, scenario, name, seconds, others, baseline, mechanisms=mechanisms
-            )
-        return EcosystemTrial(policy, seeds, scenario, name, seconds, others, mechanisms=mechanisms)
+        common = policy, seeds, scenario, name, seconds, others
+        if share is None:
+            return EcosystemTrial(*common, mechanisms=mechanisms)
+        return InvasionTrial(*common, baseline, share, mechanisms=mechanisms)
 
     rules = f" with {', '.join(it.name for it in mechanisms)}" * bool(mechanisms)
-    role = f"Half of {name} against {{baseline}}" if invasion else f"Driving {name}"
+    role = f"Driving {name}"
+    if share is not None:
+        part = "Half" if share == HALF else f"{100 * share:g}%"
+        role = f"{part} of {name} against {{baseline}}"
     title = f"{role} in {where}{rules}{_cast(others)}, {seconds / 60:g} min"
     return Condition(title, where, PRIORITY, "fsm", 20, 1, trial)
+
+
+def invading_share(invasion: object) -> float | None:
+    """The share of its species that `evaluate`'s argument gives an invader, if there is one."""
+    match plain(invasion):
+        case None | False:
+            return None
+        case True:
+            return HALF
+        case float(share) if 0 < share < 1:
+            return share
+    raise EcogymError(
+        f"An invasion starts from a share above 0 and below 1, such as 0.1, not {invasion!r}."
+    )
+
+
+def _require_both_sides(share: float, founders: int, whose: str) -> None:
+    if not 0 < (invaders := round(share * founders)) < founders:
+        raise EcogymError(
+            f"A share of {share:g} is {invaders} of the {founders} founders of {whose}, and an "
+            "invasion needs some on each side. Choose another share, or a larger world."
+        )
 
 
 def species_under_test(
@@ -127,13 +159,14 @@ def species_under_test(
 
 
 def id_among(place: ScenarioLike) -> str | None:
-    """The id that `place` names, or None if it is a scenario."""
+    """The id that `place` names, or `WHOLE_SUITE`, or None if it is a scenario."""
     if not isinstance(place, str) or "." in place or "/" in place or Path(place).is_file():
         return None
+    ids = [*env_ids(), *SUITE, WHOLE_SUITE]
     name = choose(
-        "scenario or environment", place.removeprefix("ecogym:"), Scenario.presets() + env_ids()
+        "scenario or environment", place.removeprefix("ecogym:"), Scenario.presets() + ids
     )
-    return name if name in env_ids() else None
+    return name if name in ids else None
 
 
 def require_unset(takers: str, reason: str, **arguments: object) -> None:

@@ -1,15 +1,19 @@
 """Means with 95% intervals. The units that are resampled are worlds and training runs."""
 
+import functools
 import math
 import warnings
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 RESAMPLES = 4000
 _Z = float(stats.norm.ppf(0.975))
+_MOST_KEPT_UNITS = 256  # a scoreboard needs the same weights hundreds of times; these take 8 MB
+_TRIMMED = 0.25  # from each end, for the interquartile mean
 _TIMES_AT_ONCE = 256  # of a curve, to bound the memory that its resamples take
 
 Scores: TypeAlias = NDArray[np.float64]
@@ -22,6 +26,18 @@ class Estimate(NamedTuple):
     mean: float
     low: float
     high: float
+
+
+class Scale(NamedTuple):
+    """The scores, in the same worlds, of the policies whose means count as 0 and as 1."""
+
+    zero: Scores
+    one: Scores
+
+    def of(self, scores: Scores) -> Scores:
+        """`scores` on this scale. They are all NaN unless `one` did better than `zero`."""
+        zero = float(self.zero.mean())
+        return (scores - zero) / float(_lead(self.one.mean(), zero))
 
 
 def estimate(scores: Scores, *, binary: bool = False) -> Estimate:
@@ -56,6 +72,63 @@ def ratio(scores: Scores, baseline: Scores, *, binary: bool = False) -> Estimate
     unseen = _unseen_share(scores)
     top, bottom = (float((1 - unseen) * means[0]) for means in (above, below))
     return _widened(found, top / (bottom + unseen), (top + unseen) / bottom)
+
+
+def normalised(scores: Scores, scale: Scale, baseline: Scores | None = None) -> Estimate:
+    """The mean on `scale`, or how far it is above that of a `baseline`.
+
+    Each resample takes the same worlds for all, and so has a scale of its own.
+    """
+    if not scores.size:
+        return Estimate(math.nan, math.nan, math.nan)
+    start = _resampled_means(scale.zero if baseline is None else baseline, 1)
+    means = (_resampled_means(scores, 0) - start) / _resampled_leads(scale)
+    return _bounded(means[0], *_at_worst_and_best(means[1:]))
+
+
+def interquartile_mean(tasks: Sequence[tuple[Scores, Scale]]) -> Estimate:
+    """Over the normalised means of all runs of all tasks, which have equally many.
+
+    The bootstrap is stratified as that of Agarwal et al. (2021): it draws each task's runs from
+    among its own. It also draws the worlds, which leave even a single run's score uncertain.
+    """
+    columns = []
+    for number, (scores, scale) in enumerate(tasks):
+        runs = len(scores)
+        means = _weights(scores.shape[1], seed=0) @ (scores - scale.zero.mean(axis=0)).T
+        means /= scores.shape[1] * _resampled_leads(scale)[:, None]
+        drawn = np.random.default_rng([1, number]).integers(runs, size=(RESAMPLES, runs))
+        columns.append(np.take_along_axis(means, np.vstack([np.arange(runs), drawn]), axis=1))
+    cells = np.hstack(columns)
+    if np.isnan(cells[0]).any():
+        return Estimate(math.nan, math.nan, math.nan)
+    with np.errstate(invalid="ignore"):
+        ends = np.array([stats.trim_mean(it, _TRIMMED, 1) for it in _at_worst_and_best(cells[1:])])
+    return _bounded(float(stats.trim_mean(cells[0], _TRIMMED)), *ends)
+
+
+def _resampled_leads(scale: Scale) -> NDArray[np.float64]:
+    return _lead(_resampled_means(scale.one, 1), _resampled_means(scale.zero, 1))
+
+
+def _lead(one: ArrayLike, zero: ArrayLike) -> NDArray[np.float64]:
+    """NaN where `one` is ahead by no more than a rounding error."""
+    lead = np.subtract(one, zero)
+    return np.where(lead > 1e-12 * np.abs(zero), lead, np.nan)
+
+
+def _at_worst_and_best(values: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+    """A resample without a scale could have any value. To leave it out would narrow an interval."""
+    return [np.where(np.isnan(values), end, values) for end in (-np.inf, np.inf)]
+
+
+def _bounded(mean: float, worst: NDArray[np.float64], best: NDArray[np.float64]) -> Estimate:
+    """With no interval unless it has both of its ends."""
+    with np.errstate(invalid="ignore"):
+        low, high = float(np.percentile(worst, 2.5)), float(np.percentile(best, 97.5))
+    if not math.isfinite(mean + low + high):
+        low = high = math.nan
+    return Estimate(float(mean), low, high)
 
 
 def curve(series: NDArray[np.float64]) -> dict[str, list[float]]:
@@ -113,8 +186,15 @@ def _resampled_curves(series: NDArray[np.float64], stream: int) -> NDArray[np.fl
 
 def _weights(units: int, seed: int) -> NDArray[np.float64]:
     """How often each unit is drawn, in the plain sample and then in each resample."""
+    return (_kept_weights if units <= _MOST_KEPT_UNITS else _drawn_weights)(units, seed)
+
+
+def _drawn_weights(units: int, seed: int) -> NDArray[np.float64]:
     drawn = np.random.default_rng(seed).multinomial(units, np.full(units, 1 / units), RESAMPLES)
     return np.vstack([np.ones(units), drawn])
+
+
+_kept_weights = functools.lru_cache(maxsize=8)(_drawn_weights)
 
 
 def _summary(means: NDArray[np.float64]) -> Estimate:

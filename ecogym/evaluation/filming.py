@@ -17,8 +17,17 @@ from ecogym.deciders.roster import require_mapping
 from ecogym.envs.registry import ARENA_IDS, MULTI_AGENT, make
 from ecogym.envs.time_limit import TimeLimit
 from ecogym.errors import EcogymError, unknown, whole_number
-from ecogym.evaluation.conditions import id_among, in_env, require_unset, species_under_test
-from ecogym.evaluation.homes import trained_as, trained_in
+from ecogym.evaluation.conditions import (
+    WHOLE_SUITE,
+    id_among,
+    in_env,
+    require_unset,
+    species_under_test,
+)
+from ecogym.evaluation.homes import task_id_of, trained_as, trained_in
+from ecogym.evaluation.suite.entrants import first_run
+from ecogym.evaluation.suite.filming import task_frames
+from ecogym.evaluation.suite.held_out import require_unchanged, tasks_among
 from ecogym.evaluation.trials import steps_of
 from ecogym.rendering.animation import Frame, save_film, with_pause
 from ecogym.rendering.frames import draw_world
@@ -28,10 +37,11 @@ from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.seeds import MAX_SEED
 from ecogym.settings import parse_duration
 from ecogym.simulation.simulation import Simulation
+from ecogym.suite import SUITE
 from ecogym.world.mechanisms.base import Mechanism, declarations
 
 USUAL_DURATION = "2min"
-ARENA_SIZE, ECOSYSTEM_SIZE = 512, 720  # pixels
+TASK_SIZE, ARENA_SIZE, ECOSYSTEM_SIZE = 400, 512, 720  # pixels
 USUAL_FPS = 10
 
 
@@ -55,23 +65,26 @@ def film(
     """Write a film of a policy in an environment or an ecosystem. It needs no display.
 
     Args:
-        policy: A policy, its name or its path, or a function.
+        policy: A policy, its name or its path, or a function. On a task of the suite also an
+            entrant, as for `evaluate`, whose first training run is filmed.
         path: The file, which is replaced only by a whole film. It ends in `.gif`, or in `.mp4`,
             which needs the `video` extra.
         on: Any id or scenario. By default the one that the policy was trained in, with the
-            options that it had there, or else `meadow`.
+            options that it had there, or else `meadow`. A task's script is filmed on its task.
         seed: Of the world. A `seed` from an evaluation's table gives the world of that row.
-        episodes: For a single-agent id, how many, with seeds that count up. By default 1.
+            A task is filmed in its held-out worlds, of which a small `seed` is the number.
+        episodes: For a single-agent id or a task, how many, with seeds that count up. By default 1.
         duration: The simulated time of an ecosystem, or the most of each episode in an arena. By
-            default "2min", unless `options` has `max_episode_steps`.
+            default "2min", unless `options` has `max_episode_steps`. Of a task, the most of each
+            episode, and by default all of it.
         species: Which the policy drives in an ecosystem. By default the one that it was trained
             as, or else the first.
         deciders: Policies for the other species.
         options: For a single-agent id, its arguments, such as `max_episode_steps`. An ecosystem's
             id takes `scenario`.
         mechanisms: Rules of your own.
-        size: The width in pixels: by default 720 for an ecosystem, 512 for an arena, and 480 for
-            the ant and the creatures, whose pictures are scaled to any other.
+        size: The width in pixels: by default 720 for an ecosystem, 512 for an arena, 400 for a
+            task, and 480 for the ant and the creatures, whose pictures are scaled to any other.
         fps: Frames a second: by default 10, or 30 for a creature, which is its true speed.
         every: How many steps pass from one frame to the next.
         progress: Whether to show it on stderr.
@@ -86,6 +99,7 @@ def film(
     Example:
         >>> ecogym.film("rabbit-priority", "meadow.mp4", on="meadow", duration=2)
         >>> ecogym.film("fsm", "arena.gif", "RabbitPriority-v0", options={"max_episode_steps": 5})
+        >>> ecogym.film("hunt-script", "hunt.gif", duration=5)
     """
     if Path(path).suffix.lower() not in (".mp4", ".gif"):
         raise EcogymError(f"A film's name ends in .mp4 or .gif, and {path} does not.")
@@ -100,7 +114,22 @@ def film(
         options = its_options | dict(options or {})
     env_id, options = id_among(on), dict(options or {})
 
-    if env_id is None or env_id in MULTI_AGENT:
+    if env_id == WHOLE_SUITE:
+        raise EcogymError(f"A film shows one task of the suite. Name one of {', '.join(SUITE)}.")
+    if env_id in SUITE:
+        [task] = tasks_among([env_id])
+        given = {"deciders": others, "options": options, "mechanisms": rules}
+        require_unchanged(
+            task.id, species=species, **{key: it or None for key, it in given.items()}
+        )
+        agent, rate = first_run(policy, task), fps or USUAL_FPS
+        seconds = task.scenario.duration if duration is None else parse_duration(duration)
+        shots = (
+            task_frames(task, agent, it, seconds, size or TASK_SIZE, every, progress)
+            for it in _seeds(seed, episodes)
+        )
+        save_film(path, (it for shot in shots for it in with_pause(shot, rate)), rate)
+    elif env_id is None or env_id in MULTI_AGENT:
         require_unset("single-agent ids", "this is an ecosystem", episodes=episodes)
         scenario, agent = _ecosystem(on, env_id, options, policy)
         name = species_under_test(scenario, "this scenario", species, others, trained_as(agent))
@@ -114,7 +143,7 @@ def film(
             require_unset("animals", f"{env_id} takes max_episode_steps", duration=duration)
         elif duration is None and "max_episode_steps" not in options:
             duration = USUAL_DURATION  # as a good policy lives for thousands of steps
-        seeds = range(seed, seed + whole_number("episodes", 1 if episodes is None else episodes, 1))
+        seeds = _seeds(seed, episodes)
         env, agent = _env(
             env_id, options | ({"mechanisms": rules} if rules else {}), others, policy
         )
@@ -127,7 +156,13 @@ def film(
     return Path(path)
 
 
+def _seeds(first: int, episodes: int | None) -> range:
+    return range(first, first + whole_number("episodes", 1 if episodes is None else episodes, 1))
+
+
 def _home_of(policy: Policy) -> tuple[ScenarioLike, dict[str, Any]]:
+    if task_id := task_id_of(policy):
+        return task_id, {}
     trained_with = policy.card.get("recipe", {}).get("options", {})
     return trained_in(policy) or (trained_with.get("scenario", "meadow"), {})
 

@@ -5,6 +5,7 @@ from typing import Any
 from ecogym.ant.layout import ANT
 from ecogym.deciders.policy import Policy
 from ecogym.envs.registry import ANT_ID, ARENA_IDS, SINGLE_AGENT
+from ecogym.suite import SUITE_NAMES
 
 
 def trained_in(policy: Policy) -> tuple[str, dict[str, Any]] | None:
@@ -15,6 +16,14 @@ def trained_in(policy: Policy) -> tuple[str, dict[str, Any]] | None:
     if policy.layout.name.startswith("creature-"):
         return f"Creature{policy.layout.name.removeprefix('creature-').title()}-v0", {}
     return (ANT_ID, {}) if policy.layout == ANT else None
+
+
+def task_id_of(policy: Policy) -> str | None:
+    """The task of the suite that it was trained on, or whose script it is."""
+    for task_id, name in SUITE_NAMES.items():
+        if policy.card.get("task") == task_id or policy.name == f"{name}-script":
+            return task_id
+    return None
 
 
 def trained_as(policy: Policy) -> str | None:

@@ -15,6 +15,10 @@ def unused(label: str, taken: Container[str], joiner: str = "#") -> str:
     return next(it for it in itertools.chain([label], numbered) if it not in taken)
 
 
+def unseen_worlds(count: int) -> str:
+    return f"{count:,} unseen world{'s' * (count > 1)}"
+
+
 def custom_label(place: int, scenarios: Mapping[int, Scenario]) -> str:
     """For a scenario without a name: its number, and how it differs from the others.
 

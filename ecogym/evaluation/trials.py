@@ -18,6 +18,8 @@ from ecogym.evaluation.lifetimes import lifetime_means
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.simulation import Simulation
 from ecogym.tasks.arenas import Arenas
+from ecogym.tasks.suite import playing
+from ecogym.tasks.suite.task import Task
 from ecogym.world.codes import Cause, Happening
 from ecogym.world.mechanisms.base import Mechanism
 from ecogym.world.records import Table
@@ -97,6 +99,18 @@ class AntTrial(Trial):
             Result({name: float(values[world]) for name, values in scores.items()}, {})
             for world in range(len(self.seeds))
         ]
+
+
+@dataclass(frozen=True)
+class TaskTrial(Trial):
+    """One episode in each of some worlds of a task of the suite, all at once."""
+
+    task: Task
+    setting: str  # one of its `held_out`
+
+    def run(self) -> list[Result]:
+        scores = playing.play(self.task, self.policy, self.seeds, self.task.ranges_in(self.setting))
+        return [Result({self.task.score.name: it}, {}) for it in scores.tolist()]
 
 
 @dataclass(frozen=True)
@@ -223,14 +237,15 @@ def _life_scores(deaths: Table, living: Table, causes: Mapping[int, str]) -> dic
 
 @dataclass(frozen=True)
 class InvasionTrial(EcosystemTrial):
-    """The policy and a resident each start with half of one species, and breed."""
+    """The policy and a resident divide the founders of one species, and breed."""
 
     resident: Policy | None = None
+    share: float = 0.5  # the policy's
 
     def _in_world(self, seed: int) -> Result:
         invader = copy.copy(self.policy)  # a decider of its own, even if it is the resident
         invader.name = "invader"
-        mix = {invader: 0.5, self.resident: 0.5}
+        mix = {invader: self.share, self.resident: 1 - self.share}
         simulation = self._world(seed, mix)
         times, shares = [0.0], [self._share(simulation)]
         for seconds in self._stretches():

@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,13 +20,12 @@ from ecogym.rendering.palette import (
     is_scrub,
     kind_colours,
 )
-from ecogym.rendering.weather import Weather
+from ecogym.rendering.weather import Season, Weather
 from ecogym.world.codes import NOBODY, Gene, State
 from ecogym.world.store import Store
 
-_FINE = 2  # drawn this many times larger and then reduced, for smooth edges
-_LINE = 22 * _FINE  # pixels in a line of the legend
-_LINES = 3
+FINE = 2  # drawn this many times larger and then reduced, for smooth edges
+_LINE = 22 * FINE  # pixels in a line of the legend
 _PAPER, _INK = "#20242a", "#f2f2f2"
 _MOST_LABELS = 12  # with more animals than this, only colours tell their states
 _PALE = 600  # the sum of red, green and blue above which a body gets a dark outline
@@ -36,12 +35,15 @@ _SHADES = 6  # from day to night; in between, a GIF need not store the land agai
 _RINGS = STATE_COLOURS | HABIT_COLOURS
 _RING_OF = {state: colour for colour, states in _RINGS.values() for state in states}
 
+Line: TypeAlias = list[tuple[str, str | None, bool]]
+"""Of a legend: each entry's text, the colour of any mark, and whether that is filled."""
+
 
 def draw_world(
     worlds: Store, number: int, *, size: int = 512, focus: int | None = None
 ) -> NDArray[np.uint8]:
     """The map is `size` pixels along its longer side. `focus` is a row whose senses are shown."""
-    picture = _Picture(worlds, number, size * _FINE)
+    picture = Picture(worlds, number, size * FINE)
     focused = None if focus is None else worlds.tables.animals[number, focus]
     if focused is not None:
         picture.draw_senses(focused)
@@ -53,24 +55,21 @@ def draw_world(
         )
     picture.draw_night()
     if worlds.calls:
-        picture.draw_calls(
-            animals, worlds.animal_columns["call"].read(worlds.living_in(np.array([number])))
-        )
+        picture.draw_calls(worlds, number)
     for animal in animals:
         picture.draw_animal(animal, labelled=len(animals) <= _MOST_LABELS)
-    counts = [
-        *np.bincount(animals["species"], minlength=len(worlds.scenario.species)),
-        *np.bincount(plants["kind"], minlength=len(worlds.scenario.plants)),
-    ]
-    return np.array(picture.with_legend(counts, focused).reduce(_FINE))
+    return picture.with_legend(picture.legend(animals, plants, focused))
 
 
 @functools.cache
 def _font(points: int) -> Any:
-    return ImageFont.load_default(points * _FINE)
+    return ImageFont.load_default(points * FINE)
 
 
-class _Picture:
+class Picture:
+    least_animal, least_plant = 1.9, 0.9  # radii in pixels, however large the world
+    shows_seasons = True
+
     def __init__(self, worlds: Store, number: int, side: int) -> None:
         self.scenario, self.site, self.side = worlds.scenario, worlds.tables.sites[number], side
         cells, cell_size = worlds.land(number), float(self.site["cell_size"])
@@ -80,7 +79,8 @@ class _Picture:
         self.weather, is_dry = Weather.of(worlds, number), np.zeros(cells.shape, np.bool_)
         if worlds.climate:
             is_dry = worlds.climate.maps(worlds, number)["dry_bed"]
-        self.image = draw_ground(cells, is_dry, self.weather.season, cell_size, (width, height))
+        season = self.weather.season if self.shows_seasons else Season()
+        self.image = draw_ground(cells, is_dry, season, cell_size, (width, height))
         self.labels: list[Sequence[float]] = []  # their boxes
         self.pen = ImageDraw.Draw(self.image, "RGBA")
         scrub = {it: SCRUB for it in self.scenario.plants if is_scrub(self.scenario, it)}
@@ -98,34 +98,34 @@ class _Picture:
         facing = -math.degrees(math.atan2(animal.heading_y, animal.heading_x))
         half = min(float(animal.genes[Gene.VIEW_ANGLE]), 360) / 2
         box = (x - sight, y - sight, x + sight, y + sight)
-        self.pen.pieslice(box, facing - half, facing + half, "#fff7b040", "#fff7b0b0", _FINE)
+        self.pen.pieslice(box, facing - half, facing + half, "#fff7b040", "#fff7b0b0", FINE)
         hearing = float(animal.genes[Gene.HEARING_RADIUS]) * self.scale
-        self.pen.circle((x, y), hearing, None, "#ffffff90", _FINE)
+        self.pen.circle((x, y), hearing, None, "#ffffff90", FINE)
         percepts = (animal.food, animal.water, animal.mate, animal.threat)
         for percept, (colour, _) in zip(percepts, STATE_COLOURS.values(), strict=True):
             if percept["row"] != NOBODY:
-                self.pen.line([(x, y), self.at(percept["x"], percept["y"])], colour, _FINE)
+                self.pen.line([(x, y), self.at(percept["x"], percept["y"])], colour, FINE)
 
     def draw_plants(self, plants: Any, crowns: Any) -> None:
         """A woody plant is as wide as its crown, and the wider lies on top."""
         radii = np.where(crowns > 0, crowns, self.plant_radii[plants["kind"]].astype(crowns.dtype))
-        radii = np.maximum(radii * self.scale, 0.9 * _FINE)
+        radii = np.maximum(radii * self.scale, self.least_plant * FINE)
         order = np.argsort(radii, kind="stable")
         for (x, y, kind), radius in zip(
             plants[["x", "y", "kind"]][order].tolist(), radii[order].tolist(), strict=True
         ):
             colour = self.colours[len(self.scenario.species) + kind]
-            edge = "#00000090" if radius > 2 * _FINE else None
-            self.pen.circle(self.at(x, y), radius, colour, edge, _FINE)
+            edge = "#00000090" if radius > 2 * FINE else None
+            self.pen.circle(self.at(x, y), radius, colour, edge, FINE)
 
     def draw_remains(self, burrows: Any, corpses: Any) -> None:
-        radius = max(0.7 * self.scale, 1.2 * _FINE)
+        radius = max(0.7 * self.scale, 1.2 * FINE)
         for x, y in burrows[["x", "y"]].tolist():
             self.pen.circle(self.at(x, y), radius, _BURROW)
         for corpse in corpses:
             x, y = self.at(corpse["x"], corpse["y"])
             for rise in (-radius, radius):
-                self.pen.line([(x - radius, y - rise), (x + radius, y + rise)], _CORPSE, _FINE)
+                self.pen.line([(x - radius, y - rise), (x + radius, y + rise)], _CORPSE, FINE)
 
     def draw_night(self) -> None:
         """Over the land and the plants. The animals come later, so that they can still be seen."""
@@ -134,40 +134,43 @@ class _Picture:
                 (0, 0, *self.image.size), (*_NIGHT, round(255 * _DARKEST * darkness))
             )
 
-    def draw_calls(self, animals: Any, symbols: Any) -> None:
+    def draw_calls(self, worlds: Store, number: int) -> None:
         """Two rings round each caller and, while callers are few, one at the end of the range."""
         assert self.scenario.calls is not None
-        callers, near = np.flatnonzero(symbols), max(2.4 * self.scale, 5.5 * _FINE)
+        animals = worlds.living_animals(number)
+        symbols = worlds.animal_columns["call"].read(worlds.living_in(np.array([number])))
+        callers, near = np.flatnonzero(symbols), max(2.4 * self.scale, 5.5 * FINE)
         for row in callers:
             centre, colour = self.at(animals[row].x, animals[row].y), call_colour(symbols[row])
             for radius in (near, 1.5 * near):
-                self.pen.circle(centre, radius, None, colour, _FINE)
+                self.pen.circle(centre, radius, None, colour, FINE)
             if len(callers) <= MOST_CALL_RANGES:
                 self.pen.circle(
-                    centre, self.scenario.calls.range * self.scale, None, f"{colour}c0", _FINE
+                    centre, self.scenario.calls.range * self.scale, None, f"{colour}c0", FINE
                 )
 
-    def draw_animal(self, animal: Any, *, labelled: bool) -> None:
+    def draw_animal(self, animal: Any, *, labelled: bool, colour: str | None = None) -> None:
         x, y = self.at(animal.x, animal.y)
-        radius = max(0.8 * self.scale, 1.9 * _FINE) * math.sqrt(animal.genes[Gene.SIZE])
+        radius = max(0.8 * self.scale, self.least_animal * FINE)
+        radius *= math.sqrt(animal.genes[Gene.SIZE])
         if ring := _RING_OF.get(animal.state):
-            self.pen.circle((x, y), radius + max(0.35 * radius, 1.1 * _FINE), ring)
+            self.pen.circle((x, y), radius + max(0.35 * radius, 1.1 * FINE), ring)
         ahead_x, ahead_y = animal.heading_x * radius, -animal.heading_y * radius
-        colour = self.colours[animal.species]
+        colour = colour or self.colours[animal.species]
         nose = (x + 1.9 * ahead_x, y + 1.9 * ahead_y)
         cheeks = [(x + side * ahead_y, y - side * ahead_x) for side in (-0.8, 0.8)]
         edge = "#ffffff" if sum(ImageColor.getrgb(colour)[:3]) < _PALE else _PAPER
         # An outline sets an animal apart from plants and trees, which have none or a dark one.
-        self.pen.circle((x, y), radius + 0.5 * _FINE, edge)
+        self.pen.circle((x, y), radius + 0.5 * FINE, edge)
         self.pen.polygon([nose, *cheeks], colour, edge)
         self.pen.circle((x, y), radius, colour)
         if labelled:
             text = State(animal.state).name.lower().replace("_", " ")
-            half = self.pen.textlength(text, _font(11)) / 2 + _FINE
-            below = y + 1.9 * radius + 7 * _FINE
+            half = self.pen.textlength(text, _font(11)) / 2 + FINE
+            below = y + 1.9 * radius + 7 * FINE
             place = (
                 min(max(x, half), self.image.width - half),
-                below if below < self.image.height - 8 * _FINE else 2 * y - below,
+                below if below < self.image.height - 8 * FINE else 2 * y - below,
             )
             box = self.pen.textbbox(place, text, _font(11), "mm")
             if any(_overlap(box, other) for other in self.labels):
@@ -175,10 +178,12 @@ class _Picture:
             self.labels.append(box)
             self.pen.text(place, text, _INK, _font(11), "mm", stroke_width=2, stroke_fill=_PAPER)
 
-    def with_legend(self, counts: list[int], focused: Any) -> Image.Image:
-        top = self.image.height
-        page = Image.new("RGB", (self.side, top + _LINES * _LINE + 6 * _FINE), _PAPER)
-        page.paste(self.image)
+    def legend(self, animals: Any, plants: Any, focused: Any = None) -> list[Line]:
+        """The time, the number of each kind, and what the rings mean."""
+        counts = [
+            *np.bincount(animals["species"], minlength=len(self.scenario.species)),
+            *np.bincount(plants["kind"], minlength=len(self.scenario.plants)),
+        ]
         status = str(timedelta(seconds=int(self.site["time"])))
         status += f"    {self.weather.in_words()}" if self.scenario.climate else ""
         if focused is not None:
@@ -188,26 +193,29 @@ class _Picture:
             status += "    dead" if focused.state == State.DEAD else ""
         kinds = zip(self.scenario.kinds, counts, self.colours, strict=True)
         rings = _RINGS if self.scenario.has_society else STATE_COLOURS
-        lines: list[list[tuple[str, str | None, bool]]] = [
+        lines: list[Line] = [
             [(status, None, False)],
             [(f"{kind} {count}", colour, True) for kind, count, colour in kinds],
             [(name, colour, False) for name, (colour, _) in rings.items() if self.scenario.species],
         ]
         lines[-1] += [("call", call_colour(1), False)] if self.scenario.calls else []
+        return lines
+
+    def with_legend(self, lines: Sequence[Line]) -> NDArray[np.uint8]:
+        top = self.image.height
+        page = Image.new("RGB", (self.side, top + len(lines) * _LINE + 6 * FINE), _PAPER)
+        page.paste(self.image)
         for line, entries in enumerate(lines):
             _write_line(ImageDraw.Draw(page), top + (line + 0.65) * _LINE, self.side, entries)
-        return page
+        return np.array(page.reduce(FINE))
 
 
 def _overlap(box: Sequence[float], other: Sequence[float]) -> bool:
     return box[0] < other[2] and other[0] < box[2] and box[1] < other[3] and other[1] < box[3]
 
 
-def _write_line(
-    pen: ImageDraw.ImageDraw, y: float, width: int, entries: list[tuple[str, str | None, bool]]
-) -> None:
-    """Each entry is its text, the colour of its mark if it has one, and whether that is filled."""
-    gap, points = 14 * _FINE, 13
+def _write_line(pen: ImageDraw.ImageDraw, y: float, width: int, entries: Line) -> None:
+    gap, points = 14 * FINE, 13
     while points > 6 and width < sum(
         pen.textlength(e[0], _font(points)) + 2 * gap for e in entries
     ):
@@ -215,11 +223,11 @@ def _write_line(
     x = gap / 2
     for text, colour, filled in entries:
         if colour is not None:
-            centre = (x + 5 * _FINE, y)
+            centre = (x + 5 * FINE, y)
             if filled:
-                pen.circle(centre, 5 * _FINE, colour, "#9aa0a8", _FINE)
+                pen.circle(centre, 5 * FINE, colour, "#9aa0a8", FINE)
             else:
-                pen.circle(centre, 5 * _FINE, None, colour, 2 * _FINE)
+                pen.circle(centre, 5 * FINE, None, colour, 2 * FINE)
             x += gap
         pen.text((x, y), text, _INK, _font(points), "lm")
         x += pen.textlength(text, _font(points)) + gap

@@ -64,6 +64,22 @@ def test_invasion_has_a_control_that_is_not_decided_by_decider():
     assert 0.3 < control.low < control.high < 0.7
 
 
+@pytest.mark.parametrize(("share", "title"), [(True, "Half of"), (np.float32(0.25), "25% of")])
+def test_an_invader_and_its_control_start_from_the_share_that_was_asked_for(share, title):
+    report = ecogym.evaluate("random", "fsm", SMALL_MEADOW, seeds=1, duration=1, invasion=share)
+    [comparison], founders = report.comparisons, SMALL_MEADOW.species["rabbit"].count
+    assert comparison.title.startswith(f"{title} rabbit against fsm")
+    starts = {it: curve["mean"][0] for it, curve in comparison.curves["share of rabbit"].items()}
+    expected = pytest.approx(0.5 if share is True else share, abs=0.51 / founders)
+    assert starts == {"random": expected, "fsm": expected}
+
+
+def test_the_command_takes_an_invaders_share(ecogym_says):
+    said = ecogym_says("evaluate random --invasion-share 0.1 --seeds 1 --duration 1")
+    assert said.startswith("10% of rabbit against fsm in meadow")
+    assert "above 0 and below 1" in ecogym_says("evaluate fsm --invasion-share 0", status=2)
+
+
 def test_cross_play_transfer_and_pooled_training_runs():
     hilly = SMALL_MEADOW.changed(terrain={"height_multiplier": 35})
     report = ecogym.evaluate(
@@ -94,6 +110,9 @@ def test_workers_give_the_same_report():
         ({"on": "medow"}, "Did you mean 'meadow'"),
         ({"seeds": 0}, "seeds must be a whole number from 1"),
         ({"on": "RabbitPriority-v0", "invasion": True}, "invasion is for scenarios"),
+        *(({"invasion": it}, "above 0 and below 1") for it in (0, 1.0, 10, -0.1, np.nan, "0.1")),
+        ({"invasion": 1e-5}, "is 0 of the .* founders of rabbit in meadow"),
+        ({"invasion": 0.99999}, "needs some on each side"),
         ({"on": "EcosystemPriority-v0"}, "name its scenario"),
         ({"deciders": {"rabbit": "fsm"}}, "under evaluation"),
     ],

@@ -13,6 +13,7 @@ import ecogym
 from ecogym.envs.registry import MULTI_AGENT, env_ids
 from ecogym.rendering import ground
 from ecogym.rendering.animation import save_film
+from ecogym.suite import SUITE
 
 FORMATS = pytest.mark.parametrize("name", ["film.gif", "film.mp4"])
 
@@ -144,6 +145,8 @@ def test_every_id_can_be_filmed(env_id):
     brief = {"options": {"max_episode_steps": 3}}
     if env_id in MULTI_AGENT:
         brief = {"options": {"scenario": SMALL_MEADOW}, "duration": 1.5}
+    elif env_id in SUITE:
+        brief = {"duration": 4}
     frames, _ = watched(ecogym.film("random", "film.gif", env_id, size=128, **brief))
     assert frames[0].shape[1] == 128
     assert frames[0].std() > 10

@@ -120,9 +120,9 @@ class Network(nn.Module):
 class Learner:
     """One species' network, and what its seats have lived through since the last update."""
 
-    def __init__(self, layout: ecogym.Layout, seats: int, options: argparse.Namespace) -> None:
+    def __init__(self, network: Network, seats: int, options: argparse.Namespace) -> None:
         self.options, self.device = options, torch.device(options.device)
-        self.network = Network(layout, options.hidden, options.gru).to(self.device)
+        self.network = network.to(self.device)
         self.optimiser = torch.optim.Adam(self.network.parameters(), eps=1e-5, fused=True)
         self.memory = torch.zeros(seats, options.gru, device=self.device)
         self.ticks: list[dict[str, Tensor]] = []
@@ -137,9 +137,12 @@ class Learner:
         # A truncated animal acts no more, but its last observation needs a value.
         rows = torch.from_numpy(np.flatnonzero(step.alive | step.truncated)).to(self.device)
         tick["memory"] = self.memory = self.memory * ~tick["newborn"][:, None]
-        features, memory = self.network.features(tick["observations"][rows], self.memory[rows])
+        seen, masks, memory = (
+            tick[name].index_select(0, rows) for name in ("observations", "masks", "memory")
+        )
+        features, memory = self.network.features(seen, memory)
         self.memory = self.memory.index_copy(0, rows, memory)
-        outputs = self.network.outputs(features, tick["masks"][rows])
+        outputs = self.network.outputs(features, masks)
         actions = self.network.sample(outputs)
         for name, values in (
             ("actions", actions),
@@ -184,7 +187,8 @@ class Learner:
         count = max(round(int(alive.sum()) / self.options.batch), 1)
         if self.network.gru is None:
             for own in shuffled(rows[alive]).chunk(count):
-                yield own, observations.flatten(0, 1).index_select(0, own)
+                seen = observations.flatten(0, 1).index_select(0, own)
+                yield own, self.network.features(seen, self.memory)[0]
             return
         for seats in shuffled(rows[0, alive.any(0)]).chunk(count):
             memory, steps = rollout["memory"][0, seats], []
@@ -229,8 +233,10 @@ class Training:
             reward=REWARDS,
         )
         self.learners = {
-            name: Learner(self.worlds.layouts[name], options.worlds * seats, options)
-            for name, seats in SEATS.items()
+            name: Learner(
+                Network(layout, options.hidden, options.gru), options.worlds * SEATS[name], options
+            )
+            for name, layout in self.worlds.layouts.items()
         }
         self.act(self.worlds.reset(seed=options.seed * options.worlds))
 

@@ -36,10 +36,13 @@ def _savanna(name: str, tactics: Mapping[str, Any] | None = None) -> Policy:
     return SavannaScript(name, tactics or SHIPPED[name])
 
 
-def _suite(task: str, layout: Layout | None, knobs: Mapping[str, float] | None = None) -> Policy:
+_OF_THE_SUITE = (*(f"{it}-script" for it in SUITE_NAMES.values()), "quarry")
+
+
+def _suite(name: str, layout: Layout | None, knobs: Mapping[str, float] | None = None) -> Policy:
     from ecogym.deciders.suite.script import script_of
 
-    return script_of(choose("task", task, SUITE_NAMES.values()), knobs)
+    return script_of(choose("script", name, _OF_THE_SUITE), knobs)
 
 
 _SCRIPTED: dict[str, Callable[[Layout], Policy]] = {
@@ -51,7 +54,7 @@ _SCRIPTED: dict[str, Callable[[Layout], Policy]] = {
     "cases": lambda layout: _cases(),
     "savanna-rabbit-script": lambda layout: _savanna("savanna-rabbit-script"),
     "savanna-wolf-script": lambda layout: _savanna("savanna-wolf-script"),
-    **{f"{it}-script": functools.partial(_suite, it) for it in SUITE_NAMES.values()},
+    **{name: functools.partial(_suite, name) for name in _OF_THE_SUITE},
 }
 
 
@@ -153,7 +156,7 @@ def restore_policy(
         case "savanna":
             policy = _savanna(header["name"], header["settings"])
         case "suite":
-            policy = _suite(header["task"], None, header["settings"])
+            policy = _suite(header["script"], None, header["settings"])
             policy.name = header["name"]
         case other:
             raise ValueError(f"unknown type of policy {other!r}")

@@ -146,7 +146,7 @@ def _draw_the_living(
     found: Table,
 ) -> None:
     size, pixel, places = frame
-    for number in range(gather_the_living(world, animal, senses, found)):
+    for number in range(gather_the_living(world, animal, senses, places, found)):
         thing = found[number]
         x, y, place = thing.x - animal.x, thing.y - animal.y, places[kind_of(world, animal, thing)]
         up = size / 2 - (x * animal.heading_x + y * animal.heading_y) / pixel

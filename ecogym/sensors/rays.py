@@ -12,6 +12,7 @@ from ecogym.jit.intrinsics import unsigned, wide
 from ecogym.sensors.base import ConfiguredSensor
 from ecogym.sensors.scenery import (
     KINDS,
+    Kind,
     checked_kinds,
     gather_the_living,
     is_clear_of_edges,
@@ -109,6 +110,7 @@ def _meet_the_ground(
     east = size * (animal.heading_x * cosine - animal.heading_y * sine)
     north = size * (animal.heading_y * cosine + animal.heading_x * sine)
     cosine, sine, steps = math.cos(between), math.sin(between), int(sight / size)
+    steps *= places[Kind.OBSTACLE.value] != NOBODY or places[Kind.WATER.value] != NOBODY
     unchecked = steps * is_clear_of_edges(world.site, animal, sight)
     for ray in range(len(hits)):
         hit = hits[ray]
@@ -142,7 +144,7 @@ def _meet_the_living(
     room: tuple[Table, Table],
 ) -> None:
     found, hits = room
-    for number in range(gather_the_living(world, animal, senses, found)):
+    for number in range(gather_the_living(world, animal, senses, places, found)):
         thing = found[number]
         x, y, place = thing.x - animal.x, thing.y - animal.y, places[kind_of(world, animal, thing)]
         if place == NOBODY:

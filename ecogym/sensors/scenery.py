@@ -7,7 +7,7 @@ import numpy as np
 
 from ecogym.errors import EcogymError, choose
 from ecogym.jit.decorators import inlined
-from ecogym.jit.intrinsics import unsigned, wide
+from ecogym.jit.intrinsics import signed, unsigned, wide
 from ecogym.sensors.things import EVERY_TAG, Senses, Sort, Thing, gather
 from ecogym.world.animals.senses import species_tag
 from ecogym.world.codes import NOBODY, Ground, names
@@ -43,9 +43,19 @@ def checked_kinds(kinds: Sequence[str]) -> tuple[tuple[str, ...], Table]:
 
 
 @inlined
-def gather_the_living(world: World, animal: Animal, senses: Senses, found: Table) -> int:
-    count = gather(world, animal, senses, Sort.PLANT.value, EVERY_TAG, found, 0)
-    return gather(world, animal, senses, Sort.ANIMAL.value, EVERY_TAG, found, count)
+def gather_the_living(
+    world: World, animal: Animal, senses: Senses, places: Table, found: Table
+) -> int:
+    """It leaves out the plants, or all animals, if `places` shows none of their kind."""
+    eaten, count = signed(world.species[animal.species].plant_tags), signed(0)
+    tags = eaten if places[Kind.FOOD.value] != NOBODY else 0
+    tags |= EVERY_TAG & ~eaten if places[Kind.PLANT.value] != NOBODY else 0
+    if tags:
+        count = gather(world, animal, senses, Sort.PLANT.value, tags, found, count)
+    for kind in range(Kind.KIN.value, len(places)):
+        if places[kind] != NOBODY:
+            return gather(world, animal, senses, Sort.ANIMAL.value, EVERY_TAG, found, count)
+    return count
 
 
 @inlined

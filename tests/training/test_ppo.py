@@ -30,7 +30,7 @@ def test_it_uses_public_names_only():
 
 def test_an_advantage_stops_at_the_end_of_its_life_and_bootstraps_only_if_truncated():
     options = ppo.parse(["--gamma", "0.5", "--gae-lambda", "1"])
-    learner = ppo.Learner(ecogym.Layout.of("priority", "classic"), 2, options)
+    learner = ppo.Learner(ppo.Network(ecogym.Layout.of("priority", "classic"), 8, 0), 2, options)
     # Both seats end a life in the third tick, the first by death, and begin another in the fourth.
     for alive, reward, value in ((1, 0, 1), (1, 2, 1), (0, 4, 8), (1, 0, 100), (1, 10, 100)):
         learner.ticks.append(

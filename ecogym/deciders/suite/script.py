@@ -67,6 +67,18 @@ def metres(seen_distance: Table) -> Table:
     return found
 
 
+def first_of(*rules: tuple[Any, Any], otherwise: Any) -> Table:
+    """For each animal, the action of the first rule whose condition holds."""
+    conditions, actions = zip(*rules, strict=True)
+    return np.select(conditions, actions, otherwise)
+
+
+def gait_at(level: Any) -> Table:
+    """The nearest gait to a number from 0 for creeping to 2 for running."""
+    gait: Table = np.rint(level).clip(CREEP, RUN).astype(np.int64)
+    return gait
+
+
 class Seen:
     """A batch of observations. `seen["stamina"]` has a value for each animal."""
 
@@ -76,6 +88,11 @@ class Seen:
     def __getitem__(self, name: str) -> Table:
         column: Table = self._columns[self._layout.index(name)]
         return column
+
+    def bearing(self, name: str) -> tuple[Table, Table]:
+        """The angle and the metres to something such as "target_water"."""
+        angle = np.arctan2(self[f"{name}_left"], self[f"{name}_ahead"])
+        return angle, metres(self[f"{name}_distance"])
 
     def block(self, first: str, count: int, width: int) -> Table:
         """(width, count, animals), of `count` things with `width` values each, from `first` on."""
@@ -91,6 +108,11 @@ class Seen:
         return self.things("target_food_0", self._layout._repertoire.targets)
 
     @property
+    def food(self) -> Things:
+        """The first of `foods`."""
+        return Things(*(it[0] for it in self.things("target_food_0", 1)))
+
+    @property
     def threat(self) -> Things:
         return Things(*(it[0] for it in self.things("target_threat", 1)))
 
@@ -98,15 +120,19 @@ class Seen:
 class Script(Policy):
     """A task's script. A subclass has `senses` and `knobs`, and implements `choose`.
 
-    Without `values`, the knobs are as the TOML file beside the subclass's module has them.
+    Without `values`, the knobs are as the TOML file beside the subclass's module has them, and
+    any that it lacks are at their start.
     """
 
     senses: ClassVar[ObservationLike]
     knobs: ClassVar[dict[str, Knob]]
 
-    def __init__(self, task: str, values: Mapping[str, Any] | None = None) -> None:
-        super().__init__(f"{task}-script", animal_layout("priority", self.senses))
-        self.task, self.values = task, dict(read_toml(self.file()) if values is None else values)
+    def __init__(self, name: str, values: Mapping[str, Any] | None = None) -> None:
+        super().__init__(name, animal_layout("priority", self.senses))
+        if values is None:
+            tuned = read_toml(self.file()) if self.file().exists() else {}
+            values = {key: tuned.get(key, it.start) for key, it in self.knobs.items()}
+        self._shipped_as, self.values = name, dict(values)
         if self.values.keys() != self.knobs.keys():
             raise ValueError(f"the knobs of {self.name} are {', '.join(self.knobs)}")
 
@@ -147,10 +173,13 @@ class Script(Policy):
         return self.layout.actions.index("stay")
 
     def _contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-        return {"type": "suite", "task": self.task, "settings": self.values}, {}
+        return {"type": "suite", "script": self._shipped_as, "settings": self.values}, {}
 
 
-def script_of(task: str, values: Mapping[str, float] | None = None) -> Script:
-    module = importlib.import_module(f"ecogym.deciders.suite.{task.replace('-', '_')}")
-    script: Script = getattr(module, task.title().replace("-", ""))(task, values)
+def script_of(name: str, values: Mapping[str, float] | None = None) -> Script:
+    """A task's, such as "pack-hunt-script", or one of the extras."""
+    stem = name.removesuffix("-script")
+    module = "extras" if stem == name else stem.replace("-", "_")
+    kind = getattr(importlib.import_module(f"{__package__}.{module}"), stem.title().replace("-", ""))
+    script: Script = kind(name, values)
     return script

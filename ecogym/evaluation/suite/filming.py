@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from ecogym.deciders.policy import Policy
 from ecogym.evaluation.suite.held_out import setting_of
-from ecogym.evaluation.suite.steps import steps_in
 from ecogym.rendering.animation import Frame
 from ecogym.rendering.tracks import Tracks
 from ecogym.runtime.progress import progress as reporting
 from ecogym.seeds import evaluation_seed
+from ecogym.tasks.suite.playing import steps_in
 from ecogym.tasks.suite.task import Task
 
 

@@ -1,0 +1,94 @@
+"""Train the suite's learners and their controls, and print the scoreboard.
+
+A run whose policy is already in the folder is skipped, so the same command resumes.
+"""
+
+import argparse
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import cloudpickle
+import ppo
+import sampling_ppo
+from sampling_ppo import SETTINGS, Team
+
+import ecogym
+from ecogym.errors import choose
+from ecogym.runtime.files import locked_folder
+from ecogym.runtime.jobs import job_pool
+from ecogym.suite import BUDGET
+from ecogym.tasks.suite.task import task_of
+
+AGENTS, MEMORY = 1024, 32
+DISCOUNTS = {"rate": 0.985, "survival": 0.997}  # by the kind of the task's score
+ENTRANTS = ("learned", "control")
+
+
+class Run(NamedTuple):
+    env_id: str
+    entrant: str
+    seed: int
+    steps: int
+
+    def path(self, folder: Path) -> Path:
+        return folder / self.entrant / f"{task_of(self.env_id).name}-{self.seed}.safetensors"
+
+
+def train(run: Run) -> ecogym.Policy:
+    """It stops before the rollout that could take it over its budget."""
+    task, is_control, start = task_of(run.env_id), run.entrant == "control", time.monotonic()
+    settings = SETTINGS | {
+        "gamma": DISCOUNTS[task.score.kind],
+        "gru": MEMORY if task.has_memory and not is_control else 0,
+    }
+    worlds = ecogym.make_worlds(run.env_id, AGENTS // task.seats, control=is_control)
+    team = Team(worlds, settings, run.seed)
+    while (done := team.decisions[task.species]) + AGENTS * team.rollout <= run.steps:
+        team.iterate(1 - done / run.steps)
+    card = {
+        "description": f"PPO on {run.env_id}" + f": {task.control.description}" * is_control,
+        "task": run.env_id,
+        "species": task.species,
+        "seed": run.seed,
+        "decisions": done,
+        "settings": settings,
+        "run_seconds": round(time.monotonic() - start),
+    }
+    return team.networks[task.species].released(f"{task.name}-{run.entrant}", card)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", nargs="*", default=ecogym.SUITE, help="by default all")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--entrants", nargs="+", choices=ENTRANTS, default=ENTRANTS)
+    parser.add_argument("--steps", type=int, default=BUDGET, help="decisions in each run")
+    parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--ray", help='"local", or the address of a cluster')
+    parser.add_argument("--trials", type=int, default=256, help="held-out worlds, or 0")
+    parser.add_argument("--out", type=Path, default=Path("runs/suite"))
+    options = parser.parse_args()
+
+    tasks = [choose("task", it, ecogym.SUITE) for it in options.tasks]
+    runs = [
+        Run(env_id, entrant, seed, options.steps)
+        for seed in options.seeds
+        for env_id in tasks
+        for entrant in options.entrants
+    ]
+    for module in (ppo, sampling_ppo):  # which another machine cannot import
+        cloudpickle.register_pickle_by_value(module)
+    with locked_folder(options.out), job_pool(options.workers, options.ray) as spread:
+        runs = [it for it in runs if not it.path(options.out).exists()]
+        for number, (run, policy) in enumerate(zip(runs, spread(train, runs), strict=True), 1):
+            policy.save(run.path(options.out))
+            print(f"{number}/{len(runs)} {run.path(options.out)}", flush=True)
+    if options.trials:
+        entrants = {it: options.out / it for it in options.entrants}
+        spreading = {"workers": options.workers, "ray": options.ray}
+        print(ecogym.evaluate(entrants, on=tasks, seeds=options.trials, **spreading))
+
+
+if __name__ == "__main__":
+    main()

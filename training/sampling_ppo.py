@@ -17,6 +17,7 @@ import ecogym
 from ecogym.seeds import training_seed
 
 ALLOWED = 40.0  # added to the score of each allowed action. The exponential of more is slow
+STAYING = 2.0  # the first score of "stay". Every other goal has three gaits to be tried by
 SETTINGS = {
     "hidden": 64,
     "gru": 0,
@@ -27,7 +28,7 @@ SETTINGS = {
     "gamma": 0.993,
     "gae_lambda": 0.85,
     "clip": 0.2,
-    "entropy": 0.025,
+    "entropy": 0.012,
     "device": "cpu",
 }
 
@@ -51,6 +52,7 @@ class ByWords(nn.Module):
         has = torch.tensor([[word in action.split() for word in words] for action in actions])
         self.parts = torch.cat([torch.eye(len(actions)), has], 1)
         self.scores = layer(inputs, self.parts.shape[1], 0.01)
+        self.scores.bias.data[len(actions) + words.index("stay")] = STAYING
 
     def added_up(self) -> tuple[Tensor, Tensor]:
         return self.parts @ self.scores.weight, self.parts @ self.scores.bias

@@ -6,7 +6,7 @@ A run whose policy is already in the folder is skipped, so the same command resu
 import argparse
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cloudpickle
 import ppo
@@ -18,7 +18,7 @@ from ecogym.errors import choose
 from ecogym.runtime.files import locked_folder
 from ecogym.runtime.jobs import job_pool
 from ecogym.suite import BUDGET
-from ecogym.tasks.suite.task import task_of
+from ecogym.tasks.suite.task import Task, task_of
 
 AGENTS, MEMORY = 1024, 32
 DISCOUNTS = {"rate": 0.985, "survival": 0.997}  # by the kind of the task's score
@@ -35,13 +35,17 @@ class Run(NamedTuple):
         return folder / self.entrant / f"{task_of(self.env_id).name}-{self.seed}.safetensors"
 
 
-def train(run: Run) -> ecogym.Policy:
-    """It stops before the rollout that could take it over its budget."""
-    task, is_control, start = task_of(run.env_id), run.entrant == "control", time.monotonic()
-    settings = SETTINGS | {
+def settings_of(task: Task, is_control: bool) -> dict[str, Any]:
+    return SETTINGS | {
         "gamma": DISCOUNTS[task.score.kind],
         "gru": MEMORY if task.has_memory and not is_control else 0,
     }
+
+
+def train(run: Run) -> ecogym.Policy:
+    """It stops before the rollout that could take it over its budget."""
+    task, is_control, start = task_of(run.env_id), run.entrant == "control", time.monotonic()
+    settings = settings_of(task, is_control)
     worlds = ecogym.make_worlds(run.env_id, AGENTS // task.seats, control=is_control)
     team = Team(worlds, settings, run.seed)
     while (done := team.decisions[task.species]) + AGENTS * team.rollout <= run.steps:

@@ -17,7 +17,6 @@ import ecogym
 from ecogym.seeds import training_seed
 
 ALLOWED = 40.0  # added to the score of each allowed action. The exponential of more is slow
-STAYING = 2.0  # the first score of "stay". Every other goal has three gaits to be tried by
 SETTINGS = {
     "hidden": 64,
     "gru": 0,
@@ -25,10 +24,11 @@ SETTINGS = {
     "epochs": 1,
     "batch": 2048,
     "learning_rate": 3e-3,
-    "gamma": 0.993,
+    "gamma": 0.985,
     "gae_lambda": 0.85,
     "clip": 0.2,
     "entropy": 0.012,
+    "staying": 0.0,  # the first score of "stay". Every other goal has three gaits to be tried by
     "device": "cpu",
 }
 
@@ -46,13 +46,13 @@ class ByWords(nn.Module):
     So what is learned of "flee run" also tells on "flee walk" and on "left run".
     """
 
-    def __init__(self, inputs: int, actions: tuple[str, ...]) -> None:
+    def __init__(self, inputs: int, actions: tuple[str, ...], staying: float) -> None:
         super().__init__()
         words = sorted({word for action in actions for word in action.split()})
         has = torch.tensor([[word in action.split() for word in words] for action in actions])
         self.parts = torch.cat([torch.eye(len(actions)), has], 1)
         self.scores = layer(inputs, self.parts.shape[1], 0.01)
-        self.scores.bias.data[len(actions) + words.index("stay")] = STAYING
+        self.scores.bias.data[len(actions) + words.index("stay")] = staying
 
     def added_up(self) -> tuple[Tensor, Tensor]:
         return self.parts @ self.scores.weight, self.parts @ self.scores.bias
@@ -70,14 +70,14 @@ def plain(weight: Tensor, bias: Tensor) -> nn.Linear:
 class SharedNetwork(Network):
     """Two layers with ReLU. A GRU reads the first, and the second reads both."""
 
-    def __init__(self, layout: ecogym.Layout, hidden: int, memory: int) -> None:
+    def __init__(self, layout: ecogym.Layout, hidden: int, memory: int, staying: float) -> None:
         nn.Module.__init__(self)
         self.layout, self.memory_size = layout, memory
         self.first = layer(len(layout.observations), hidden, 1.0)
         self.mean, self.deviation = torch.zeros(self.first.in_features), torch.ones(())
         self.gru = nn.GRUCell(hidden, memory) if memory else None
         self.second = layer(hidden + memory, hidden)
-        self.actor = nn.Sequential(ByWords(hidden, layout.actions))
+        self.actor = nn.Sequential(ByWords(hidden, layout.actions, staying))
         self.critic = nn.Sequential(layer(hidden, 1, 1.0))
 
     def standardise(self, observations: Tensor) -> None:
@@ -127,7 +127,7 @@ class Team:
         torch.manual_seed(seed)
         self.worlds, self.settings, self.rollout = worlds, dict(settings), settings["rollout"]
         self.networks = {
-            name: SharedNetwork(layout, settings["hidden"], settings["gru"])
+            name: SharedNetwork(layout, settings["hidden"], settings["gru"], settings["staying"])
             for name, layout in worlds.layouts.items()
         }
         self.learners = {

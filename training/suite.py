@@ -20,8 +20,16 @@ from ecogym.runtime.jobs import job_pool
 from ecogym.suite import BUDGET
 from ecogym.tasks.suite.task import Task, task_of
 
-AGENTS, MEMORY = 1024, 32
-DISCOUNTS = {"rate": 0.985, "survival": 0.997}  # by the kind of the task's score
+AGENTS = 1024
+TUNED: dict[str, dict[str, Any]] = {
+    "Evade-v0": {"gamma": 0.997, "staying": 2.0},
+    "Drought-v0": {"gamma": 0.98, "gae_lambda": 0.9, "gru": 32},
+    "Shift-v0": {"gamma": 0.997, "staying": 2.0},
+    "PackHunt-v0": {"gae_lambda": 0.92, "staying": 2.0},
+    "Alarm-v0": {"gamma": 0.99},
+    "Commons-v0": {"gamma": 0.97},
+}
+"""What differs from `SETTINGS`. A control has the same, but no GRU."""
 ENTRANTS = ("learned", "control")
 
 
@@ -36,10 +44,7 @@ class Run(NamedTuple):
 
 
 def settings_of(task: Task, is_control: bool) -> dict[str, Any]:
-    return SETTINGS | {
-        "gamma": DISCOUNTS[task.score.kind],
-        "gru": MEMORY if task.has_memory and not is_control else 0,
-    }
+    return SETTINGS | TUNED.get(task.id, {}) | ({"gru": 0} if is_control else {})
 
 
 def train(run: Run) -> ecogym.Policy:

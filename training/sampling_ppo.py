@@ -1,19 +1,23 @@
 """The PPO of `ppo.py` as the suite and the arms race use it.
 
 Its actor and critic share their layers, which halves the work, and its policies sample their
-actions when they are released, just as they did while they learned.
+actions when they are released, just as they did while they learned. It can be kickstarted
+(Schmitt et al., 2018): at first it also learns to do what a teacher would do in its place.
 """
 
 import argparse
 import copy
+import re
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import torch
 from ppo import Learner, Network
 from torch import Tensor, nn
 
 import ecogym
+from ecogym.deciders.decisions import consult
 from ecogym.seeds import training_seed
 
 ALLOWED = 40.0  # added to the score of each allowed action. The exponential of more is slow
@@ -29,6 +33,8 @@ SETTINGS = {
     "clip": 0.2,
     "entropy": 0.012,
     "staying": 0.0,  # the first score of "stay". Every other goal has three gaits to be tried by
+    "taught_share": 0.3,  # of the training, over which the weight of a teacher's choices fades
+    "teacher_weight": 3.0,
     "device": "cpu",
 }
 
@@ -119,10 +125,52 @@ class SharedNetwork(Network):
         return policy
 
 
-class Team:
-    """A learner for each species that has seats in `worlds`."""
+class Teacher:
+    """What a policy would choose in each seat of a species. It keeps its own senses and memory."""
 
-    def __init__(self, worlds: ecogym.Worlds, settings: Mapping[str, Any], seed: int) -> None:
+    def __init__(self, worlds: ecogym.Worlds, species: str, name: str) -> None:
+        self.policy, self.seats = ecogym.load_policy(name), worlds._groups[species]
+        self.memory = self.policy.blank_memory(self.seats.rows.size)
+        known = worlds.layouts[species].actions
+        # A pupil may have no voice, or see only one food.
+        plainer = (
+            it if it in known else re.sub(r"food_\d+", "food_0", it).split(" call_")[0]
+            for it in self.policy.layout.actions
+        )
+        self.as_pupils = np.array([known.index(it) for it in plainer])
+
+    def choices(self, step: ecogym.SeatStep) -> Tensor:
+        places, chosen = np.flatnonzero(step.alive), np.zeros(step.alive.size, np.int64)
+        self.memory[step.newborn.ravel()] = 0
+        if len(places):
+            memory = self.memory[places]
+            own = consult(self.seats.worlds, self.seats.rows_at(places), self.policy, memory)
+            self.memory[places], chosen[places] = memory, self.as_pupils[own]
+        return torch.from_numpy(chosen)
+
+
+class Pupil(Learner):
+    teacher_weight = 0.0
+
+    def loss(self, features: Tensor, flat: dict[str, Tensor], rows: Tensor) -> Tensor:
+        loss = super().loss(features, flat, rows)
+        if not self.teacher_weight:
+            return loss
+        masks, taught = flat["masks"].index_select(0, rows), flat["taught"][rows, None]
+        log_chances = self.network.outputs(features, masks).gather(1, taught)
+        return loss - self.teacher_weight * (log_chances * masks.gather(1, taught)).mean()
+
+
+class Team:
+    """A learner for each species that has seats in `worlds`. `teachers` are names, by species."""
+
+    def __init__(
+        self,
+        worlds: ecogym.Worlds,
+        settings: Mapping[str, Any],
+        seed: int,
+        teachers: Mapping[str, str],
+    ) -> None:
         torch.set_num_threads(1)
         torch.manual_seed(seed)
         self.worlds, self.settings, self.rollout = worlds, dict(settings), settings["rollout"]
@@ -131,11 +179,12 @@ class Team:
             for name, layout in worlds.layouts.items()
         }
         self.learners = {
-            name: Learner(
+            name: Pupil(
                 self.networks[name], worlds.num_worlds * seats, argparse.Namespace(**settings)
             )
             for name, seats in worlds.seats.items()
         }
+        self._teachers = {name: Teacher(worlds, name, it) for name, it in teachers.items()}
         self._is_standardised = False
         self.decisions = dict.fromkeys(worlds.seats, 0)
         self._act(worlds.reset(seed=training_seed(seed)))
@@ -143,6 +192,8 @@ class Team:
     def _act(self, step: dict[str, ecogym.SeatStep]) -> None:
         self._step = step
         self._actions = {name: it.act(step[name]) for name, it in self.learners.items()}
+        for name, teacher in self._teachers.items():
+            self.learners[name].ticks[-1]["taught"] = teacher.choices(step[name])
 
     def iterate(self, share_left: float) -> dict[str, float]:
         """One rollout and one update. Gives each species' reward per 1,000 decisions.
@@ -156,7 +207,10 @@ class Team:
             self._act(self.worlds.step(self._actions))
             for name, step in self._step.items():
                 earned[name] += float(step.rewards.sum())
+        teaching_left = max(1 - (1 - share_left) / self.settings["taught_share"], 0)
         for name, learner in self.learners.items():
+            if name in self._teachers:
+                learner.teacher_weight = self.settings["teacher_weight"] * teaching_left**2
             if not self._is_standardised:
                 seen = [it["observations"][it["alive"]] for it in learner.ticks]
                 self.networks[name].standardise(torch.cat(seen))
@@ -165,4 +219,6 @@ class Team:
             learner.options.entropy = self.settings["entropy"] * share_left**2
             learner.update(self.settings["learning_rate"] * share_left)
         self._is_standardised = True
+        for name in [] if teaching_left else list(self._teachers):
+            del self._teachers[name], self.learners[name].ticks[0]["taught"]
         return {it: 1000 * earned[it] / max(self.decisions[it] - before[it], 1) for it in earned}

@@ -30,7 +30,7 @@ TUNED: dict[str, dict[str, Any]] = {
     "Commons-v0": {"gamma": 0.97},
 }
 """What differs from `SETTINGS`. A control has the same, but no GRU."""
-ENTRANTS = ("learned", "control")
+ENTRANTS = ("learned", "control", "untaught")
 
 
 class Run(NamedTuple):
@@ -51,12 +51,15 @@ def train(run: Run) -> ecogym.Policy:
     """It stops before the rollout that could take it over its budget."""
     task, is_control, start = task_of(run.env_id), run.entrant == "control", time.monotonic()
     settings = settings_of(task, is_control)
-    worlds = ecogym.make_worlds(run.env_id, AGENTS // task.seats, control=is_control)
-    team = Team(worlds, settings, run.seed)
+    deciders = {task.species: "fsm"} | task.deciders  # for the tick before a newcomer is seated
+    worlds = ecogym.make_worlds(task.id, AGENTS // task.seats, control=is_control, deciders=deciders)
+    teachers = {} if run.entrant == "untaught" else {task.species: task.script}
+    team = Team(worlds, settings, run.seed, teachers)
     while (done := team.decisions[task.species]) + AGENTS * team.rollout <= run.steps:
         team.iterate(1 - done / run.steps)
     card = {
         "description": f"PPO on {run.env_id}" + f": {task.control.description}" * is_control,
+        "teacher": teachers.get(task.species),
         "task": run.env_id,
         "species": task.species,
         "seed": run.seed,

@@ -1,69 +1,72 @@
-"""Calls when it sees a wolf, runs when it is warned, and looks round when it is fed."""
+"""Outwalks the wolf, watches it and calls while it is in view, and lets any call end a meal."""
 
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ecogym.deciders.policy import Memory, Noise
-from ecogym.deciders.suite.script import CREEP, RUN, WALK, Knob, Script, Seen, Things, first_of, gait_at, metres
-from ecogym.sensors import Body, Calls, Clock, Nearest, Rays, Targets
+from ecogym.deciders.suite.script import CREEP, RUN, WALK, Knob, Script, Seen, first_of, gait_at
+from ecogym.sensors import Body, Calls, Targets
 from ecogym.world.records import Table
+
+_CREEPING, _WALKING = 0.28, 0.56  # just above those gaits' shares of top speed
+_FRESH, _FADING = 0.9, 0.3  # a call of the last tick, and one about to end
+_HEAD_START = 1.6  # m that it and the wolf close by for each metre that it walks
 
 
 class Alarm(Script):
+    """Its speed stands in for memory: a run is a flight, a creep a search, a standstill a meal.
+
+    Food counts at the first bite, and fleeing on a call ends the ten blind seconds that follow.
+    So the rabbits also call when it falls quiet, to free whoever is eating.
+    """
+
     senses = ("classic", Targets(1), Body(), Calls(1))
     stochastic = True
     knobs: ClassVar = {
-        "calls_within": Knob(25, 0, 35),
-        "calls_beyond": Knob(0, -2, 20),
-        "flees_within": Knob(22, 0, 35),
-        "runs_within": Knob(14, 0, 35),
-        "swerves_within": Knob(3, 0, 8),
-        "heeds_within": Knob(30, 0, 45),
-        "heeds_above": Knob(0.1, 0, 1),
-        "heeds_above_energy": Knob(0.2, 0, 0.8),
-        "heed_pace": Knob(1, -0.5, 2.5),
-        "heed_by_stamina": Knob(0.5, -1, 3),
-        "heed_by_metre": Knob(0, -0.1, 0.1),
-        "keeps_running_above": Knob(0.7, 0.3, 1.1),
-        "keeps_running_stamina": Knob(0.5, 0, 1),
-        "hungry_below": Knob(0.8, 0.2, 1),
-        "per_metre": Knob(0.005, 0, 0.04),
-        "searches_below": Knob(0.5, 0, 1),
-        "food_pace": Knob(1, -0.5, 2.5),
-        "looks_round": Knob(0.5, 0, 1),
-        "call_chance": Knob(1, 0, 1.2),
-        "freezes_beyond": Knob(30, 0, 35),
-        "freezes_for_caller_beyond": Knob(30, -5, 35),
-        "pause_chance": Knob(0, -0.1, 0.7),
+        "run_within": Knob(6, 2, 14),  # m from the wolf
+        "leave_within": Knob(10, 2, 22),
+        "watch_above": Knob(0.4, 0, 1),  # share of energy
+        "chatter": Knob(0.45, 0, 1),  # chance in each quiet tick
+        "heed_within": Knob(5, 0, 26),  # m from the caller
+        "wake_gait": Knob(1.3, 0.6, 2.4),
+        "look_back": Knob(0.4, -1, 1.2),  # cosine to the caller above which it wakes to a search
+        "run_on": Knob(0.5, 0, 1),  # chance in each tick
+        "search_on": Knob(0.8, 0, 1),
+        "search_below": Knob(0.3, 0, 0.7),  # share of energy
+        "full": Knob(0.85, 0.4, 1.2),  # share of energy, to which the next three add
+        "full_alone": Knob(-0.2, -0.6, 0.2),  # with no call to be heard
+        "full_watching": Knob(0.3, -0.2, 0.7),  # with the wolf in view
+        "full_followed": Knob(0.05, -0.2, 0.4),  # with a caller straight behind
+        "trip": Knob(40, 5, 120),  # m that it goes for food, for each store that it lacks
+        "margin": Knob(6, -5, 20),  # m from the wolf on arrival
     }
 
     def choose(self, seen: Seen, knobs: Any, noise: Noise | None, memory: Memory) -> Table:
         assert noise is not None
-        food, threat, energy = seen.food, seen.threat, seen["energy"]
-        caller, stamina = metres(seen["kin_call_distance"]), seen["stamina"]
-        is_warned = (seen["kin_call_heard"] > knobs.heeds_above) & (caller < knobs.heeds_within)
-        pace = knobs.heed_pace + knobs.heed_by_stamina * stamina
-        heeding = gait_at(pace - knobs.heed_by_metre * np.minimum(caller, 50))
-        swerve = np.where(threat.moving_left < 0, self.go("left", RUN), self.go("right", RUN))
-        flight = np.where(threat.metres < knobs.runs_within, RUN, WALK)
-        is_in_flight = seen["speed"] > knobs.keeps_running_above
-        hunger, gait = knobs.hungry_below - energy, gait_at(knobs.food_pace)
-        heeds = is_warned & (energy > knobs.heeds_above_energy)
-        choices = first_of(
-            ((threat.metres < knobs.flees_within) & (threat.metres > knobs.freezes_beyond), self.stay),
-            (threat.metres < knobs.swerves_within, swerve),
-            (threat.metres < knobs.flees_within, self.go("flee", flight)),
-            (heeds & (caller > knobs.freezes_for_caller_beyond), self.stay),
-            (heeds, self.go("flee", heeding)),
-            (noise[:, 2] < knobs.pause_chance, self.stay),
-            (is_in_flight & (stamina > knobs.keeps_running_stamina), self.go("ahead", RUN)),
-            (food.seen & (hunger > knobs.per_metre * food.metres), self.go_to_food(0, gait)),
-            (energy < knobs.searches_below, self.go("wander", gait)),
-            (noise[:, 0] < knobs.looks_round, self.go("left", CREEP)),
-            otherwise=self.stay,
+        wolf, food, speed, energy = seen.threat, seen.food, seen["speed"], seen["energy"]
+        heard, caller_ahead = seen["kin_call_heard"], seen["kin_call_ahead"]
+        is_warned = (heard > _FRESH) & (seen.bearing("kin_call")[1] < knobs.heed_within)
+        wake_gait = np.where(caller_ahead > knobs.look_back, CREEP, gait_at(knobs.wake_gait))
+
+        full = knobs.full + knobs.full_alone * (heard == 0) + knobs.full_watching * wolf.seen
+        hunger = full - knobs.full_followed * caller_ahead - energy
+        is_safe = wolf.metres > _HEAD_START * food.metres + knobs.margin
+        eats = (food.metres < knobs.trip * hunger) & is_safe
+        searches = (speed <= _CREEPING) & (noise[:, 0] < knobs.search_on)
+        searches |= wolf.seen | (energy < knobs.search_below)
+
+        action = first_of(
+            (wolf.metres < knobs.run_within, self.go("flee", RUN)),
+            (wolf.metres < knobs.leave_within, self.go("flee", WALK)),
+            (wolf.seen & ~eats & (energy > knobs.watch_above), self.stay),
+            (wolf.seen & (speed == 0), self.go("ahead", CREEP)),  # steering ends a meal too
+            ((speed == 0) & (heard > 0), self.go("flee", wake_gait)),
+            ((speed > _WALKING) & (noise[:, 0] < knobs.run_on), self.go("wander", RUN)),
+            (is_warned & ~eats, self.go("flee", WALK)),
+            (eats & (speed <= _WALKING), self.go_to_food(0, WALK)),
+            (searches, self.go("left", CREEP)),
+            otherwise=self.go("wander", WALK),
         )
-        calls = (threat.metres < knobs.calls_within) & (threat.metres > knobs.calls_beyond)
-        calls &= noise[:, 1] < knobs.call_chance
-        chosen: Table = choices + calls * self.layout.actions.index("wander creep call_1")
-        return chosen
+        calls = wolf.seen | ((heard < _FADING) & (noise[:, 1] < knobs.chatter))
+        return np.where(calls, action + self.layout.actions.index("wander creep call_1"), action)

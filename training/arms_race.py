@@ -1,0 +1,83 @@
+"""Rabbits and wolves learn against each other in small savannas, and against their past selves.
+
+In each episode a species is played by its learner, its script, or one of the learner's earlier
+generations. Where the learner plays, the animals without a seat follow the script, so it also
+learns to live among those.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+from sampling_ppo import SETTINGS, Team
+
+import ecogym
+
+SEATS = {"rabbit": 48, "wolf": 20}
+SCRIPTS = {name: f"savanna-{name}-script" for name in SEATS}
+REWARDS = {
+    "rabbit": {"eaten": 1, "burnt": -1, "drunk": 0.3, "mated": 1, "died": -2},
+    "wolf": {"eaten": 2, "burnt": -2, "drunk": 0.3, "mated": 2, "died": -2},
+}
+RANGES = {
+    "duration": ("5min", "15min"),
+    "climate.start": (0, 3000),
+    "terrain.water_level": (0.25, 0.33),
+    "species.rabbit.count": (50, 90),
+    "species.wolf.count": (6, 18),
+}
+CHANCES = {"learner": 0.7, "script": 0.15, "past": 0.15}
+TUNED = {"gamma": 0.995, "gae_lambda": 0.9, "staying": 1.0}
+
+
+def pool_of(script: str, past: list[ecogym.Policy]) -> dict[str | ecogym.Policy, float]:
+    earlier = {it: CHANCES["past"] / len(past) for it in past}
+    return {"learner": CHANCES["learner"], script: CHANCES["script"], **earlier}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=50_000_000, help="decisions of both species")
+    parser.add_argument("--generations", type=int, default=6, help="of each, that are kept")
+    parser.add_argument("--worlds", type=int, default=32)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", type=Path, default=Path("runs/arms-race"))
+    options = parser.parse_args()
+
+    past: dict[str, list[ecogym.Policy]] = {name: [] for name in SEATS}
+    worlds = ecogym.make_worlds(
+        "EcosystemPriority-v0",
+        options.worlds,
+        seats=SEATS,
+        scenario=ecogym.Scenario.load("savanna").scaled(area=1 / 9),
+        observation="savanna",
+        reward=REWARDS,
+        randomise=RANGES,
+        deciders=SCRIPTS,
+        opponents={name: pool_of(it, []) for name, it in SCRIPTS.items()},
+    )
+    team, start = Team(worlds, SETTINGS | TUNED, options.seed), time.monotonic()
+    for generation in range(1, options.generations + 1):
+        until = options.steps * generation / options.generations
+        while (done := sum(team.decisions.values())) < until:
+            team.iterate(1 - done / options.steps)
+        for name, network in team.networks.items():
+            card = {
+                "description": "PPO in an arms race in the savanna",
+                "species": name,
+                "seed": options.seed,
+                "decisions": team.decisions[name],
+                "settings": team.settings,
+                "reward": REWARDS[name],
+                "run_seconds": round(time.monotonic() - start),
+            }
+            is_last = generation == options.generations
+            policy = network.released(f"savanna-{name}" + f"-{generation}" * (not is_last), card)
+            policy.save(options.out / f"{policy.name}.safetensors")
+            past[name].append(policy)
+        worlds.set_opponents({name: pool_of(it, past[name]) for name, it in SCRIPTS.items()})
+        print(f"Generation {generation} is in {options.out}: {team.decisions}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

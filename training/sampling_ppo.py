@@ -24,17 +24,18 @@ ALLOWED = 40.0  # added to the score of each allowed action. The exponential of 
 SETTINGS = {
     "hidden": 64,
     "gru": 0,
-    "rollout": 32,
+    "rollout": 64,
     "epochs": 1,
     "batch": 2048,
     "learning_rate": 3e-3,
-    "gamma": 0.985,
-    "gae_lambda": 0.85,
+    "gamma": 0.997,
+    "gae_lambda": 0.95,
     "clip": 0.2,
-    "entropy": 0.012,
-    "staying": 0.0,  # the first score of "stay". Every other goal has three gaits to be tried by
-    "taught_share": 0.3,  # of the training, over which the weight of a teacher's choices fades
+    "entropy": 0.008,
+    "staying": 1.0,  # the first score of "stay". Every other goal has three gaits to be tried by
+    "taught_share": 0.2,  # of the training, over which the weight of a teacher's choices fades
     "teacher_weight": 3.0,
+    "centred": True,
     "device": "cpu",
 }
 
@@ -151,6 +152,15 @@ class Teacher:
 
 class Pupil(Learner):
     teacher_weight = 0.0
+    usual_reward: Tensor | None = None
+
+    def advantages(self) -> Tensor:
+        if self.options.centred:
+            mean = torch.stack([it["rewards"] for it in self.ticks[1:]]).mean()
+            self.usual_reward = mean if self.usual_reward is None else self.usual_reward.lerp(mean, 0.05)
+            for tick in self.ticks[1:]:
+                tick["rewards"] = tick["rewards"] - self.usual_reward
+        return super().advantages()
 
     def loss(self, features: Tensor, flat: dict[str, Tensor], rows: Tensor) -> Tensor:
         loss = super().loss(features, flat, rows)

@@ -22,12 +22,12 @@ from ecogym.tasks.suite.task import Task, task_of
 
 AGENTS = 1024
 TUNED: dict[str, dict[str, Any]] = {
-    "Evade-v0": {"gamma": 0.997, "staying": 2.0},
-    "Drought-v0": {"gamma": 0.98, "gae_lambda": 0.9, "gru": 32},
-    "Shift-v0": {"gamma": 0.997, "staying": 2.0},
-    "PackHunt-v0": {"gae_lambda": 0.92, "staying": 2.0},
-    "Alarm-v0": {"gamma": 0.99},
-    "Commons-v0": {"gamma": 0.97},
+    "Forage-v0": {"gamma": 0.995, "gae_lambda": 0.85},
+    "Evade-v0": {"centred": False, "gae_lambda": 0.9, "taught_share": 0.5},
+    "Drought-v0": {"centred": False, "gamma": 0.99, "rollout": 32, "gae_lambda": 0.9, "gru": 32},
+    "Shift-v0": {"centred": False, "gae_lambda": 0.9, "taught_share": 0.5},
+    "Alarm-v0": {"gamma": 0.995, "gae_lambda": 0.9},
+    "Commons-v0": {"gamma": 0.98, "gae_lambda": 0.85},
 }
 """What differs from `SETTINGS`. A control has the same, but no GRU."""
 ENTRANTS = ("learned", "control", "untaught")

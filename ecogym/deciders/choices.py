@@ -136,11 +136,12 @@ def _speak_and_heed(
         number, row = divmod(rows[slot], animals.shape[1])
         animal, voice = animals[number, row], voices[rows[slot]]
         voice.saying = meanings[actions[slot]].symbol
-        is_warned = sites[number].time < voice.kin.fades_at
+        now, heard = sites[number].time, voice.kin
+        # Or else chatter would cut every meal short, though its food has already been counted.
+        is_alarm = heard.danger_x != heard.x or heard.danger_y != heard.y
+        is_warned = now < heard.fades_at and (is_alarm or now > animal.busy_until)
         if is_warned and animal.intent == Intent.FLEE and animal.threat.row == NOBODY:
-            point_out(
-                animal.threat, animal, row, wide(voice.kin.danger_x), wide(voice.kin.danger_y)
-            )
+            point_out(animal.threat, animal, row, wide(heard.danger_x), wide(heard.danger_y))
 
 
 @functools.cache

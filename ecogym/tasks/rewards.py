@@ -34,7 +34,6 @@ THRIVE = {"eaten": 1.0, "drunk": 1.0, "mated": 2.0, "not_fleeing": -0.1, "died":
 class Outcome(Record):
     threatened: Flag  # it perceived a predator when it chose its action
     not_fleeing: Flag  # it was threatened, and chose another priority than fleeing or hiding
-    false_alarm: Flag  # it was not threatened, and called
     mated: Flag
     died: Flag
     cause: Int8  # of death: an index into `ecogym.CAUSES` and then mechanisms' causes, or -1
@@ -103,8 +102,6 @@ class Reward:
 
     def custom_terms(self, outcomes: Table, worlds: Store, rows: Table) -> NDArray[np.float64]:
         """(animals, terms), for a reward that `score` does not know. `rows` are the animals'."""
-        if worlds.calls:
-            outcomes["false_alarm"] = (worlds.calls.voices["said"][rows] > 0) & ~outcomes["threatened"]
         if self._columns:
             arrays = {name: outcomes[name] for name in Outcome.dtype.names or ()}
             arrays |= {name: worlds.animal_columns[name].read(rows) for name in self._columns}

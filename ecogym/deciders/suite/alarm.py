@@ -1,4 +1,4 @@
-"""Outwalks the wolf, watches it and calls while it is in view, and lets any call end a meal."""
+"""Outwalks the wolf, watches it and calls while it is in view, and lets a warning end a meal."""
 
 from typing import Any, ClassVar
 
@@ -10,24 +10,20 @@ from ecogym.sensors import Body, Calls, Targets
 from ecogym.world.records import Table
 
 _CREEPING, _WALKING = 0.28, 0.56  # just above those gaits' shares of top speed
-_FRESH, _FADING = 0.9, 0.3  # a call of the last tick, and one about to end
+_FRESH = 0.9  # a call of the last tick
 _HEAD_START = 1.6  # m that it and the wolf close by for each metre that it walks
 
 
 class Alarm(Script):
-    """Its speed stands in for memory: a run is a flight, a creep a search, a standstill a meal.
-
-    Food counts at the first bite, and fleeing on a call ends the ten blind seconds that follow.
-    So the rabbits also call when it falls quiet, to free whoever is eating.
-    """
+    """Its speed stands in for memory: a run is a flight, a creep a search, a standstill a meal."""
 
     senses = ("classic", Targets(1), Body(), Calls(1))
     stochastic = True
     knobs: ClassVar = {
-        "run_within": Knob(6, 2, 14),  # m from the wolf
+        "run_within": Knob(6, 0, 14),  # m from the wolf
         "leave_within": Knob(10, 2, 22),
         "watch_above": Knob(0.4, 0, 1),  # share of energy
-        "chatter": Knob(0.45, 0, 1),  # chance in each quiet tick
+        "idle_search": Knob(0.1, 0, 1),  # chance of beginning one in each quiet tick
         "heed_within": Knob(5, 0, 26),  # m from the caller
         "wake_gait": Knob(1.3, 0.6, 2.4),
         "look_back": Knob(0.4, -1, 1.2),  # cosine to the caller above which it wakes to a search
@@ -55,6 +51,7 @@ class Alarm(Script):
         eats = (food.metres < knobs.trip * hunger) & is_safe
         searches = (speed <= _CREEPING) & (noise[:, 0] < knobs.search_on)
         searches |= wolf.seen | (energy < knobs.search_below)
+        searches |= (heard == 0) & (noise[:, 1] < knobs.idle_search)
 
         action = first_of(
             (wolf.metres < knobs.run_within, self.go("flee", RUN)),
@@ -68,5 +65,4 @@ class Alarm(Script):
             (searches, self.go("left", CREEP)),
             otherwise=self.go("wander", WALK),
         )
-        calls = wolf.seen | ((heard < _FADING) & (noise[:, 1] < knobs.chatter))
-        return np.where(calls, action + self.layout.actions.index("wander creep call_1"), action)
+        return np.where(wolf.seen, action + self.layout.actions.index("wander creep call_1"), action)

@@ -8,7 +8,7 @@ NEWEST_GYMNASIUM := .venv/newest-gymnasium
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal -p without_pybullet
 HAS_PYBULLET := $(BIN)/python -m pip show --quiet pybullet 2>/dev/null
 
-.PHONY: demo test test-quick pybullet check-install docs lint format benchmark paper ecology
+.PHONY: demo test test-quick pybullet check-install docs lint format benchmark paper ecology suite
 
 demo: .venv/demo-installed
 	$(BIN)/ecogym demo
@@ -62,6 +62,11 @@ $(BIN)/python:
 	$(INSTALL) --editable ".[sb3]"
 	@touch $@
 
+.venv/suite-installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing ecogym, torch, ONNX and Ray into .venv"
+	$(INSTALL) --editable ".[rllib,onnx]"
+	@touch $@
+
 .venv/docs-installed: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing ecogym and the site's tools into .venv"
 	$(INSTALL) --editable ".[docs]"
@@ -78,6 +83,11 @@ paper: .venv/demo-installed
 
 ecology: .venv/demo-installed
 	$(BIN)/python benchmarks/ecology.py --workers 2
+
+# It resumes. For a cluster: make suite SPREAD="--ray ADDRESS"
+SPREAD ?= --workers 2
+suite: .venv/suite-installed
+	$(BIN)/python training/suite.py $(SPREAD)
 
 benchmark: pybullet .venv-peers/installed .venv-jax/installed .venv-vmas/installed
 	$(BIN)/python benchmarks/run.py

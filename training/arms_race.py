@@ -2,7 +2,7 @@
 
 In each episode a species is played by its learner, its script, or one of the learner's earlier
 generations. Where the learner plays, the animals without a seat follow the script, so it also
-learns to live among those.
+learns to live among those. Each learner begins by imitating its script.
 """
 
 import argparse
@@ -27,7 +27,7 @@ RANGES = {
     "species.wolf.count": (6, 18),
 }
 CHANCES = {"learner": 0.7, "script": 0.15, "past": 0.15}
-TUNED = {"gamma": 0.995, "gae_lambda": 0.9, "staying": 1.0}
+TUNED = {"gae_lambda": 0.95, "rollout": 64, "entropy": 0.01, "centred": False}
 
 
 def pool_of(script: str, past: list[ecogym.Policy]) -> dict[str | ecogym.Policy, float]:
@@ -56,7 +56,7 @@ def main() -> None:
         deciders=SCRIPTS,
         opponents={name: pool_of(it, []) for name, it in SCRIPTS.items()},
     )
-    team, start = Team(worlds, SETTINGS | TUNED, options.seed), time.monotonic()
+    team, start = Team(worlds, SETTINGS | TUNED, options.seed, SCRIPTS), time.monotonic()
     for generation in range(1, options.generations + 1):
         until = options.steps * generation / options.generations
         while (done := sum(team.decisions.values())) < until:

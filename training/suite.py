@@ -1,5 +1,6 @@
 """Train the suite's learners and their controls, and print the scoreboard.
 
+`learned` and `control` begin by imitating the task's script, and `untaught` from nothing.
 A run whose policy is already in the folder is skipped, so the same command resumes.
 """
 
@@ -11,26 +12,26 @@ from typing import Any, NamedTuple
 import cloudpickle
 import ppo
 import sampling_ppo
+import shared_network
 from sampling_ppo import SETTINGS, Team
 
 import ecogym
 from ecogym.errors import choose
 from ecogym.runtime.files import locked_folder
 from ecogym.runtime.jobs import job_pool
-from ecogym.suite import BUDGET
+from ecogym.suite import BUDGET, ENTRANTS
 from ecogym.tasks.suite.task import Task, task_of
 
 AGENTS = 1024
 TUNED: dict[str, dict[str, Any]] = {
     "Forage-v0": {"gamma": 0.995, "gae_lambda": 0.85},
     "Evade-v0": {"centred": False, "gae_lambda": 0.9, "taught_share": 0.5},
-    "Drought-v0": {"centred": False, "gamma": 0.99, "rollout": 32, "gae_lambda": 0.9, "gru": 32},
+    "Drought-v0": {"centred": False, "gamma": 0.99, "gae_lambda": 0.9, "entropy": 0.008, "gru": 32},
     "Shift-v0": {"centred": False, "gae_lambda": 0.9, "taught_share": 0.5},
     "Alarm-v0": {"gamma": 0.995, "gae_lambda": 0.9},
-    "Commons-v0": {"gamma": 0.98, "gae_lambda": 0.85},
+    "Commons-v0": {"gamma": 0.98, "gae_lambda": 0.85, "entropy": 0.008, "rollout": 64},
 }
 """What differs from `SETTINGS`. A control has the same, but no GRU."""
-ENTRANTS = ("learned", "control", "untaught")
 
 
 class Run(NamedTuple):
@@ -89,7 +90,7 @@ def main() -> None:
         for env_id in tasks
         for entrant in options.entrants
     ]
-    for module in (ppo, sampling_ppo):  # which another machine cannot import
+    for module in (ppo, sampling_ppo, shared_network):  # which another machine cannot import
         cloudpickle.register_pickle_by_value(module)
     with locked_folder(options.out), job_pool(options.workers, options.ray) as spread:
         runs = [it for it in runs if not it.path(options.out).exists()]

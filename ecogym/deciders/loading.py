@@ -19,7 +19,7 @@ from ecogym.deciders.scripted import ExtendedMachine, Random, StateMachine, Stee
 from ecogym.errors import EcogymError, choose
 from ecogym.runtime.files import PathLike, damage_reported, read_arrays
 from ecogym.sensors.base import Sensor
-from ecogym.suite import SUITE_NAMES
+from ecogym.suite import ENTRANTS, SUITE_NAMES
 
 PolicyLike: TypeAlias = Policy | PathLike | Callable[[Observations], ArrayLike]
 
@@ -74,7 +74,7 @@ def _folder() -> Path:
 
 def suite_folders() -> dict[str, Path]:
     """Where the suite's learners and controls are, as `TASK-SEED.safetensors`."""
-    return {entrant: _folder() / "suite" / entrant for entrant in ("learned", "control")}
+    return {entrant: _folder() / "suite" / entrant for entrant in ENTRANTS}
 
 
 def policy_names() -> list[str]:

@@ -7,6 +7,7 @@ import pytest
 from scenes import Scene, fixed_genes, ordered
 
 from ecogym.sensors import Calls
+from ecogym.world.codes import State
 
 SENSES = fixed_genes(view_radius=20, hearing_radius=10, view_angle=180)
 WATCHFUL = {"rabbit": SENSES, "wolf": SENSES}
@@ -103,6 +104,17 @@ def test_a_warned_animal_flees_from_what_only_the_caller_perceives():
     scene.sim.step()
     assert scene.seen(warned)["state"] == "fleeing"
     assert math.atan2(scene[warned].step_y, scene[warned].step_x) == pytest.approx(math.pi / 2)
+
+
+@pytest.mark.parametrize(("has_wolf", "state"), [(True, "fleeing"), (False, "eating")])
+def test_only_a_caller_that_perceives_a_threat_cuts_a_meal_short(has_wolf, state):
+    scene, _ = calling_scene()
+    if has_wolf:
+        scene.put("wolf", 52, 40, decider=ordered("stay"))
+    eater = scene.put("rabbit", 52, 65, facing=90, decider=ordered("flee run"))
+    scene.set(eater, state=State.EATING, busy_until=10)
+    scene.run(1.5)
+    assert scene.seen(eater)["state"] == state
 
 
 @pytest.mark.parametrize(("controls", "said"), [((0.4, 0.5), 0), ((0.6, 0), 1), ((0.6, 0.9), 2)])

@@ -1,0 +1,47 @@
+"""The suite's scripts and shipped weights do what the manual says of them."""
+
+import numpy as np
+import pytest
+
+import ecogym
+from ecogym.deciders.loading import suite_folders
+from ecogym.suite import BUDGET
+from ecogym.tasks.suite.playing import play
+from ecogym.tasks.suite.task import task_of
+
+EVERY_ID = pytest.mark.parametrize("env_id", ecogym.SUITE)
+
+
+@EVERY_ID
+def test_a_script_has_its_tasks_layout_and_its_knobs_lie_within_their_bounds(env_id):
+    task = task_of(env_id)
+    script = ecogym.load_policy(task.script)
+    assert script.layout == task.layout()
+    assert bool(script.memory_size) == task.has_memory
+    assert all(it.low <= script.values[name] <= it.high for name, it in script.knobs.items())
+
+
+@pytest.mark.slow
+@EVERY_ID
+def test_the_shipped_runs_kept_to_the_protocol(env_id):
+    task = task_of(env_id)
+    for entrant, folder in suite_folders().items():
+        runs = [ecogym.load_policy(it) for it in sorted(folder.glob(f"{task.name}-?.safetensors"))]
+        assert [it.card["seed"] for it in runs] == [0, 1, 2]
+        for run in runs:
+            assert run.layout == task.layout(entrant == "control")
+            assert 0.99 * BUDGET < run.card["decisions"] <= BUDGET
+            assert bool(run.memory_size) == (task.has_memory and entrant != "control")
+            assert (run.card["teacher"] is None) == (entrant == "untaught")
+
+
+@pytest.mark.slow
+@EVERY_ID
+def test_the_script_and_the_learner_beat_random_and_the_learner_its_control(env_id):
+    task, names = task_of(env_id), ("script", "learned", "control")
+    policies = [ecogym.load_policy(f"{task.name}-{it}") for it in names]
+    policies.append(ecogym.load_policy("random", task.layout()))
+    ranges = task.ranges_in(list(task.held_out)[-1])
+    script, learned, control, random = (np.mean(play(task, it, range(48), ranges)) for it in policies)
+    assert min(script, learned) > 1.15 * random
+    assert learned > control

@@ -23,13 +23,14 @@ from ecogym.suite import BUDGET, ENTRANTS
 from ecogym.tasks.suite.task import Task, task_of
 
 AGENTS = 1024
+SURVIVING = {"centred": False, "gae_lambda": 0.85, "entropy": 0.01}
 TUNED: dict[str, dict[str, Any]] = {
-    "Forage-v0": {"gamma": 0.995, "gae_lambda": 0.85},
-    "Evade-v0": {"centred": False, "gae_lambda": 0.9, "taught_share": 0.5},
-    "Drought-v0": {"centred": False, "gamma": 0.99, "gae_lambda": 0.9, "entropy": 0.008, "gru": 32},
-    "Shift-v0": {"centred": False, "gae_lambda": 0.9, "taught_share": 0.5},
-    "Alarm-v0": {"gamma": 0.995, "gae_lambda": 0.9},
-    "Commons-v0": {"gamma": 0.98, "gae_lambda": 0.85, "entropy": 0.008, "rollout": 64},
+    "Forage-v0": {"gamma": 0.99, "gae_lambda": 0.8, "entropy": 0.01},
+    "Evade-v0": SURVIVING,
+    "Drought-v0": SURVIVING | {"gamma": 0.99, "gae_lambda": 0.9, "gru": 32},
+    "Shift-v0": SURVIVING,
+    "Alarm-v0": {"gamma": 0.99, "entropy": 0.01},
+    "Commons-v0": {"gae_lambda": 0.95, "entropy": 0.005, "rollout": 64},
 }
 """What differs from `SETTINGS`. A control has the same, but no GRU."""
 

@@ -34,6 +34,7 @@ SETTINGS = {
     "taught_share": 0.2,  # of the training, over which the weight of a teacher's choices fades
     "teacher_weight": 3.0,
     "centred": True,  # rewards are taken less their usual mean, which keeps values small
+    "greedy": False,  # whether the released policy takes its likeliest action
     "device": "cpu",
 }
 

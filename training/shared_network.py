@@ -84,8 +84,7 @@ class SharedNetwork(Network):
         ends = outputs.exp().cumsum(1)
         return torch.searchsorted(ends, (1 - torch.rand(len(ends), 1)) * ends[:, -1:])[:, 0]
 
-    def released(self, name: str, card: Mapping[str, Any]) -> ecogym.Policy:
-        """It samples its actions, as it did while it learned. Its likeliest can lead in circles."""
+    def released(self, name: str, card: Mapping[str, Any], greedy: bool = False) -> ecogym.Policy:
         first, last = plain(*self._for_raw_values()), plain(*self.actor[0].added_up())
         dense = nn.Sequential(first, nn.ReLU(), self.second, nn.ReLU(), last)
         policy = ecogym.as_policy(
@@ -94,7 +93,7 @@ class SharedNetwork(Network):
             name,
             masked=True,
             memory_size=self.memory_size,
-            deterministic=False,
+            deterministic=greedy,
         )
         policy.card |= card
         return policy

@@ -26,10 +26,10 @@ AGENTS = 1024
 SURVIVING = {"centred": False, "gae_lambda": 0.85, "entropy": 0.01}
 TUNED: dict[str, dict[str, Any]] = {
     "Forage-v0": {"gamma": 0.99, "gae_lambda": 0.8, "entropy": 0.01},
-    "Evade-v0": SURVIVING,
+    "Evade-v0": SURVIVING | {"hidden": 128, "greedy": True},
     "Drought-v0": SURVIVING | {"gamma": 0.99, "gae_lambda": 0.9, "gru": 32},
-    "Shift-v0": SURVIVING,
-    "Alarm-v0": {"gamma": 0.99, "entropy": 0.01},
+    "Shift-v0": SURVIVING | {"hidden": 128, "greedy": True},
+    "Alarm-v0": {"gamma": 0.98, "gae_lambda": 0.85, "entropy": 0.005},
     "Commons-v0": {"gae_lambda": 0.95, "entropy": 0.005, "rollout": 64},
 }
 """What differs from `SETTINGS`. A control has the same, but no GRU."""
@@ -69,7 +69,7 @@ def train(run: Run) -> ecogym.Policy:
         "settings": settings,
         "run_seconds": round(time.monotonic() - start),
     }
-    return team.networks[task.species].released(f"{task.name}-{run.entrant}", card)
+    return team.networks[task.species].released(f"{task.name}-{run.entrant}", card, settings["greedy"])
 
 
 def main() -> None:

@@ -26,5 +26,5 @@ SOLO_IDS = SUITE[:5]
 BUDGET = 20_000_000
 """The decisions that one training run may use, over all of its agents."""
 
-ENTRANTS = ("learned", "control", "untaught")
+ENTRANTS = ("learned", "control")
 """The shipped training runs, each a folder in `policies/suite`."""

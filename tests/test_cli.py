@@ -143,6 +143,7 @@ def test_the_demo_trains_compares_plots_and_films(ecogym_says, tmp_path):
     assert printed.count("ppo") == 2
     assert "success − fsm" in printed
     assert "population ÷ fsm" in printed
+    assert float(re.search(r"^normalised +\S+ \[([\d.]+),", printed, re.M)[1]) > 1
     assert Image.open(tmp_path / "runs/demo-1/meadow.gif").n_frames == 150
     assert Image.open(tmp_path / "runs/demo-1/populations.png").width > 500
 

@@ -54,7 +54,9 @@ def train(run: Run) -> ecogym.Policy:
     task, is_control, start = task_of(run.env_id), run.entrant == "control", time.monotonic()
     settings = settings_of(task, is_control)
     deciders = {task.species: "fsm"} | task.deciders  # for the tick before a newcomer is seated
-    worlds = ecogym.make_worlds(task.id, AGENTS // task.seats, control=is_control, deciders=deciders)
+    worlds = ecogym.make_worlds(
+        task.id, AGENTS // task.seats, control=is_control, deciders=deciders
+    )
     teachers = {} if run.entrant == "untaught" else {task.species: task.script}
     team = Team(worlds, settings, run.seed, teachers)
     while (done := team.decisions[task.species]) + AGENTS * team.rollout <= run.steps:
@@ -69,14 +71,16 @@ def train(run: Run) -> ecogym.Policy:
         "settings": settings,
         "run_seconds": round(time.monotonic() - start),
     }
-    return team.networks[task.species].released(f"{task.name}-{run.entrant}", card, settings["greedy"])
+    return team.networks[task.species].released(
+        f"{task.name}-{run.entrant}", card, settings["greedy"]
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", default=ecogym.SUITE, help="by default all")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--entrants", nargs="+", choices=ENTRANTS, default=ENTRANTS)
+    parser.add_argument("--entrants", nargs="+", choices=[*ENTRANTS, "untaught"], default=ENTRANTS)
     parser.add_argument("--steps", type=int, default=BUDGET, help="decisions in each run")
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--ray", help='"local", or the address of a cluster')

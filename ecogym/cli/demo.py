@@ -10,6 +10,7 @@ import typer
 ARENA = "RabbitPriority-v0"
 RECIPE = "rabbit-priority"
 BASELINES = ["fsm", "random"]
+TASK, LEARNER = "PackHunt-v0", "pack-hunt-learned"
 _FRAMES = 150
 
 
@@ -20,7 +21,10 @@ def demo(
     worlds: Annotated[int, typer.Option(help="Meadows for each policy.")] = 5,
     duration: Annotated[str, typer.Option(help="Of each meadow.")] = "30min",
 ) -> None:
-    """Train a rabbit with PPO, release it into the meadow, and compare it with the FSM."""
+    """Train a rabbit with PPO, release it into the meadow, and compare it with the FSM.
+
+    It also shows shipped wolves that have learned to hunt better than their script.
+    """
     import ecogym
     from ecogym.errors import whole_number
     from ecogym.evaluation.filming import frames_of
@@ -32,21 +36,24 @@ def demo(
     unused = (path for n in itertools.count(1) if not (path := Path(f"runs/demo-{n}")).exists())
     out = out or next(unused)
 
-    _say(f"1/4 Training a rabbit in {ARENA}")
+    _say(f"1/5 Training a rabbit in {ARENA}")
     policy = ecogym.load_policy(train(RECIPE, out, name="ppo", seed=seed, steps=steps))
 
-    _say("2/4 Testing it in arenas that it has not seen")
+    _say("2/5 Testing it in arenas that it has not seen")
     in_arenas = ecogym.evaluate(policy, BASELINES, on=ARENA, progress=True)
     print(in_arenas.comparisons[0].table(), end="\n\n", flush=True)
 
-    _say("3/4 Releasing it into the meadow")
+    _say("3/5 Releasing it into the meadow")
     in_meadows = ecogym.evaluate(
         policy, BASELINES, "meadow", worlds, duration=seconds, progress=True
     )
     print(in_meadows, end="\n\n", flush=True)
     in_meadows.comparisons[0].plot(out / "populations.png")
 
-    _say("4/4 Filming it")
+    _say(f"4/5 Comparing a shipped learner with the best script for {TASK}")
+    print(ecogym.evaluate(LEARNER, on=TASK, progress=True), end="\n\n", flush=True)
+
+    _say("5/5 Filming your rabbit")
     patch = ecogym.Scenario.load("meadow").scaled(area=1 / 9)
     simulation = ecogym.Simulation(patch, in_meadows.seeds[0], {"rabbit": policy})
     simulation.run(60)

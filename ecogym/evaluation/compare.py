@@ -64,7 +64,7 @@ def evaluate(
         policies: One, several, or a dict from a label to the policies of several training runs.
             Each is a policy, its name or its path, or a function. On tasks of the suite each may
             also be an entrant, which has policies for every task: "script", "random", "learned",
-            "control", "untaught", a folder of runs, or a dict from each id to its policies.
+            "control", a folder of training runs, or a dict from each id to its policies.
         against: Likewise. The first is the baseline. By default the scripted policy that fits.
         on: A scenario, a single-agent id or a task of the suite, or several for a comparison on
             each. "suite" is all of its tasks. A task is always played by its script and by

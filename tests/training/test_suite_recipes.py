@@ -38,7 +38,9 @@ def test_the_suite_keeps_to_its_budget_resumes_and_scores(recipe, capsys):
     capsys.readouterr()
     recipe("suite", f"{line} control --workers 2").main()
     printed = capsys.readouterr().out
-    assert re.findall(r"^\d+/\d+ .*", printed, re.M) == ["1/1 runs/suite/control/hunt-0.safetensors"]
+    assert re.findall(r"^\d+/\d+ .*", printed, re.M) == [
+        "1/1 runs/suite/control/hunt-0.safetensors"
+    ]
     assert "normalised" in printed
     assert first.stat().st_mtime_ns == written
     control = ecogym.load_policy("runs/suite/control/hunt-0.safetensors")
@@ -60,7 +62,9 @@ def test_a_teacher_keeps_its_senses_and_names_only_actions_that_a_control_has(re
     teacher = recipe("sampling_ppo").Teacher(worlds, task.species, task.script)
     taught = teacher.choices(worlds.reset(seed=0)[task.species])
     seeing = ecogym.make_worlds(env_id, 8)
-    own = type(teacher)(seeing, task.species, task.script).choices(seeing.reset(seed=0)[task.species])
+    own = type(teacher)(seeing, task.species, task.script).choices(
+        seeing.reset(seed=0)[task.species]
+    )
     wanted = [task.layout().actions[it] for it in own]
     given = [task.layout(control=True).actions[it] for it in taught]
     assert given == [re.sub(r"food_\d", "food_0", it).removesuffix(" call_1") for it in wanted]
@@ -85,7 +89,9 @@ def test_the_arms_race_keeps_each_generation_and_its_animals_can_be_released(rec
     assert names == ["savanna-rabbit", "savanna-rabbit-1", "savanna-wolf", "savanna-wolf-1"]
     deciders = {it: f"race/savanna-{it}.safetensors" for it in ("rabbit", "wolf")}
     for name, path in deciders.items():
-        assert ecogym.load_policy(path).layout == ecogym.load_policy(f"savanna-{name}-script").layout
+        assert (
+            ecogym.load_policy(path).layout == ecogym.load_policy(f"savanna-{name}-script").layout
+        )
     sim = ecogym.Simulation("savanna", deciders=deciders)
     sim.run(10)
     assert sim.populations()["wolf"] > 0

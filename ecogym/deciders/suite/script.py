@@ -180,6 +180,8 @@ def script_of(name: str, values: Mapping[str, float] | None = None) -> Script:
     """A task's, such as "pack-hunt-script", or one of the extras."""
     stem = name.removesuffix("-script")
     module = "extras" if stem == name else stem.replace("-", "_")
-    kind = getattr(importlib.import_module(f"{__package__}.{module}"), stem.title().replace("-", ""))
+    kind = getattr(
+        importlib.import_module(f"{__package__}.{module}"), stem.title().replace("-", "")
+    )
     script: Script = kind(name, values)
     return script

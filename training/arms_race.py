@@ -31,8 +31,8 @@ TUNED = {"gae_lambda": 0.95, "rollout": 64, "entropy": 0.01, "centred": False}
 
 
 def pool_of(script: str, past: list[ecogym.Policy]) -> dict[str | ecogym.Policy, float]:
-    earlier = {it: CHANCES["past"] / len(past) for it in past}
-    return {"learner": CHANCES["learner"], script: CHANCES["script"], **earlier}
+    pool: dict[str | ecogym.Policy, float] = {it: CHANCES["past"] / len(past) for it in past}
+    return pool | {"learner": CHANCES["learner"], script: CHANCES["script"]}
 
 
 def main() -> None:

@@ -57,7 +57,8 @@ class SharedNetwork(Network):
         self.mean, self.deviation = torch.zeros(self.first.in_features), torch.ones(())
         self.gru = nn.GRUCell(hidden, memory) if memory else None
         self.second = layer(hidden + memory, hidden)
-        self.actor = nn.Sequential(ByWords(hidden, layout.actions, staying))
+        self.words = ByWords(hidden, layout.actions, staying)
+        self.actor = nn.Sequential(self.words)
         self.critic = nn.Sequential(layer(hidden, 1, 1.0))
 
     def standardise(self, observations: Tensor) -> None:
@@ -85,7 +86,7 @@ class SharedNetwork(Network):
         return torch.searchsorted(ends, (1 - torch.rand(len(ends), 1)) * ends[:, -1:])[:, 0]
 
     def released(self, name: str, card: Mapping[str, Any], greedy: bool = False) -> ecogym.Policy:
-        first, last = plain(*self._for_raw_values()), plain(*self.actor[0].added_up())
+        first, last = plain(*self._for_raw_values()), plain(*self.words.added_up())
         dense = nn.Sequential(first, nn.ReLU(), self.second, nn.ReLU(), last)
         policy = ecogym.as_policy(
             copy.deepcopy(self if self.memory_size else dense),

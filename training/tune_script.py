@@ -4,7 +4,7 @@ Each round plays every candidate in the same few new worlds, from the ranges of 
 """
 
 import argparse
-import importlib.util
+import importlib
 import inspect
 import sys
 from pathlib import Path
@@ -14,7 +14,6 @@ import numpy as np
 import tomli_w
 
 from ecogym.deciders.suite.script import Script, script_of
-from ecogym.errors import choose
 from ecogym.seeds import training_seed
 from ecogym.suite import SUITE
 from ecogym.tasks.suite.playing import play
@@ -46,18 +45,18 @@ def search(task: Task, script: Script, options: argparse.Namespace) -> dict[str,
 
 def script_in(path: Path, task: Task) -> Script:
     """A script of your own: the one subclass of `Script` that a file defines."""
-    spec = importlib.util.spec_from_file_location(path.stem, path)
-    assert spec and spec.loader
-    sys.modules[path.stem] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    classes = [it for it in vars(module).values() if inspect.isclass(it)]
-    [kind] = [it for it in classes if issubclass(it, Script) and it.__module__ == path.stem]
-    return kind(task.script)
+    sys.path.insert(0, str(path.parent))
+    classes = inspect.getmembers(importlib.import_module(path.stem), inspect.isclass)
+    kinds = [it for _, it in classes if issubclass(it, Script) and it.__module__ == path.stem]
+    if len(kinds) != 1:
+        sys.exit(f"{path} must define one subclass of Script, and defines {len(kinds)}.")
+    script: Script = kinds[0](task.script)
+    return script
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", help="such as Forage-v0")
+    parser.add_argument("task", choices=SUITE)
     parser.add_argument("--script", type=Path, help="a file with another script than the shipped")
     parser.add_argument("--rounds", type=int, default=50, help="0 only scores it")
     parser.add_argument("--worlds", type=int, default=4, help="for each candidate in each round")
@@ -66,7 +65,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
-    task = task_of(choose("task", options.task, SUITE))
+    task = task_of(options.task)
     script = script_in(options.script, task) if options.script else script_of(task.script)
     script._require_layout(task.layout(), task.id)
     before = play(task, script, range(options.trials), task.randomise)

@@ -77,7 +77,7 @@ def test_a_released_policy_has_its_networks_chances(recipe):
     seen, masks = (torch.from_numpy(it).flatten(0, 1) for it in (step.observations, step.masks))
     network = recipe("shared_network").SharedNetwork(worlds.layouts["wolf"], 16, 0, 1.0)
     network.standardise(seen)
-    torch.nn.init.normal_(network.actor[0].scores.weight)
+    torch.nn.init.normal_(network.words.scores.weight)
     wanted = network.outputs(network.features(seen, seen[:, :0])[0], masks).exp()
     scores = torch.from_numpy(network.released("it", {}).run(seen.numpy(), None))
     torch.testing.assert_close(scores.where(masks, -np.inf).softmax(1), wanted, atol=1e-4, rtol=0)

@@ -70,7 +70,8 @@ def metres(seen_distance: Table) -> Table:
 def first_of(*rules: tuple[Any, Any], otherwise: Any) -> Table:
     """For each animal, the action of the first rule whose condition holds."""
     conditions, actions = zip(*rules, strict=True)
-    return np.select(conditions, actions, otherwise)
+    chosen: Table = np.select(conditions, actions, otherwise)
+    return chosen
 
 
 def gait_at(level: Any) -> Table:

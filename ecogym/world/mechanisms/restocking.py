@@ -1,4 +1,4 @@
-"""Restocking: a newcomer takes the place of each animal that dies, so that a task keeps its cast."""
+"""Restocking: a newcomer takes the place of each animal that dies, so a task keeps its cast."""
 
 from typing import TYPE_CHECKING
 

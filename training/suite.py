@@ -28,7 +28,7 @@ TUNED: dict[str, dict[str, Any]] = {
     "Forage-v0": {"gamma": 0.99, "gae_lambda": 0.8, "entropy": 0.01},
     "Evade-v0": SURVIVING | {"hidden": 128, "greedy": True},
     "Drought-v0": SURVIVING | {"gamma": 0.99, "gae_lambda": 0.9, "gru": 32},
-    "Shift-v0": SURVIVING | {"hidden": 128, "greedy": True},
+    "Shift-v0": SURVIVING | {"greedy": True},
     "Alarm-v0": {"gamma": 0.98, "gae_lambda": 0.85, "entropy": 0.005},
     "Commons-v0": {"gae_lambda": 0.95, "entropy": 0.005, "rollout": 64},
 }

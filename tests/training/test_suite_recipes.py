@@ -48,12 +48,12 @@ def test_the_suite_keeps_to_its_budget_resumes_and_scores(recipe, capsys):
 
 
 def test_a_teacher_speeds_learning_up(recipe):
-    suite, task = recipe("suite"), task_of("Commons-v0")
+    suite, task = recipe("suite"), task_of("PackHunt-v0")
     taught, untaught = (
-        play(task, suite.train(suite.Run(task.id, it, 0, 800_000)), range(32), task.randomise)
+        play(task, suite.train(suite.Run(task.id, it, 0, 600_000)), range(32), task.randomise)
         for it in ("learned", "untaught")
     )
-    assert taught.mean() > 1.1 * untaught.mean()
+    assert taught.mean() > max(1.5 * untaught.mean(), 30)
 
 
 @pytest.mark.parametrize("env_id", ["Forage-v0", "Alarm-v0"])

@@ -89,7 +89,10 @@ def test_without_their_mechanisms_the_clock_stands_and_nothing_is_heard():
 def test_an_action_is_allowed_just_if_the_animal_would_carry_it_out(seed):
     sim = random_world(seed, seed, True, "^(food_1|water|stay)", calls={"range": 15})
     worlds, rows = sim.engine.worlds, sim.engine.worlds.living_rows(0)
-    masks, before = observed(sim, "savanna")[1], worlds.animals.copy()
+    (seen, masks), before = observed(sim, "savanna"), worlds.animals.copy()
+    # It may choose to flee on an idle call, but as with any other goal, it first finishes.
+    is_busy = before["busy_until"][rows] >= sim.time
+    is_held = is_busy & (seen[:, SAVANNA.index("kin_call_heard")] > 0)
     has_room, is_thirsty = (
         worlds.animals[store][rows] < 0.9 * worlds.animals["genes"][rows, gene]
         for gene, store in enumerate(("energy", "hydration"))
@@ -103,7 +106,7 @@ def test_an_action_is_allowed_just_if_the_animal_would_carry_it_out(seed):
             "food": has["food"] & has_room & (after["intent"] == Intent.FOOD),
             "water": has["water"] & is_thirsty,
             "mate": has["mate"] & after["ready"],
-            "flee": has["threat"],
+            "flee": has["threat"] | is_held,
         }.get(name.split()[0].split("_")[0], np.ones(len(rows), bool))
         assert np.array_equal(masks[:, number], expected), name
     assert 0 < masks[:, SAVANNA.actions.index("food_2 run")].mean() < 1

@@ -43,6 +43,7 @@ def test_every_folder_of_source_is_found_for_the_wheel(monkeypatch):
     found.parse_config_files()
     found.set_defaults()
     packages = {".".join(it.parts) for it in Path("ecogym").glob("**/") if it.name != "__pycache__"}
+    packages |= {f"ecogym.shipped_policies.suite{it}" for it in ("", ".learned", ".control")}
     assert set(found.packages) == packages | PYPROJECT["tool"]["setuptools"]["package-dir"].keys()
 
 

@@ -84,9 +84,14 @@ def test_reset_refuses_options_that_it_would_ignore(env_id):
             env.reset(options={"arena": "wild"})
 
 
+def unhunted(env_id):
+    """In Evade, a rabbit can begin beside a wolf and die in its first step."""
+    return {"randomise": {"species.wolf.count": 0}} if env_id == "Evade-v0" else {}
+
+
 @pytest.mark.parametrize("env_id", SINGLE)
 def test_a_time_limit_truncates_only(env_id):
-    env = ecogym.make(env_id, max_episode_steps=3)
+    env = ecogym.make(env_id, max_episode_steps=3, **unhunted(env_id))
     env.reset(seed=0)
     ends = [env.step(action)[2:4] for action in draw_actions(env.action_space, 3)]
     assert ends == [(False, False), (False, False), (False, True)]
@@ -109,7 +114,7 @@ def test_the_last_info_is_whole_at_a_time_limit(env_id, library):
     makers = [library.make, library.make_vec, partial(library.make_vec, vectorization_mode="sync")]
     makers += [partial(ecogym.make_vec, autoreset_mode="SameStep")] * (library is ecogym)
     for make in makers:
-        env = make(env_id, max_episode_steps=2)
+        env = make(env_id, max_episode_steps=2, **unhunted(env_id))
         env.reset(seed=0)
         _, (*_, truncated, info) = map(env.step, draw_actions(env.action_space, 2))
         assert truncated

@@ -118,18 +118,15 @@ class Team:
         for name, teacher in self._teachers.items():
             self.learners[name].ticks[-1]["taught"] = teacher.choices(step[name])
 
-    def iterate(self, share_left: float) -> dict[str, float]:
-        """One rollout and one update. Gives each species' reward per 1,000 decisions.
+    def iterate(self, share_left: float) -> None:
+        """One rollout and one update.
 
         The learning rate and the entropy's weight fall with the `share_left` of the training.
         """
-        earned, before = dict.fromkeys(self.learners, 0.0), dict(self.decisions)
         for _ in range(self.rollout):
             for name, step in self._step.items():
                 self.decisions[name] += int(step.alive.sum())
             self._act(self.worlds.step(self._actions))
-            for name, step in self._step.items():
-                earned[name] += float(step.rewards.sum())
         teaching_left = max(1 - (1 - share_left) / self.settings["taught_share"], 0)
         for name, learner in self.learners.items():
             if name in self._teachers:
@@ -144,4 +141,3 @@ class Team:
         self._is_standardised = True
         for name in [] if teaching_left else list(self._teachers):
             del self._teachers[name], self.learners[name].ticks[0]["taught"]
-        return {it: 1000 * earned[it] / max(self.decisions[it] - before[it], 1) for it in earned}

@@ -123,9 +123,12 @@ class Learner:
     def __init__(self, network: Network, seats: int, options: argparse.Namespace) -> None:
         self.options, self.device = options, torch.device(options.device)
         self.network = network.to(self.device)
-        self.optimiser = torch.optim.Adam(self.network.parameters(), eps=1e-5, fused=True)
+        self.optimiser = self.optimiser_of(self.network)
         self.memory = torch.zeros(seats, options.gru, device=self.device)
         self.ticks: list[dict[str, Tensor]] = []
+
+    def optimiser_of(self, network: Network) -> torch.optim.Optimizer:
+        return torch.optim.Adam(network.parameters(), eps=1e-5, fused=True)
 
     @torch.no_grad()
     def act(self, step: ecogym.SeatStep) -> np.ndarray:

@@ -63,8 +63,8 @@ $(BIN)/python:
 	@touch $@
 
 .venv/suite-installed: pyproject.toml constraints.txt | $(BIN)/python
-	@echo "Installing ecogym, torch, ONNX and Ray into .venv"
-	$(INSTALL) --editable ".[rllib,onnx]"
+	@echo "Installing ecogym, torch, ONNX, Ray and SOAP into .venv"
+	$(INSTALL) --editable ".[rllib,onnx]" pytorch-optimizer
 	@touch $@
 
 .venv/docs-installed: pyproject.toml constraints.txt | $(BIN)/python

@@ -9,7 +9,7 @@ import argparse
 import time
 from pathlib import Path
 
-from sampling_ppo import SETTINGS, Team
+from sampling_ppo import SETTINGS, WITH_SOAP, Team
 
 import ecogym
 
@@ -59,7 +59,10 @@ def main() -> None:
         deciders=SCRIPTS,
         opponents={name: pool_of(it, []) for name, it in SCRIPTS.items()},
     )
-    team, start = Team(worlds, SETTINGS | TUNED, options.seed, SCRIPTS), time.monotonic()
+    team, start = (
+        Team(worlds, SETTINGS | WITH_SOAP | TUNED, options.seed, SCRIPTS),
+        time.monotonic(),
+    )
     for generation in range(1, options.generations + 1):
         is_last = generation == options.generations
         if is_last:

@@ -1,8 +1,7 @@
 """The PPO of `ppo.py` as the suite and the arms race use it.
 
 It can be kickstarted (Schmitt et al., 2018): at first it also learns to choose what a teacher would
-choose in its place. It acts for itself throughout. Its optimiser is SOAP (Vyas et al., 2024), which
-needs several times fewer decisions than Adam does here.
+choose in its place. It acts for itself throughout.
 """
 
 import argparse
@@ -27,19 +26,21 @@ SETTINGS = {
     "rollout": 32,
     "epochs": 1,
     "batch": 2048,
-    "learning_rate": 6e-3,
-    "weight_decay": 0.003,
+    "optimiser": "adam",
+    "learning_rate": 3e-3,
     "gamma": 0.997,
     "gae_lambda": 0.88,
     "clip": 0.2,
     "entropy": 0.02,
     "staying": 1.0,  # the first score of "stay". Every other goal has three gaits to be tried by
-    "taught_share": 0.1,  # of the training, over which the weight of a teacher's choices fades
+    "taught_share": 0.2,  # of the training, over which the weight of a teacher's choices fades
     "teacher_weight": 3.0,
     "centred": True,  # rewards are taken less their usual mean, which keeps values small
     "greedy": False,  # whether the released policy takes its likeliest action
     "device": "cpu",
 }
+WITH_SOAP = {"optimiser": "soap", "learning_rate": 6e-3, "taught_share": 0.1}
+"""SOAP (Vyas et al., 2024) needs fewer decisions than Adam, but what it learns carries over worse."""
 
 
 class Teacher:
@@ -71,7 +72,9 @@ class Pupil(Learner):
     _usual: Tensor | None = None
 
     def optimiser_of(self, network: Network) -> torch.optim.Optimizer:
-        own = {"betas": (0.9, 0.99), "weight_decay": self.options.weight_decay, "eps": 1e-7}
+        if self.options.optimiser == "adam":
+            return super().optimiser_of(network)
+        own = {"betas": (0.9, 0.99), "weight_decay": 0.003, "eps": 1e-7}
         made: torch.optim.Optimizer = SOAP(network.parameters(), precondition_frequency=20, **own)
         return made
 

@@ -13,7 +13,7 @@ import cloudpickle
 import ppo
 import sampling_ppo
 import shared_network
-from sampling_ppo import SETTINGS, Team
+from sampling_ppo import SETTINGS, WITH_SOAP, Team
 
 import ecogym
 from ecogym.errors import choose
@@ -23,15 +23,17 @@ from ecogym.suite import BUDGET, ENTRANTS
 from ecogym.tasks.suite.task import Task, task_of
 
 AGENTS = 1024
-SURVIVING = {"centred": False, "gae_lambda": 0.85, "entropy": 0.01, "learning_rate": 4e-3}
+SURVIVING = {"centred": False, "gae_lambda": 0.85, "entropy": 0.01}
 TUNED: dict[str, dict[str, Any]] = {
-    "Forage-v0": {"gamma": 0.99, "gae_lambda": 0.8, "entropy": 0.01},
-    "Evade-v0": SURVIVING | {"hidden": 128, "greedy": True},
-    "Drought-v0": SURVIVING
+    "Forage-v0": WITH_SOAP | {"gamma": 0.99, "gae_lambda": 0.8, "entropy": 0.01},
+    "Evade-v0": WITH_SOAP | SURVIVING | {"hidden": 128, "greedy": True, "learning_rate": 4e-3},
+    "Hunt-v0": WITH_SOAP,
+    "Drought-v0": WITH_SOAP
+    | SURVIVING
     | {"gamma": 0.99, "gae_lambda": 0.9, "gru": 32, "taught_share": 0.4, "learning_rate": 8e-3},
-    "Shift-v0": SURVIVING | {"hidden": 96, "greedy": True},
-    "Alarm-v0": {"gamma": 0.98, "gae_lambda": 0.85, "entropy": 0.002, "taught_share": 0.6, "learning_rate": 4e-3},
-    "Commons-v0": {"gae_lambda": 0.99, "entropy": 0.002, "rollout": 128, "learning_rate": 4e-3},
+    "Shift-v0": SURVIVING | {"greedy": True},
+    "Alarm-v0": {"gamma": 0.98, "gae_lambda": 0.85, "entropy": 0.005},
+    "Commons-v0": {"gae_lambda": 0.95, "entropy": 0.005, "rollout": 64},
 }
 """What differs from `SETTINGS`. A control has the same, but no GRU."""
 

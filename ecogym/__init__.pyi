@@ -1,6 +1,7 @@
 # The public names. lazy_loader reads this file at run time.
 
 from . import sensors as sensors
+from .deciders.brains import Brains as Brains
 from .deciders.layout import Layout as Layout
 from .deciders.loading import load_policy as load_policy
 from .deciders.policy import Policy as Policy

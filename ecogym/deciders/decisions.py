@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ecogym.deciders.choices import Repertoire, choose, requirements_of, spread_masks
+from ecogym.deciders.heredity import draw_noise, recall, remembered
 from ecogym.deciders.layouts import (
     CHOICES,
     CONTROLS,
@@ -24,7 +25,8 @@ from ecogym.sensors.base import CompiledSensor
 from ecogym.sensors.classic import Classic
 from ecogym.sensors.extended import Extended
 from ecogym.sensors.noise import blur
-from ecogym.world.chance import Purpose, key_for, uniform
+from ecogym.world.animals.needs import burn
+from ecogym.world.chance import Purpose
 from ecogym.world.codes import NOBODY, Intent, State
 from ecogym.world.records import Table
 from ecogym.world.state import Animal
@@ -141,48 +143,48 @@ def decide(
     rows = np.empty((len(policies), most_rows), np.int64)
     counts = np.zeros(len(policies), np.int64)
     _group_by_decider(worlds.tables.sites, worlds.tables.animals, seated, rows, counts)
-    decisions, remembered = [], {}
+    decisions, kept, changes = [], {}, []
     for decider, (policy, count) in enumerate(zip(policies, counts.tolist(), strict=True)):
-        if count:
-            own, memory = rows[decider, :count], None
-            if policy.memory_size:
-                remembered[decider] = _, memory = recall(worlds, own, decider, policy)
-            decisions.append((own, policy.layout, _ask(worlds, own, policy, memory)))
-    for batch, layout, actions in decisions:
-        intend(worlds, batch, layout, actions)
-    worlds.memories.replace(remembered)
+        own = rows[decider, :count]
+        if policy.memory_size and (count or decider in worlds.memories):  # its young may be unborn
+            kept[decider] = remembered(worlds, own, decider, policy, with_sires=policy._inherits)
+        if count and policy.memory_size:
+            memory = kept[decider].values, kept[decider].slots[:count]
+            given = _question(worlds, own, policy)
+            actions, changed = policy._decide_from(*given, memory, worlds.parts_for(count))
+            decisions.append((own, policy, actions))
+            changes.append((*memory, changed))
+        elif count:
+            decisions.append((own, policy, consult(worlds, own, policy)))
+    for batch, policy, actions in decisions:
+        intend(worlds, batch, policy.layout, actions)
+        if policy._upkeep:
+            _charge(worlds.tables.sites, worlds.tables.animals, batch, policy._upkeep)
+    for table, slots, changed in changes:
+        table[slots, : changed.shape[1]] = changed
+    worlds.memories.replace(kept)
 
 
 def consult(worlds: Store, rows: Table, policy: Policy, memory: Memory | None = None) -> Actions:
     """What `policy` would have the animals in `rows` do. It changes only a given `memory`,
     and without one reads the world's."""
     if memory is None and policy.memory_size and len(rows):
-        memory = recall(worlds, rows, int(worlds.animals["decider"][rows[0]]), policy)[1]
-    return _ask(worlds, rows, policy, memory)
+        memory = recall(worlds, rows, int(worlds.animals["decider"][rows[0]]), policy)
+    return policy._checked_decision(*_question(worlds, rows, policy), memory)
 
 
-def recall(worlds: Store, rows: Table, decider: int, policy: Policy) -> tuple[Table, Memory]:
-    numbers = rows // worlds.capacity.animals
-    lives = worlds.animals["id"][rows] * worlds.count + numbers
-    memory = worlds.memories.recall(decider, lives, policy.memory_size)
-    if not (ticks := worlds.tables.sites["tick"]).all():
-        memory[ticks[numbers] == 0] = 0  # a new episode uses the same ids again
-    return lives, memory
-
-
-def _ask(worlds: Store, rows: Table, policy: Policy, memory: Memory | None) -> Actions:
+def _question(
+    worlds: Store, rows: Table, policy: Policy
+) -> tuple[Observations, Masks | None, Noise | None]:
     observations, masks = observe(worlds, rows, policy.layout)
-    allowed = masks if policy.layout.discrete else None
-    return policy._checked_decision(observations, allowed, noise_for(worlds, rows, policy), memory)
+    return observations, masks if policy.layout.discrete else None, noise_for(worlds, rows, policy)
 
 
 def noise_for(worlds: Store, rows: Table, policy: Policy) -> Noise | None:
     """The random numbers of the animals in `rows` for this tick, if `policy` needs any."""
     if not policy.stochastic:
         return None
-    noise = np.empty((len(rows), len(policy.layout.actions)))
-    _draw_noise(worlds.tables.sites, worlds.tables.animals, rows, noise)
-    return noise
+    return draw_noise(worlds, rows, len(policy.layout.actions), Purpose.DECIDING)
 
 
 @kernel
@@ -201,12 +203,10 @@ def _group_by_decider(
 
 
 @kernel
-def _draw_noise(sites: Table, animals: Table, rows: Table, noise: Table) -> None:
+def _charge(sites: Table, animals: Table, rows: Table, upkeep: float) -> None:
     for slot in range(len(rows)):
         number, row = divmod(rows[slot], animals.shape[1])
-        key = key_for(sites[number], animals[number, row].id, Purpose.DECIDING)
-        for column in range(noise.shape[1]):
-            noise[slot, column] = uniform(key, column)
+        burn(animals[number, row], upkeep * sites[number].tick_length)
 
 
 @kernel

@@ -54,6 +54,47 @@ def forward(shapes: Table, parameters: Table, batch: Table, work: Table, out: Ta
                 out[first + row, feature] = values[feature, row]
 
 
+@kernel
+def forward_each(
+    shapes: Table,
+    table: Table,
+    slots: Table,
+    first: int,
+    batch: Table,
+    values: Table,
+    out: Table,
+    states: Table,
+) -> None:
+    """Each row of `batch` through the network in its slot of `table`, from the column `first` on.
+
+    If `states` has columns, the first layer is recurrent, and a slot begins with its last values.
+    """
+    inputs, width = batch.shape[1], states.shape[1]
+    given, layers = inputs + width, shapes[1:] if width else shapes
+    last = 0
+    for layer in range(len(layers)):
+        last += layers[layer, 0]
+    for row in range(len(batch)):
+        own = table[slots[row]]
+        for feature in range(inputs):
+            values[feature] = batch[row, feature]
+        if width:
+            for unit in range(width):
+                values[inputs + unit] = own[unit]
+            forward_row(shapes[:1], own[first:], values)
+            for unit in range(width):
+                states[row, unit] = values[inputs + unit] = _finite(values[given + unit])
+        forward_row(layers, own[first + (given + 1) * width :], values)
+        for feature in range(out.shape[1]):
+            out[row, feature] = _finite(values[last + feature])
+
+
+@inlined
+def _finite(value: np.float32) -> np.float32:
+    """A mutant whose sums overflow is a poor brain, and must not stop its world."""
+    return value if np.isfinite(value) else _ZERO
+
+
 @inlined
 def forward_row(shapes: Table, parameters: Table, values: Table) -> None:
     """`forward` for one row, to the last bit, for kernels in which each row has its own network.

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from importlib import resources
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from numpy.typing import ArrayLike, NDArray
 
@@ -21,6 +21,9 @@ from ecogym.runtime.files import PathLike, damage_reported, read_arrays
 from ecogym.sensors.base import Sensor
 from ecogym.suite import ENTRANTS, SUITE_NAMES
 
+if TYPE_CHECKING:
+    from ecogym.deciders.brains import Brains
+
 PolicyLike: TypeAlias = Policy | PathLike | Callable[[Observations], ArrayLike]
 
 
@@ -28,6 +31,12 @@ def _cases(name: str = "cases") -> Policy:
     from ecogym.deciders.cases import Cases
 
     return Cases(name)
+
+
+def _brains() -> type[Brains]:
+    from ecogym.deciders.brains import Brains
+
+    return Brains
 
 
 def _savanna(name: str, tactics: Mapping[str, Any] | None = None) -> Policy:
@@ -52,6 +61,7 @@ _SCRIPTED: dict[str, Callable[[Layout], Policy]] = {
     "fsm-extended": lambda layout: ExtendedMachine(),
     "fsm-hungry": lambda layout: StateMachine("fsm-hungry", hungry_below=1, thirsty_below=0),
     "cases": lambda layout: _cases(),
+    "brains": lambda layout: _brains()(),
     "savanna-rabbit-script": lambda layout: _savanna("savanna-rabbit-script"),
     "savanna-wolf-script": lambda layout: _savanna("savanna-wolf-script"),
     **{name: functools.partial(_suite, name) for name in _OF_THE_SUITE},
@@ -91,14 +101,14 @@ def load_policy(
     """Find a policy.
 
     Args:
-        source: A scripted or shipped policy's name, or a saved one's path. A policy is given back
-            as it is, and a function becomes one.
+        source: A scripted or shipped policy's name, a saved one's path, or a TOML file with the
+            arguments of `Brains`. A policy is given back as it is, and a function becomes one.
         layout: For those that have none of their own: `random`, and functions.
         sensors: Those of your own that a saved policy was trained with. A file holds only their
             names. Any that `layout` has are used too.
 
     Returns:
-        The policy. Opening a file runs no code and reads no other file.
+        The policy. Opening a file runs no code, and a saved policy reads no other file.
 
     Raises:
         EcogymError: If the name is unknown, the file is damaged or unsafe, or its network needs
@@ -127,6 +137,8 @@ def load_policy(
         path = _shipped()[name]
     if path.is_dir():
         path /= "policy.safetensors"
+    if path.suffix.lower() == ".toml":
+        return _brains()._read(path)
     with damage_reported(path, "policy"):
         policy = restore_policy(*read_arrays(path, "policy", FILE_VERSION), given)
     given.require_all(policy.layout, path, "ecogym.load_policy")
@@ -141,6 +153,8 @@ def restore_policy(
     match header["type"]:
         case "network":
             return NetworkPolicy.restore(header, arrays, sensors.layout(header["layout"]))
+        case "brains":
+            policy = _brains()._restore(header, arrays, sensors.layout(header["layout"]))
         case "onnx":
             return GraphPolicy.restore(header, arrays, sensors.layout(header["layout"]))
         case "random":

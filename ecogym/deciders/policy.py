@@ -16,7 +16,8 @@ from ecogym.errors import EcogymError, PolicyError
 from ecogym.runtime.files import PathLike, write_arrays
 
 FILE_VERSION = 2
-"""Version 2 adds graphs, frame stacking and sampling. A file of version 1 is valid as it is."""
+"""Version 2 adds graphs, frame stacking, sampling, a recurrent layer and `Brains`. A file of
+version 1 is valid as it is."""
 
 Observations: TypeAlias = NDArray[np.float32]
 Masks: TypeAlias = NDArray[np.bool_]
@@ -33,6 +34,8 @@ def layout_header(layout: Layout) -> dict[str, Any]:
 
 class Policy:
     """The base of every decider. A subclass implements `decide`, or `decide_with_memory`.
+
+    One with memory may also `inherit`.
 
     Args:
         name: What statistics and reports call it.
@@ -55,6 +58,7 @@ class Policy:
 
     memory_size: int = 0
     stochastic: bool = False
+    _upkeep = 0.0  # energy per s, which each of its animals pays
 
     def __init__(self, name: str, layout: Layout, card: Mapping[str, Any] | None = None) -> None:
         self.name = name
@@ -159,7 +163,7 @@ class Policy:
             masks: As for `decide`.
             noise: As for `decide`.
             memory: Of shape (animals, `memory_size`), to be updated in place. An animal's row
-                begins as zeros.
+                begins as zeros, or as what it inherits.
 
         Returns:
             For each animal, the index of a choice or a row of controls.
@@ -176,6 +180,75 @@ class Policy:
             [1, 2, 3]
         """
         return self.decide(observations, masks, noise)
+
+    def inherit(self, mother_memory: Memory, father_memory: Memory, noise: Noise) -> ArrayLike:
+        """What a subclass with a `memory_size` implements, to pass something on to its young.
+
+        A parent with another decider is stood in for by the one with this. Founders, and animals
+        that are spawned or handed over, begin with zeros.
+
+        Args:
+            mother_memory: A row for each newborn: a copy of its mother's at the birth.
+            father_memory: Likewise of its father's at the mating, even if he has since died.
+            noise: Of the same shape, and uniform in [0, 1). It follows from the world's seed.
+
+        Returns:
+            The memory with which each newborn begins. By default zeros.
+
+        Example:
+            >>> class Heirs(ecogym.Policy):
+            ...     memory_size = 1  # the number of its foremothers
+            ...     def decide(self, observations, masks, noise):
+            ...         return ecogym.load_policy("fsm").act(observations)
+            ...     def inherit(self, mother_memory, father_memory, noise):
+            ...         return mother_memory + 1
+            >>> heirs = Heirs("heirs", ecogym.Layout.of("priority"))
+            >>> ecogym.Simulation("glade", deciders={"rabbit": heirs}).run(100)
+        """
+        return np.zeros_like(mother_memory)
+
+    @property
+    def _inherits(self) -> bool:
+        return getattr(self.inherit, "__func__", None) is not Policy.inherit
+
+    def _founders(self, ids: NDArray[np.int64], noise: Noise) -> Memory:
+        """Of a policy that inherits, the memory of animals that have no parent under it."""
+        return np.zeros(noise.shape, np.float32)
+
+    def _require_room(self, animals: int) -> None:
+        """Refuse so many animals, if their memories would be too large."""
+
+    def _failure(self, error: Exception) -> PolicyError:
+        reason = error if isinstance(error, EcogymError) else repr(error)
+        return PolicyError(f"Policy {self.name!r} failed: {reason}")
+
+    def _checked_inheritance(self, mothers: Memory, fathers: Memory, noise: Noise) -> Memory:
+        try:
+            young = np.asarray(self.inherit(mothers, fathers, noise), np.float32)
+            if young.shape != noise.shape:
+                raise EcogymError(
+                    f"inherit must return the shape {noise.shape}, not {young.shape}."
+                )
+            if not np.isfinite(young).all():
+                raise EcogymError("What inherit returns must be finite, got NaN or infinity.")
+            return young
+        except Exception as error:
+            raise self._failure(error) from error
+
+    def _decide_from(
+        self,
+        observations: Observations,
+        masks: Masks | None,
+        noise: Noise | None,
+        memory: tuple[Memory, NDArray[np.int64]],
+        threads: int,
+    ) -> tuple[Actions, Memory]:
+        """As `_checked_decision`, given a table of memories and each animal's row in it.
+
+        It leaves the table alone, and also gives the new values of those rows' first columns.
+        """
+        own = memory[0].take(memory[1], axis=0)
+        return self._checked_decision(observations, masks, noise, own), own
 
     def _checked_decision(
         self,
@@ -195,8 +268,7 @@ class Policy:
                 actions = self.decide(observations, masks, noise)
             return self.layout.checked_actions(actions, len(observations))
         except Exception as error:
-            reason = error if isinstance(error, EcogymError) else repr(error)
-            raise PolicyError(f"Policy {self.name!r} failed: {reason}") from error
+            raise self._failure(error) from error
 
     def _require_layout(self, layout: Layout, user: str) -> None:
         """Refuse to serve `user` unless `layout` is this policy's own."""

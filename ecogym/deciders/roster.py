@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any, TypeAlias
 
-from ecogym.deciders.layouts import require_animal_layout
+from ecogym.deciders.layouts import require_animal_layout, require_fit
 from ecogym.deciders.loading import PolicyLike, is_loadable, load_policy
 from ecogym.deciders.policy import Layout, Policy
 from ecogym.errors import EcogymError, choose
+from ecogym.scenario.scenario import Scenario
 
 Deciders: TypeAlias = PolicyLike | Mapping[Any, float]
 """One policy, or several with their shares."""
@@ -93,6 +94,14 @@ class Roster:
         for source, share in zip(deciders, checked_shares(deciders.values()), strict=True):
             index = self.enrol(source)
             mix[index] = mix.get(index, 0.0) + share
+        return mix
+
+    def enrol_for(self, deciders: Deciders, scenario: Scenario, animals: int) -> dict[int, float]:
+        """As `enrol_mix`, refusing any that cannot drive its share of so many animals there."""
+        mix = self.enrol_mix(deciders)
+        for number, share in mix.items():
+            require_fit(self.policies[number].layout, scenario)
+            self.policies[number]._require_room(round(share * animals))
         return mix
 
 

@@ -13,7 +13,7 @@ from ecogym.errors import EcogymError
 Outputs = NDArray[np.float32]
 
 MOST_MEMORY = 2**20  # values for one animal
-_LEAST_NOISE = 2.0**-54  # noise can be 0, which no logarithm or quantile takes
+LEAST_NOISE = 2.0**-54  # noise can be 0, which no logarithm or quantile takes
 
 
 class Sampling(NamedTuple):
@@ -87,11 +87,13 @@ class ScoringPolicy(Policy):
     def decide_with_memory(
         self, observations: Observations, masks: Masks | None, noise: Noise | None, memory: Memory
     ) -> Actions:
-        outputs: NDArray[Any] = self._step(observations, memory)
+        return self._actions(self._step(observations, memory), masks, noise)
+
+    def _actions(self, outputs: NDArray[Any], masks: Masks | None, noise: Noise | None) -> Actions:
         if self.layout.discrete and np.isnan(outputs).any():  # or argmax would quietly pick it
             raise EcogymError("Its scores must be finite, got NaN.")
         if self.sampling and noise is not None:
-            outputs = self._drawn(outputs, np.maximum(noise, _LEAST_NOISE), self.sampling)
+            outputs = self._drawn(outputs, np.maximum(noise, LEAST_NOISE), self.sampling)
         if not self.layout.discrete:
             return outputs[:, : len(self.layout.actions)]
         if self.masked and masks is not None:

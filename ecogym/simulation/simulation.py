@@ -16,6 +16,7 @@ from pydantic_core import to_jsonable_python
 
 from ecogym.deciders.decisions import OUTSIDE
 from ecogym.deciders.loading import PolicyLike
+from ecogym.deciders.policy import Policy
 from ecogym.deciders.roster import Deciders, Roster, by_species
 from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.rendering.weather import Weather
@@ -28,7 +29,7 @@ from ecogym.scenario.species import MAX_ANIMALS
 from ecogym.seeds import MAX_SEED
 from ecogym.sensors.base import Sensor
 from ecogym.settings import merge, parse_duration
-from ecogym.simulation import changing, founding, saves, views
+from ecogym.simulation import changing, founding, minds, saves, views
 from ecogym.simulation.engine import SORT_INTERVAL, Engine
 from ecogym.simulation.statistics import Statistics
 from ecogym.simulation.views import Columns
@@ -77,9 +78,10 @@ class Simulation:
         rules = rules.at(0) if rules.changes else rules
         seed = whole_number("seed", seed, 0, MAX_SEED)
         chosen = by_species(deciders, rules.species)
+        roster, species = Roster(), rules.species.items()
+        mixes = [roster.enrol_for(chosen.get(name, "fsm"), rules, it.count) for name, it in species]
         worlds = Store(rules, 1, Capacity.of(rules), threads, mechanisms)
-        self.engine = engine = Engine(worlds, Statistics(worlds), Roster(), [])
-        engine.mixes = [engine.enrol(chosen.get(it, "fsm")) for it in rules.species]
+        self.engine = engine = Engine(worlds, Statistics(worlds), roster, mixes)
         founding.make_land(worlds, seed)
         changing.require_land_to_come(worlds)
         with engine.changing():
@@ -213,8 +215,31 @@ class Simulation:
             A dict of arrays, which `pandas.DataFrame` takes. Its columns include `id`, `species`,
             `decider`, `state`, `x`, `y`, `heading`, `energy`, `hydration`, `urge`, `age`,
             `generation`, `mother` and `father` (ids, or -1), every gene, and what mechanisms add.
+            `Brains` add `lineage`, the id of the founder from which a brain descends, and
+            `brain_mutation`.
         """
-        return views.animal_columns(self.engine.worlds, self.engine.roster.names)
+        found = views.animal_columns(self.engine.worlds, self.engine.roster.names)
+        return found | minds.brain_columns(self.engine) | found
+
+    def policy_of(self, id: int) -> Policy:
+        """Find what decides for one animal.
+
+        Args:
+            id: That of a living animal.
+
+        Returns:
+            Under `Brains`, a copy of its own network: an ordinary policy, which does not evolve
+            and costs no upkeep. Otherwise the policy that it shares with others.
+
+        Example:
+            >>> sim = ecogym.Simulation("glade", deciders={"rabbit": "brains"})
+            >>> sim.policy_of(sim.animals()["id"][0]).save("rabbit.safetensors")
+        """
+        engine, own = self.engine, whole_number("id", id, 0)
+        rows = engine.living()
+        if not len(rows := rows[engine.worlds.animals["id"][rows] == own]):
+            raise EcogymError(f"No living animal has the id {own}.")
+        return minds.policy_of(engine, int(rows[0]))
 
     def plants(self) -> Columns:
         """List the standing plants.
@@ -345,6 +370,7 @@ class Simulation:
         with engine.changing():
             engine.make_room(first + count)  # what can run out of memory comes before any change
             mix = engine.mixes[kind] if decider is None else engine.enrol(decider)
+            engine.require_room(mix, count)
             lots = founding.lots(worlds, count, mix)
             ids: Table = np.arange(count) + worlds.tables.sites["next_animal_id"][0]
             founding.place(worlds, group, given)
@@ -467,7 +493,7 @@ class Simulation:
         engine, kind = self.engine, self.engine.species_number(species)
         if OUTSIDE in engine.mixes[kind]:
             raise EcogymError(f"The animals of {species!r} are an environment's agents.")
-        engine.hand_over(kind, engine.enrol(decider))
+        engine.hand_over(kind, engine.enrol(decider, len(engine.living(kind))))
         shares = {engine.roster.names[it]: share for it, share in engine.mixes[kind].items()}
         name = list(self.scenario.species)[kind]
         engine.note("set_decider", name, len(engine.living(kind)), deciders=shares)

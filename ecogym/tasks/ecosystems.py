@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from ecogym.deciders.decisions import decide
-from ecogym.deciders.layouts import require_fit
 from ecogym.deciders.roster import Deciders, Roster, by_species
 from ecogym.errors import BarrenError, EcogymError, whole_number
 from ecogym.scenario.scenario import Scenario
@@ -63,10 +62,7 @@ class Ecosystems:
         self._episodes = [1] * self.count
 
     def enrol(self, deciders: Deciders) -> Mix:
-        mix = self.roster.enrol_mix(deciders)
-        for number in mix:
-            require_fit(self.roster.policies[number].layout, self.scenario)
-        return mix
+        return self.roster.enrol_for(deciders, self.scenario, 0)
 
     def set_randomise(self, randomise: RangesLike) -> None:
         checked = [Ranges(it, self.scenario) for it in with_end(randomise)]

@@ -94,7 +94,7 @@ class WorldShow(Show):
     def memory(self, row: int) -> Memory:
         """A copy of what the policy of the animal in `row` remembers, as a batch of one."""
         decider = int(self.worlds.animals["decider"][row])
-        return recall(self.worlds, np.array([row]), decider, self.policy(decider))[1]
+        return recall(self.worlds, np.array([row]), decider, self.policy(decider))
 
     def row_of(self, id: int) -> int | None:
         """Where a living animal is in `worlds.animals`, until the next step."""

@@ -41,6 +41,7 @@ class Purpose(IntEnum):
     WEATHER = 19
     MISHEARING = 20
     SENSOR_NOISE = 21
+    HEREDITY = 22
 
 
 @inlined

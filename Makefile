@@ -8,7 +8,7 @@ NEWEST_GYMNASIUM := .venv/newest-gymnasium
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal -p without_pybullet
 HAS_PYBULLET := $(BIN)/python -m pip show --quiet pybullet 2>/dev/null
 
-.PHONY: demo test test-quick pybullet check-install docs lint format benchmark paper ecology suite
+.PHONY: demo test test-quick pybullet check-install docs lint format benchmark paper ecology brains suite
 
 demo: .venv/demo-installed
 	$(BIN)/ecogym demo
@@ -83,6 +83,9 @@ paper: .venv/demo-installed
 
 ecology: .venv/demo-installed
 	$(BIN)/python benchmarks/ecology.py --workers 2
+
+brains: .venv/dev-installed
+	$(BIN)/python benchmarks/brains.py --workers 2
 
 # It resumes. For a cluster: make suite SPREAD="--ray ADDRESS"
 SPREAD ?= --workers 2

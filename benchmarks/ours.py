@@ -85,6 +85,27 @@ def meadow_neural() -> Turns:
     return _running("meadow", {"rabbit": "rabbit-priority", "wolf": "rabbit-priority"})
 
 
+def _brains() -> Any:
+    """They begin as a shipped evolved one, so that the meadow lives on."""
+    import ecogym
+
+    return ecogym.Brains("steering-classic", hidden=[8], start="rabbit-evolved")
+
+
+def meadow_brains() -> Turns:
+    return _running("meadow", {"rabbit": _brains()})
+
+
+def many_brains() -> Turns:
+    import ecogym
+
+    scenario = ecogym.Scenario.load("meadow").scaled(area=100)
+    simulation = ecogym.Simulation(scenario, deciders={"rabbit": _brains()})
+    assert simulation.populations()["rabbit"] == 60_000
+    while True:
+        yield {"rate": _rate_of(simulation, 320), "gigabytes": _peak_gigabytes()}
+
+
 def meadow_recurrent() -> Turns:
     """Every animal under a GRU. It first learns to copy the FSM, so that the meadow lives on."""
     import torch
@@ -480,6 +501,7 @@ if __name__ == "__main__":
         [
             *(single, vector, vector_wild, vector_steering),
             *(parallel, meadow, meadow_neural, meadow_recurrent, meadow_mechanism),
+            *(meadow_brains, many_brains),
             *(small_world, huge_world, huge_world_threaded, arenas, arenas_threaded),
             *(savanna, savanna_scripted, meadow_nearest, meadow_rays, meadow_grid),
             *(small_building, huge_building, meadow_memory, savanna_memory),

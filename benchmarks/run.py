@@ -20,7 +20,7 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 PEERS = {"jaxmarl": ".venv-jax", "vmas": ".venv-vmas"} | dict.fromkeys(
     ["cartpole", "cartpole_vector", "magent2", "mpe2", "mesa", "mesa_start"], ".venv-peers"
 )
-ONCE = ("compiled", "day", "compile", "savanna_memory")
+ONCE = ("compiled", "day", "compile", "savanna_memory", "many_brains")
 STARTS = ("start", "mesa_start")  # each of their turns is a new process
 LEAST_SECONDS = 20  # for which cases go on taking turns
 
@@ -52,6 +52,8 @@ ROWS = [
     Row("meadow / Mesa wolf-sheep", "meadow", "mesa", 30),
     Row("meadow under a network / under fsm", "meadow_neural", "meadow", 0.5),
     Row("meadow under a 64-unit GRU / under fsm", "meadow_recurrent", "meadow", 0.25),
+    Row("meadow: rabbits with 14-8-2 brains / under fsm", "meadow_brains", "meadow", 0.5),
+    Row("60,000 such brains, peak GB", "many_brains.gigabytes", None, most=1.5),
     Row("meadow with a NumPy mechanism / without", "meadow_mechanism", "meadow", 0.75),
     Row("valley / meadow", "valley", "meadow", 1 / 3),
     Row("savanna under fsm / meadow", "savanna", "meadow", 0.4),

@@ -60,6 +60,20 @@ def over_time(
     )
 
 
+def stacked(title: str, lines: Sequence[Line], unit: str) -> Markup:
+    """Each line is an area on top of those before it. They share their x."""
+    tops = np.cumsum([line.y for line in lines], axis=0)
+    across, up = Axis.over(lines[0].x, _LEFT, _RIGHT), Axis.over(np.append(tops, 0), 146, _TOP)
+    shapes = (
+        outline(across(it.x), up(top), up(top - it.y)) for it, top in zip(lines, tops, strict=True)
+    )
+    areas = (
+        tag("path", tag("title", line.label), d=shape, fill=line.colour)
+        for line, shape in zip(lines, shapes, strict=True)
+    )
+    return _figure(title, up.start + _BELOW, _frame(across, up, unit), areas)
+
+
 def phase_plot(title: str, lines: Sequence[Line], x_label: str, y_label: str) -> Markup:
     """Each line begins at a ring and ends at a dot."""
     across = Axis.over(np.concatenate([[0], *(it.x for it in lines)]), _LEFT + 8, _RIGHT, 0.05)

@@ -17,9 +17,9 @@ from ecogym.errors import require_extra, whole_number
 from ecogym.recording.reader import Recording
 from ecogym.runtime.files import PathLike
 from ecogym.runtime.progress import progress as reporting
-from ecogym.scenario.genes import GeneSettings
 from ecogym.scenario.scenario import Scenario
 from ecogym.simulation.views import Columns
+from ecogym.world.store import Store
 
 Series: TypeAlias = NDArray[np.float64]
 
@@ -58,6 +58,7 @@ class History:
         density: Individuals per hectare, by snapshot, by row from the south and by column.
         tree: The species that were found in the kind's genes.
         species: The measures of each of those, by its name.
+        lineages: By a founder's id, how many `Brains` descend from its own in each snapshot.
     """
 
     times: Series
@@ -67,6 +68,7 @@ class History:
     density: NDArray[np.float32] = field(repr=False)
     tree: list[Branch]
     species: dict[str, Measures]
+    lineages: dict[int, Series] = field(default_factory=dict, repr=False)
 
 
 def analyse(
@@ -94,11 +96,9 @@ def analyse(
     """
     require_extra("analysis", "sklearn")
     recording = open_run(run)
-    scenario, count = recording.scenario, len(recording.times)
-    most = count if most_snapshots is None else whole_number("most_snapshots", most_snapshots, 2)
-    chosen = np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
-    genes = recording.snapshot(0).engine.worlds.genes()
-    surveys = {kind: _Survey(scenario, kind, genes) for kind in scenario.kinds}
+    scenario, chosen = recording.scenario, spaced(len(recording.times), most_snapshots)
+    worlds = recording.snapshot(0).engine.worlds
+    surveys = {kind: _Survey(scenario, kind, worlds) for kind in scenario.kinds}
     times = np.array(recording.times)[chosen]
     histories = {}
     with reporting(f"Analysing {recording.path}", len(chosen) + len(surveys), show=progress) as say:
@@ -115,6 +115,12 @@ def analyse(
     return histories
 
 
+def spaced(count: int, most_snapshots: int | None) -> list[int]:
+    """Indexes from the first of `count` to the last."""
+    most = count if most_snapshots is None else whole_number("most_snapshots", most_snapshots, 2)
+    return [round(it) for it in np.linspace(0, count - 1, min(count, most))]
+
+
 @dataclass(frozen=True)
 class _Summary:
     count: float
@@ -129,16 +135,16 @@ class _Summary:
 class _Survey:
     """Keeps of each snapshot only what is needed, so that a large world fits in memory."""
 
-    def __init__(
-        self, scenario: Scenario, kind: str, genes: Mapping[tuple[str, ...], GeneSettings]
-    ) -> None:
+    def __init__(self, scenario: Scenario, kind: str, worlds: Store) -> None:
         self.terrain = scenario.terrain
-        self.genes = {keys[-1]: it.bounds for keys, it in genes.items() if keys[1] == kind}
+        self.genes = {keys[-1]: it.bounds for keys, it in worlds.genes().items() if keys[1] == kind}
         self.left_out = {*_NOT_MEASURES, *_switched_off(scenario, kind)}
+        self.left_out |= {"lineage"} - set(worlds.declared_names)  # unless it is a mechanism's
         self.left_out |= {"call"} if scenario.calls else set()  # the number of a symbol
         self.summaries: list[_Summary] = []
         self.samples: list[Columns] = []
         self.deciders: list[Counter[str]] = []
+        self.lineages: list[Counter[int]] = []
         self.densities: list[NDArray[np.float32]] = []
 
     def add(self, individuals: Columns) -> None:
@@ -154,22 +160,22 @@ class _Survey:
         drawn = np.random.default_rng(0).choice(count, min(count, MOST_SAMPLED), replace=False)
         self.samples.append(_rows(measures, np.sort(drawn)))
         self.deciders.append(Counter(individuals.get("decider", np.array([])).tolist()))
+        founders = individuals.get("lineage", np.array([])) if "lineage" in self.left_out else []
+        self.lineages.append(Counter(int(it) for it in founders if it >= 0))
         self.densities.append(density(individuals["x"], individuals["y"], self.terrain))
 
     def history(self, times: Series) -> History:
         tables = [np.transpose([sample[gene] for gene in self.genes]) for sample in self.samples]
         tree = find_species(tables, list(self.genes.values()))
-        deciders = dict.fromkeys(name for counts in self.deciders for name in counts)
         return History(
             times=times,
             genes=self.genes,
             whole=_measures(self.summaries),
-            deciders={
-                name: np.array([it[name] for it in self.deciders], float) for name in deciders
-            },
+            deciders=_by_key(self.deciders),
             density=np.array(self.densities),
             tree=tree,
             species={branch.name: self._of_species(branch) for branch in tree},
+            lineages=_by_key(self.lineages),
         )
 
     def _of_species(self, branch: Branch) -> Measures:
@@ -179,6 +185,11 @@ class _Survey:
             members = _rows(self.samples[snapshot], rows)
             summaries[snapshot] = _Summary.of(members, len(rows) * stands_for)
         return _measures(summaries)
+
+
+def _by_key(snapshots: Sequence[Counter[Any]]) -> dict[Any, Series]:
+    keys = dict.fromkeys(key for counts in snapshots for key in counts)
+    return {key: np.array([it[key] for it in snapshots], float) for key in keys}
 
 
 def _switched_off(scenario: Scenario, kind: str) -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ecogym.analysis.charts import Line
 from ecogym.analysis.density import colour_bar, picture
+from ecogym.analysis.heirs import brains_section
 from ecogym.analysis.history import Measures, Series
 from ecogym.analysis.markup import Content, Markup, folded, grid, legend, note, tag
 from ecogym.analysis.runs import Comparison, Run
@@ -31,6 +32,7 @@ def kind_section(comparison: Comparison, kind: str) -> Iterator[Content]:
             yield tag("h3", heading, tag("small", "mean ± standard deviation"))
             yield comparison.legend(), _measure_charts(comparison, names, groups)
     yield from _deciders(comparison, runs, kind)
+    yield from brains_section(comparison, runs, kind)
     if genes:
         yield tag("h3", "Species")
         yield from (_species(comparison, run, kind) for run in runs)

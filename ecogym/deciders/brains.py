@@ -123,8 +123,7 @@ class Brains(ScoringPolicy):
         """
         rules, weights = self._heredity, slice(self._weights_at, None)
         is_hers = noise[:, self._lineage_at, None] < 0.5
-        young = np.where(is_hers, mother_memory, father_memory)
-        young[:, : self._mutation_at] = 0
+        young = self._awakened(np.where(is_hers, mother_memory, father_memory))
         if not rules.inherit:
             young[:, weights] = self._first_weights(noise)
             return young
@@ -140,6 +139,11 @@ class Brains(ScoringPolicy):
         mutated = young[:, weights] + sizes[:, None] * normal[:, weights]
         young[:, weights] = mutated.clip(-LARGEST_WEIGHT, LARGEST_WEIGHT)
         return young
+
+    def _awakened(self, memory: Memory) -> Memory:
+        """Clears the recurrent state, in place."""
+        memory[:, : self._mutation_at] = 0
+        return memory
 
     def _first_weights(self, noise: Noise) -> NDArray[Any]:
         if len(self._starts):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ecogym.deciders.brains import Brains
 from ecogym.deciders.cases import Cases
 from ecogym.deciders.decisions import consult, observe
 from ecogym.deciders.layouts import CONTROLS, NAVIGATING, lower_bounds
@@ -109,10 +110,18 @@ def _of_animal(show: WorldShow, values: Mapping[str, Any]) -> Card:
         ),
         *(Fact(name, written(values[name])) for name in ("generation", "children")),
     ]
+    if isinstance(policy, Brains):
+        sections["Family"].append(Fact("lineage", f"from founder {values['lineage']}"))
     if species.packs:
         sections["Family"].append(Fact("leader of its pack", str(values["pack"])))
     sections["More"] = _rest(
-        values, sections, "pack", "rested", "grown", *["asleep"] * (not species.sleep)
+        values,
+        sections,
+        *["lineage"] * ("brain_mutation" in values),
+        "pack",
+        "rested",
+        "grown",
+        *["asleep"] * (not species.sleep),
     )
     doing = ", ".join(filter(None, (values.get("sex"), values["state"].replace("_", " "))))
     subtitle = "a prop of the arena" if animal["anchored"] else f"{doing}, under {policy.name}"
@@ -171,7 +180,8 @@ def _relative(id: int, is_alive: bool) -> str:
 
 def _memories(show: WorldShow, values: Mapping[str, Any], policy: Policy) -> list[Fact]:
     if not isinstance(policy, Cases):
-        numbers = memory_of(show, values["id"])[:_MOST_MEMORIES].tolist()
+        most = policy._mutation_at if isinstance(policy, Brains) else _MOST_MEMORIES  # no weights
+        numbers = memory_of(show, values["id"])[:most].tolist()
         return [Fact(f"memory[{slot}]", written(it)) for slot, it in enumerate(numbers)]
     return [
         Fact(

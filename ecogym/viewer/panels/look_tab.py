@@ -10,14 +10,22 @@ from ecogym.viewer.inspection import written
 from ecogym.viewer.panels import markup
 from ecogym.viewer.panels.actions import ActionQueue
 from ecogym.viewer.scene.flora import GENE_COLOURS, leaves_of
-from ecogym.viewer.scene.herds import BY_DECIDER, DECIDER_COLOURS
+from ecogym.viewer.scene.herds import (
+    BY_DECIDER,
+    BY_LINEAGE,
+    DECIDER_COLOURS,
+    lineage_colours,
+    lineages_of,
+)
 from ecogym.viewer.scene.highlight import LINES, OF_HABITS
 from ecogym.viewer.scene.landscape import OVERLAY_COLOURS
 from ecogym.viewer.scene.lens import DETAILS
 from ecogym.viewer.scene.signs import signs
 from ecogym.viewer.scene.world_stage import WorldStage
+from ecogym.world.records import Table
 
 _NO_OVERLAY, _HEALTH = "none", "health"
+_MOST_LINEAGES = 6
 _CALLS_KEY = (
     markup.heading("Rings round callers"),
     markup.keys((f"symbol {it}", call_colour(it)) for it in range(1, 5)),
@@ -34,7 +42,10 @@ class LookTab:
         self._scale = gui.add_html("")
         genes = dict.fromkeys(it[-1] for it in session.show.worlds.genes() if it[0] == "species")
         if genes:
-            coats = gui.add_dropdown("Coats show", [*genes, BY_DECIDER], initial_value=look.coat)
+            if "brain_mutation" in session.sight.animals:
+                look.coat = BY_LINEAGE
+            options = [*genes, BY_DECIDER, BY_LINEAGE]
+            coats = gui.add_dropdown("Coats show", options, initial_value=look.coat)
             actions.bind(coats, partial(setattr, look, "coat"))
         self._coats = gui.add_html("", visible=bool(genes))
         if woody := dict.fromkeys(keys[-1] for keys in scenario.genes() if keys[0] == "plants"):
@@ -95,9 +106,22 @@ class LookTab:
         if look.coat == BY_DECIDER:
             names = np.unique(self.stage.session.sight.animals["decider"]).tolist()
             key = markup.keys(zip(names, np.resize(DECIDER_COLOURS, len(names)), strict=True))
+        elif look.coat == BY_LINEAGE:
+            key = _lineages_key(lineages_of(self.stage.session.sight.animals))
         self._coats.content = markup.block("coats", key)
         key = markup.keys(self._leaf_colours.items())
         key += markup.note("Brown leaves lack light or soil.")
         if look.leaves:
             key = markup.scale(GENE_COLOURS, "less than the founders had", "more")
         self._leaves.content = markup.block("leaves", key)
+
+
+def _lineages_key(lineages: Table) -> str:
+    founders, counts = np.unique(lineages[lineages >= 0], return_counts=True)
+    if not len(founders):
+        return markup.note("Only animals under brains have a lineage, and there are none.")
+    largest = np.argsort(-counts, kind="stable")[:_MOST_LINEAGES]
+    labels = (f"{counts[it]:,} from founder {founders[it]}" for it in largest)
+    colours = (f"#{bytes(it).hex()}" for it in lineage_colours(founders[largest]).astype(np.uint8))
+    key = markup.keys(zip(labels, colours, strict=True))
+    return key + markup.note(f"Lineages left: {len(founders):,}.")

@@ -21,7 +21,7 @@ from ecogym.world.store import Store
 
 MOST_FINE = 1500  # animals with all their parts; the rest are simple shapes
 MOST_ANIMALS = 150_000
-BY_DECIDER = "decider"
+BY_DECIDER, BY_LINEAGE = "decider", "lineage of brain"
 DECIDER_COLOURS = ("#f5f5f5", "#ff5a1f", "#2f7bff", "#ffd400", "#c03cff", "#00d6b0", "#222222")
 SHADOW = rgb("#0c2418")
 NEWBORN = 0.5  # of the length of an adult
@@ -35,6 +35,17 @@ def paleness(values: Table, gene: GeneSettings) -> Table:
     unit = gene.bounds[1] - gene.bounds[0] if isinstance(gene, RangedGene) else gene.mean
     spread = 3 * max(gene.deviation, gene.mutation, 0.01) * (unit or 1)
     return np.asarray(0.5 + 0.5 * np.tanh((values - gene.mean) / spread))
+
+
+def lineage_colours(founders: Table) -> Table:
+    """A lineage keeps its colour. Animals that have none are grey."""
+    hues, lights = scatter(founders, 1)[:, None], scatter(founders, 2)[:, None]
+    colours = (190 + 65 * lights) * (0.55 + 0.45 * np.cos(math.tau * (hues - np.arange(3) / 3)))
+    return np.where(founders[:, None] < 0, rgb("#9a9a9a"), colours)
+
+
+def lineages_of(animals: Columns) -> Table:
+    return animals["lineage"] if "brain_mutation" in animals else np.full(len(animals["id"]), -1)
 
 
 class Poses(NamedTuple):
@@ -67,7 +78,7 @@ class Herds:
         """How many animals were too many to draw."""
 
     def draw(self, session: Session, relief: Relief, lens: Lens, coat: str, marked: bool) -> None:
-        """`coat` is the gene that the coats show, or `BY_DECIDER`."""
+        """`coat` is the gene that the coats show, `BY_DECIDER` or `BY_LINEAGE`."""
         animals = session.sight.animals
         poses = self._poses(session, relief, lens)
         x, y, _ = poses.places.T
@@ -137,6 +148,8 @@ class _Herd:
             colours = np.array([rgb(it) for it in DECIDER_COLOURS])
             numbers = np.searchsorted(np.unique(animals["decider"]), animals["decider"][rows])
             return colours[numbers % len(colours)]
+        if coat == BY_LINEAGE:
+            return lineage_colours(lineages_of(animals)[rows])
         if (gene := self._genes.get(coat)) is None:
             return blend(self._dark, self._pale, np.full(len(rows), 0.5))
         return blend(self._dark, self._pale, paleness(animals[coat][rows], gene))

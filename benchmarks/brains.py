@@ -33,23 +33,23 @@ def large_meadow() -> Scenario:
     return Scenario.load("meadow-no-wolves").scaled(area=16)
 
 
-def census(decider: Policy | str, seed: int) -> dict[str, Any]:
+def census(decider: Policy | str, seconds: float, seed: int) -> dict[str, Any]:
     sim = Simulation(large_meadow(), seed, {"rabbit": decider})
-    sim.run(2 * HOUR)
+    sim.run(seconds)
     history: dict[str, Any] = sim.statistics()["history"]
     return history
 
 
 def origin(mapper: Mapper, worlds: int | None, out: Path) -> None:
-    """Whether rabbits learn to live from random weights."""
-    deciders: dict[str, Policy | str] = {
-        SCRIPT: SCRIPT,
-        "brains": Brains(CLASSIC, hidden=[8]),
-        "no inheritance": Brains(CLASSIC, hidden=[8], inherit=False),
+    """Whether rabbits learn to live from random weights. The script's are level by 20 minutes."""
+    runs: dict[str, tuple[Policy | str, float]] = {
+        SCRIPT: (SCRIPT, HOUR / 3),
+        "brains": (Brains(CLASSIC, hidden=[8]), 2 * HOUR),
+        "no inheritance": (Brains(CLASSIC, hidden=[8], inherit=False), 2 * HOUR),
     }
     counts = {}
-    for label, decider in deciders.items():
-        histories = list(mapper(partial(census, decider), seeds_of(worlds or 10)))
+    for label, run in runs.items():
+        histories = list(mapper(partial(census, *run), seeds_of(worlds or 10)))
         counts[label] = np.array([it["populations"]["rabbit"] for it in histories])
         last, scripted = counts[label][:, -1], counts[SCRIPT][:, -1]
         print(
@@ -57,7 +57,8 @@ def origin(mapper: Mapper, worlds: int | None, out: Path) -> None:
             f"half of the script's in {np.sum(last >= scripted / 2)} of {len(last)}: {last}",
             flush=True,
         )
-    title = "Rabbits in meadow-no-wolves, at 16 times the area"
+    del counts[SCRIPT]
+    title = "meadow-no-wolves, at 16 times the area"
     plot_over_time(out / "origin.png", title, histories[0]["time"], {"rabbits": counts})
 
 

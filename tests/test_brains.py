@@ -42,7 +42,8 @@ def test_founders_are_random_and_differ_between_worlds():
     weights = np.array([[sim.policy_of(id).parameters for id in range(30)] for sim in sims])
     assert weights.shape == (2, 30, 15 * 8 + 9 * 2)
     assert len(np.unique(weights)) > 0.99 * weights.size
-    assert weights.std() == pytest.approx(0.3, rel=0.03) and abs(weights.mean()) < 0.01
+    assert weights.std() == pytest.approx(0.3, rel=0.03)
+    assert abs(weights.mean()) < 0.01
 
 
 def test_a_newborn_is_one_parent_with_mutations():
@@ -50,7 +51,8 @@ def test_a_newborn_is_one_parent_with_mutations():
     is_hers = young[:, 2] == mothers[:, 2]
     changes = (young - np.where(is_hers[:, None], mothers, fathers))[:, WEIGHTS]
     assert 0.42 < is_hers.mean() < 0.58
-    assert changes.std() == pytest.approx(0.02, rel=0.02) and abs(changes.mean()) < 3e-4
+    assert changes.std() == pytest.approx(0.02, rel=0.02)
+    assert abs(changes.mean()) < 3e-4
 
 
 def test_crossover_takes_whole_neurons_from_both():
@@ -61,7 +63,7 @@ def test_crossover_takes_whole_neurons_from_both():
 
 
 def test_the_size_of_mutations_can_evolve():
-    mothers, fathers, young = young_of(Brains(CLASSIC, spread=0, meta_mutation=0.3))
+    *_, young = young_of(Brains(CLASSIC, spread=0, meta_mutation=0.3))
     assert np.log(young[:, 0] / 0.05).std() == pytest.approx(0.3, rel=0.1)
     assert np.corrcoef(young[:, 0], young[:, WEIGHTS].std(axis=1))[0, 1] > 0.95
     assert len(set(bred(Brains(meta_mutation=0.3)).animals()["brain_mutation"])) > 10
@@ -80,7 +82,8 @@ def test_a_lineage_names_the_founder_whose_brain_it_has():
     sim.run(60)
     animals = sim.animals()
     own = animals["species"] == "rabbit"
-    assert animals["generation"][own].max() > 1 and (animals["lineage"][~own] == -1).all()
+    assert animals["generation"][own].max() > 1
+    assert (animals["lineage"][~own] == -1).all()
     for id, lineage in zip(animals["id"][own], animals["lineage"][own], strict=True):
         assert np.array_equal(sim.policy_of(id).parameters, founders[lineage])
     assert "lineage" not in Simulation(SMALL_MEADOW).animals()
@@ -93,7 +96,8 @@ def test_weights_and_actions_stay_finite():
     for _ in range(50):
         assert np.isfinite(brains.act(np.full((2, 14), [1, -1] * 7), memory=memory)).all()
         memory = brains.inherit(memory, memory, noise)
-    assert np.abs(memory).max() <= 1e6 and memory[:, 0].tolist() == pytest.approx([1e-6, 10])
+    assert np.abs(memory).max() <= 1e6
+    assert memory[:, 0].tolist() == pytest.approx([1e-6, 10])
 
 
 @pytest.mark.parametrize(
@@ -116,7 +120,8 @@ def test_an_animals_policy_acts_as_it_does_and_can_be_saved(options, tmp_path):
     worlds, id = sim.engine.worlds, sim.spawn("rabbit")[0]
     sim.policy_of(id).save(tmp_path / "own.safetensors")
     policy = ecogym.load_policy(tmp_path / "own.safetensors")
-    assert policy.card["species"] == "rabbit" and policy.card["lineage"] == id
+    assert policy.card["species"] == "rabbit"
+    assert policy.card["lineage"] == id
     memory = policy.blank_memory(1)
     for _ in range(5):
         rows = sim.engine.living()[worlds.animals["id"][sim.engine.living()] == id]
@@ -176,7 +181,8 @@ def test_threads_change_nothing():
     sims = [Simulation(crowded, 0, {"rabbit": Brains(recurrent=2)}, threads=it) for it in (1, 2)]
     for sim in sims:
         sim.run(10)
-    assert sims[0].digest() == sims[1].digest() and sims[0].animals()["generation"].any()
+    assert sims[0].digest() == sims[1].digest()
+    assert sims[0].animals()["generation"].any()
 
 
 def test_a_recording_is_forked_and_resumed_exactly(tmp_path):
@@ -189,6 +195,38 @@ def test_a_recording_is_forked_and_resumed_exactly(tmp_path):
     sim.run(10)
     assert fork.digest() == resumed.digest() == sim.digest()
     assert "lineage" in Recording(tmp_path / "run").snapshot(0).animals()
+
+
+def test_brains_stay_with_their_animals_under_other_settings():
+    sim, whole = (bred(Brains(CLASSIC, 8)) for _ in range(2))
+    sim.set_decider("rabbit", Brains(CLASSIC, name="again"))
+    for it in (sim, whole):
+        it.run(20)
+    assert np.array_equal(sim.animals()["x"], whole.animals()["x"])
+    sim.set_decider("rabbit", Brains(CLASSIC, mutation=0.5))
+    sim.run(20)
+    animals = sim.animals()
+    assert animals["brain_mutation"][animals["species"] == "rabbit"][-1] == 0.5
+    assert animals["lineage"].max() < 36
+    with pytest.warns(UserWarning, match="begin again as founders"):
+        sim.set_decider("rabbit", "brains")
+
+
+def test_a_save_takes_no_other_brains_for_its_own(tmp_path):
+    class Clones(Brains):
+        def inherit(self, mother_memory, father_memory, noise):
+            return mother_memory
+
+    (sim := bred(Clones(CLASSIC))).save(path := tmp_path / "world.safetensors")
+    with pytest.raises(EcogymError, match="was Python code"):
+        Simulation.load(path)
+    with pytest.raises(EcogymError, match="141 values of memory for each animal, and now has 73"):
+        Simulation.load(path, {"brains": Clones(CLASSIC, [4])})
+    with pytest.raises(EcogymError, match="Clones is a class"):
+        Simulation.load(path, {"brains": Clones})
+    for it in (sim, loaded := Simulation.load(path, {"brains": Clones(CLASSIC)})):
+        it.run(10)
+    assert loaded.digest() == sim.digest()
 
 
 def test_extinction_is_a_result(tmp_path):
@@ -228,7 +266,7 @@ def test_brains_are_opponents_and_can_be_evaluated():
         ({"layout": "classic"}, "an action and an observation"),
         ({"layout": "steering-clasic"}, "Did you mean 'classic'"),
         ({"hidden": [0]}, "hidden.*at least 1"),
-        ({"hidden": 8}, "hidden"),
+        ({"hidden": "wide"}, "hidden"),
         ({"hidden": [10**9, 10**9]}, "at most 100,000"),
         ({"recurrent": 1000}, "from 0 to 64"),
         ({"mutation": float("nan")}, "mutation: must be a number from 0 to 10"),
@@ -252,6 +290,17 @@ def test_too_many_large_brains_are_refused_before_any_is_made():
     before = sim.digest(), crowded.digest()
     for attempt in (
         lambda: Simulation(crowded.scenario, deciders={"rabbit": large}),
+        lambda: ecogym.make_worlds(
+            "EcosystemPriority-v0",
+            1000,
+            seats={"wolf": 1},
+            scenario=SMALL_MEADOW.changed(species={"rabbit": {"count": 7}}),
+            deciders={"rabbit": large},
+        ),
+        lambda: Simulation(
+            SMALL_MEADOW.changed(species={it: {"count": 3500} for it in ("rabbit", "wolf")}),
+            deciders=dict.fromkeys(("rabbit", "wolf"), large),
+        ),
         lambda: sim.spawn("rabbit", 7000, decider=large),
         lambda: crowded.set_decider("rabbit", large),
     ):

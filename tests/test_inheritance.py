@@ -105,7 +105,8 @@ def test_animals_that_are_handed_over_or_spawned_begin_with_zeros():
     sim.set_decider("rabbit", other := Heirs())
     sim.spawn("rabbit", 3)
     rows, memory = memories(sim.engine.worlds, other, len(sim.engine.roster.names) - 1)
-    assert len(rows) == sim.populations()["rabbit"] and not memory.any()
+    assert len(rows) == sim.populations()["rabbit"]
+    assert not memory.any()
 
 
 def test_each_of_many_worlds_inherits_as_a_simulation_does():

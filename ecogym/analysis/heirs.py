@@ -7,10 +7,9 @@ import numpy as np
 from ecogym.analysis.charts import Line, colour, over_time, stacked
 from ecogym.analysis.markup import Content, Markup, grid, legend, note, table, tag
 from ecogym.analysis.runs import Comparison, Run
-from ecogym.analysis.trials import Behaviour, behaviour
+from ecogym.analysis.trials import SECONDS, TRIALS, Behaviour, samples_of, tried
 from ecogym.errors import EcogymError
 from ecogym.evaluation.estimates import estimate
-from ecogym.simulation.minds import brains_in
 
 MOST_LINEAGES = 9
 _OTHERS = "#c9ced6"
@@ -32,17 +31,17 @@ def brains_section(comparison: Comparison, runs: list[Run], kind: str) -> Iterat
     yield from (_lineages(comparison, run, kind) for run in runs)
     yield tag("h3", "Behaviour", tag("small", "mean and 95% interval"))
     yield note(
-        "Brains from each of some snapshots are put, one at a time, into the same 200 arenas for "
-        "up to 5 minutes. All have the same body, and the other animals follow fsm."
+        f"Brains from some of the snapshots are put, one at a time, into the same {TRIALS} arenas "
+        f"for up to {SECONDS} s. All have the same body, and the other animals follow fsm."
     )
     found: dict[str, Behaviour] = {}
     for run in runs:
-        engine = run.recording._latest().engine
-        names = [engine.roster.names[number] for number, _ in brains_in(engine)]
-        for name in (it for it in names if it in run.histories[kind].deciders):
+        for name in run.absent_mechanisms:
+            yield note(f"The trials of {run.name} lack the mechanism {name}, which is Python code.")
+        for name, samples in samples_of(run.recording, kind).items():
             label = name if comparison.is_single else f"{run.name}: {name}"
             try:
-                found[label] = behaviour(run.recording, kind, decider=name)
+                found[label] = tried(run.recording, kind, samples, progress=comparison.progress)
             except EcogymError as error:
                 yield note(f"{label} could not be tried. {error}")
     if found:

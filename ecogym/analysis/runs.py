@@ -14,6 +14,7 @@ from ecogym.recording.populations import population_history
 from ecogym.recording.reader import Recording
 from ecogym.recording.times import unit_for
 from ecogym.simulation.simulation import Simulation
+from ecogym.world.mechanisms.base import AbsentMechanism
 from ecogym.world.records import Table
 
 MOST_SNAPSHOTS = 120
@@ -27,7 +28,9 @@ class Run:
         last = recording._latest()
         self.statistics = last.statistics()
         self.maps = last.maps()
-        self.mechanisms = [it.name for it in last.engine.worlds.mechanisms]
+        mechanisms = last.engine.worlds.mechanisms
+        self.mechanisms = [it.name for it in mechanisms]
+        self.absent_mechanisms = [it.name for it in mechanisms if isinstance(it, AbsentMechanism)]
         self.census_times, self.census = population_history(self.statistics)
         self.start = self._count_first_snapshot()
         """Where in the census this run begins. Before that comes the past of a fork."""
@@ -77,7 +80,7 @@ class Comparison:
             Run(recording, name, colour(number), progress)
             for number, (recording, name) in enumerate(zip(recordings, names, strict=True))
         ]
-        self.is_single = len(self.runs) == 1
+        self.is_single, self.progress = len(self.runs) == 1, progress
         self.unit, self.seconds_in_unit = unit_for(max(it.statistics["time"] for it in self.runs))
         self.span = np.array([end(run.recording.times) for run in self.runs for end in (min, max)])
         self.kinds = list(dict.fromkeys(kind for it in self.runs for kind in it.scenario.kinds))

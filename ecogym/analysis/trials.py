@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.evaluation.estimates import Estimate, difference
 from ecogym.recording.reader import Recording
 from ecogym.runtime.files import PathLike
+from ecogym.runtime.progress import progress as reporting
 from ecogym.seeds import evaluation_seed
 from ecogym.settings import parse_duration
 from ecogym.simulation.minds import brains_in
@@ -31,6 +32,7 @@ from ecogym.world.records import Table
 if TYPE_CHECKING:
     from ecogym.deciders.brains import Brains
 
+TRIALS, SECONDS, SNAPSHOTS = 200, 300, 11
 ARENA = Arena(
     **{"size": 100, "hills": 8, "water_level": 0.3, "food": 40, "prey": 20, "posts": False},
     **{"mates_move": True, "predators_move": True, "energy": 0.8, "hydration": 0.8},
@@ -81,15 +83,17 @@ def behaviour(
     species: str,
     *,
     decider: str | None = None,
-    trials: int = 200,
-    duration: float | str = 300,
-    most_snapshots: int = 11,
+    trials: int = TRIALS,
+    duration: float | str = SECONDS,
+    most_snapshots: int = SNAPSHOTS,
     arena: ArenaLike | None = None,
+    progress: bool = False,
 ) -> Behaviour:
     """Put brains from a run's snapshots through fixed trials.
 
     Each gets an average founder's body, under the rules with which the run ended. All the other
-    animals of an arena follow `fsm`. So only the brains differ between snapshots.
+    animals of an arena follow `fsm`. So only the brains differ between snapshots. They cost no
+    upkeep there, and a mechanism of your own holds only if the `Recording` has been given it.
 
     Args:
         run: A `Recording` or its folder.
@@ -99,6 +103,7 @@ def behaviour(
         duration: The longest that a trial lasts.
         most_snapshots: How many to sample, evenly spaced.
         arena: By default 100 m across, with two of any predators that the run had.
+        progress: Whether to show it on stderr.
 
     Returns:
         The measures of every trial.
@@ -112,33 +117,63 @@ def behaviour(
         (2, 8)
     """
     recording, count = open_run(run), whole_number("trials", trials, 1, 100_000)
-    last = recording._latest()
-    species, ticks = choose("species", species, last.scenario.species), parse_duration(duration)
-    ticks = max(last.scenario.ticks_in(ticks), 1)
-    samples: dict[str, list[tuple[float, float, Brains, Memory]]] = {}
-    for index in spaced(len(recording.times), most_snapshots):
-        world = recording.snapshot(index)
-        for number, brains in brains_in(world.engine):
-            if len(rows := _sample(world, species, number, count)):
-                generation = float(world.engine.worlds.animals["generation"][rows].mean())
-                memory = recall(world.engine.worlds, rows, number, brains)
-                sample = (world.time, generation, brains, brains._awakened(memory))
-                samples.setdefault(world.engine.roster.names[number], []).append(sample)
-    if not samples:
+    species, seconds = (
+        choose("species", species, recording.scenario.species),
+        parse_duration(duration),
+    )
+    if not (found := samples_of(recording, species, count, most_snapshots)):
         raise EcogymError(f"No {species} has Brains in the snapshots of {recording.path}.")
-    if decider is None and len(samples) > 1:
-        raise EcogymError(f"Give decider: {species} has had {' and '.join(samples)}.")
-    chosen = samples[choose("decider", decider or next(iter(samples)), samples)]
-    GivenSensors.require_all(chosen[0][2].layout, recording.path, "Recording")
-    results = [_tried(_arenas(last, species, it[2], count, arena), *it[2:], ticks) for it in chosen]
+    if decider is None and len(found) > 1:
+        raise EcogymError(f"Give decider: {species} has had {' and '.join(found)}.")
+    chosen = found[choose("decider", decider or next(iter(found)), found)]
+    return tried(recording, species, chosen, seconds, arena, progress)
+
+
+class Sample(NamedTuple):
+    time: float
+    generation: float
+    brains: Brains
+    memory: Memory
+
+
+def samples_of(
+    recording: Recording, species: str, count: int = TRIALS, most_snapshots: int = SNAPSHOTS
+) -> dict[str, list[Sample]]:
+    """By the name of their decider."""
+    found: dict[str, list[Sample]] = {}
+    for world in map(recording.snapshot, spaced(len(recording.times), most_snapshots)):
+        for number, brains in brains_in(world.engine):
+            if len(rows := _drawn(world, species, number, count)):
+                generation = float(world.engine.worlds.animals["generation"][rows].mean())
+                memory = brains._awakened(recall(world.engine.worlds, rows, number, brains))
+                own = found.setdefault(world.engine.roster.names[number], [])
+                own.append(Sample(world.time, generation, brains, memory))
+    return found
+
+
+def tried(
+    recording: Recording,
+    species: str,
+    samples: list[Sample],
+    seconds: float = SECONDS,
+    arena: ArenaLike | None = None,
+    progress: bool = False,
+) -> Behaviour:
+    GivenSensors.require_all(samples[0].brains.layout, recording.path, "Recording")
+    last, results = recording._latest(), []
+    with reporting(f"Trying the brains of {species}", len(samples), show=progress) as say:
+        for done, (*_, brains, memory) in enumerate(samples, 1):
+            arenas = _arenas(last, species, brains, len(memory), arena)
+            results.append(_played(arenas, brains, memory, max(last.scenario.ticks_in(seconds), 1)))
+            say(done)
     return Behaviour(
-        np.array([it[0] for it in chosen]),
-        np.array([it[1] for it in chosen]),
+        np.array([it.time for it in samples]),
+        np.array([it.generation for it in samples]),
         {name: np.array([it[name] for it in results], float) for name in results[0]},
     )
 
 
-def _sample(world: Simulation, species: str, decider: int, count: int) -> Table:
+def _drawn(world: Simulation, species: str, decider: int, count: int) -> Table:
     """Rows at random. None is taken twice until all have been."""
     rows = world.engine.living(world.engine.species_number(species))
     rows = rows[world.engine.worlds.animals["decider"][rows] == decider]
@@ -168,7 +203,7 @@ def _arenas(
     return arenas
 
 
-def _tried(arenas: Arenas, brains: Brains, memory: Memory, ticks: int) -> dict[str, Table]:
+def _played(arenas: Arenas, brains: Brains, memory: Memory, ticks: int) -> dict[str, Table]:
     running, tick = arenas.worlds.everyone, arenas.worlds.scenario.tick
     counts = {name: np.zeros(arenas.count) for name in ("eaten", "drunk", "mated")}
     metres, seconds = ({it: np.zeros(arenas.count) for it in ("threat", "food")} for _ in range(2))

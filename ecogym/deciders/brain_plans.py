@@ -45,10 +45,14 @@ class _Senses(Settings):
 
 
 def plan_of(
-    layout: LayoutLike | None, hidden: Sequence[int] | None, recurrent: int | None, start: Starts
+    layout: LayoutLike | None,
+    hidden: Sequence[int] | int | None,
+    recurrent: int | None,
+    start: Starts,
 ) -> tuple[NetworkPolicy, Memory]:
     """A network of every brain's shape, and the weights of each start."""
     own_layout = None if layout is None else _layout(layout)
+    hidden = [hidden] if isinstance(hidden, int) else hidden
     given = {"hidden": USUAL_HIDDEN if hidden is None else hidden, "recurrent": recurrent or 0}
     shape = _Shape.parse(given, "Brains")
     if start is None:
@@ -73,14 +77,14 @@ def plan_of(
         )
     _require_size(first.layout, [*widths, first.output_size], first.state_size or shape.recurrent)
     for other in starts[1:]:
-        if _without_weights(other)._fingerprint() != _without_weights(first)._fingerprint():
+        if without_weights(other)._fingerprint() != without_weights(first)._fingerprint():
             raise EcogymError(
                 f"Brains: the starts {first.name!r} and {other.name!r} differ in more than their "
                 "weights."
             )
     if shape.recurrent and not first.recurrent:
         starts = [_with_silent_memory(it, shape.recurrent) for it in starts]
-    return _without_weights(starts[0]), np.array([it.parameters for it in starts])
+    return without_weights(starts[0]), np.array([it.parameters for it in starts])
 
 
 def _layout(given: LayoutLike) -> Layout:
@@ -138,7 +142,7 @@ def _dense(source: PolicyLike) -> NetworkPolicy:
     return policy
 
 
-def _without_weights(network: NetworkPolicy) -> NetworkPolicy:
+def without_weights(network: NetworkPolicy) -> NetworkPolicy:
     return network.with_parameters(np.zeros_like(network.parameters), "plan", {})
 
 

@@ -17,6 +17,7 @@ from ecogym.deciders.brain_plans import (
     Starts,
     plan_of,
     read_arguments,
+    without_weights,
 )
 from ecogym.deciders.dense import forward_each
 from ecogym.deciders.network import NetworkPolicy
@@ -66,7 +67,7 @@ class Brains(ScoringPolicy):
     def __init__(
         self,
         layout: LayoutLike | None = None,
-        hidden: Sequence[int] | None = None,
+        hidden: Sequence[int] | int | None = None,
         *,
         recurrent: int | None = None,
         mutation: float = 0.05,
@@ -98,6 +99,7 @@ class Brains(ScoringPolicy):
         super().__init__(
             name, plan.layout, state_size=size, masked=plan.masked, sampling=plan.sampling
         )
+        self._kind_of_memory = without_weights(plan)._fingerprint()
         self._upkeep = heredity.upkeep * len(plan.parameters)
         widths = np.repeat(plan.shapes[:, 0] + 1, plan.shapes[:, 1])
         self._biases = np.repeat(widths.cumsum() - widths, widths)
@@ -136,6 +138,8 @@ class Brains(ScoringPolicy):
         if rules.meta_mutation:
             sizes *= np.exp(rules.meta_mutation * normal[:, self._mutation_at])
             sizes.clip(*MUTATIONS, out=sizes)
+        else:  # the parents may have had other settings
+            sizes[:] = rules.mutation
         mutated = young[:, weights] + sizes[:, None] * normal[:, weights]
         young[:, weights] = mutated.clip(-LARGEST_WEIGHT, LARGEST_WEIGHT)
         return young
@@ -201,6 +205,8 @@ class Brains(ScoringPolicy):
         memory: tuple[Memory, Table],
         threads: int,
     ) -> tuple[Actions, Memory]:
+        if type(self) is not Brains:  # a subclass may decide in its own way
+            return super()._decide_from(observations, masks, noise, memory, threads)
         outputs, states = self._think(observations, *memory, threads)
         return self.layout.checked_actions(
             self._actions(outputs, masks, noise), len(states)
@@ -238,7 +244,9 @@ class Brains(ScoringPolicy):
 
     # Files
 
-    def _contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    def _contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]] | None:
+        if type(self) is not Brains:
+            return None
         header, arrays = self._plan._contents()
         header |= {"type": "brains", "heredity": self._heredity.model_dump()}
         return header, arrays | ({"starts": self._starts} if len(self._starts) else {})

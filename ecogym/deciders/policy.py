@@ -59,6 +59,7 @@ class Policy:
     memory_size: int = 0
     stochastic: bool = False
     _upkeep = 0.0  # energy per s, which each of its animals pays
+    _kind_of_memory: str | None = None  # policies that have the same can take over each other's
 
     def __init__(self, name: str, layout: Layout, card: Mapping[str, Any] | None = None) -> None:
         self.name = name

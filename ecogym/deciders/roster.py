@@ -96,13 +96,21 @@ class Roster:
             mix[index] = mix.get(index, 0.0) + share
         return mix
 
-    def enrol_for(self, deciders: Deciders, scenario: Scenario, animals: int) -> dict[int, float]:
-        """As `enrol_mix`, refusing any that cannot drive its share of so many animals there."""
+    def enrol_for(self, deciders: Deciders, scenario: Scenario) -> dict[int, float]:
+        """As `enrol_mix`, refusing any whose sensors do not fit the scenario."""
         mix = self.enrol_mix(deciders)
-        for number, share in mix.items():
+        for number in mix:
             require_fit(self.policies[number].layout, scenario)
-            self.policies[number]._require_room(round(share * animals))
         return mix
+
+    def require_room(self, groups: Iterable[tuple[Mapping[int, float], int]]) -> None:
+        """Refuse more animals than a policy has memory for. A group is a mix and its number."""
+        totals = dict.fromkeys(range(len(self.policies)), 0.0)
+        for mix, animals in groups:
+            for number in mix.keys() & totals:
+                totals[number] += mix[number] * animals
+        for number, animals_in_all in totals.items():
+            self.policies[number]._require_room(round(animals_in_all))
 
 
 def checked_shares(given: Iterable[Any]) -> list[float]:

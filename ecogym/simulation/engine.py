@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ecogym.deciders.decisions import OUTSIDE, decide
 from ecogym.deciders.roster import Deciders, Roster
 from ecogym.errors import EcogymError, choose
@@ -170,16 +168,8 @@ class Engine:
 
     # Deciders
 
-    def enrol(self, deciders: Deciders, animals: int = 0) -> dict[int, float]:
-        """Those that are about to share so many animals."""
-        return self.roster.enrol_for(deciders, self.worlds.scenario, animals)
-
-    def require_room(self, mix: dict[int, float], newcomers: int) -> None:
-        """Refuse more animals than their deciders have memory for."""
-        for number, share in mix.items():
-            if number != OUTSIDE and (policy := self.roster.policies[number])._inherits:
-                own = np.count_nonzero(self.worlds.animals["decider"][self.living()] == number)
-                policy._require_room(int(own) + round(share * newcomers))
+    def enrol(self, deciders: Deciders) -> dict[int, float]:
+        return self.roster.enrol_for(deciders, self.worlds.scenario)
 
     def hand_over(self, kind: int, mix: dict[int, float]) -> None:
         """Share a species' animals, and those spawned later, among the deciders of `mix`."""

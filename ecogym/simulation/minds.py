@@ -1,5 +1,6 @@
-"""The brains of one world's animals, as columns and as policies."""
+"""The brains of one world's animals, as columns, as policies, and when they change hands."""
 
+import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -58,3 +59,31 @@ def policy_of(engine: Engine, row: int) -> Policy:
         "lineage": int(brains._columns(memory, np.arange(1))["lineage"][0]),
     }
     return brains._network(memory[0], f"{brains.name}-{animal['id']}", card)
+
+
+def require_room(engine: Engine, staying: Table, mix: dict[int, float], count: int) -> None:
+    """For so many animals under `mix`, besides the rows that stay as they are."""
+    if any(brains_in(engine)):
+        deciders, counts = np.unique(engine.worlds.animals["decider"][staying], return_counts=True)
+        others = [({int(it): 1.0}, int(own)) for it, own in zip(deciders, counts, strict=True)]
+        engine.roster.require_room([*others, (mix, count)])
+
+
+def hand_over(engine: Engine, kind: int, mix: dict[int, float]) -> None:
+    """As the engine does, but brains go with their animals wherever they fit."""
+    worlds, policies, rows = engine.worlds, engine.roster.policies, engine.living(kind)
+    require_room(engine, np.setdiff1d(engine.living(), rows), mix, len(rows))
+    former = np.unique(worlds.animals["decider"][rows]).tolist()
+    had = [it for it in former if it != OUTSIDE and policies[it]._kind_of_memory]
+    for number in (it for it in mix if had and policies[it]._kind_of_memory):
+        new = policies[number]
+        if not (alike := [it for it in had if policies[it]._kind_of_memory == new._kind_of_memory]):
+            warnings.warn(
+                f"The Brains {new.name!r} have another layout or other layers than "
+                f"{policies[had[0]].name!r}, so their animals begin again as founders.",
+                stacklevel=4,
+            )
+        for source in alike:
+            lives, slots, values = worlds.memories.of(source, new.memory_size)
+            worlds.memories.add(number, lives, values[slots])
+    engine.hand_over(kind, mix)

@@ -162,6 +162,14 @@ def _check_references(engine: Engine) -> None:
     for mix in engine.mixes:
         require_within(np.array(list(mix), np.int64), OUTSIDE, deciders, "deciders")
         require(min(mix.values()) >= 0 and np.isclose(sum(mix.values()), 1), "deciders' shares")
+    for number, policy in enumerate(engine.roster.policies):
+        memories = engine.worlds.memories
+        if policy._inherits and number in memories and memories.width(number) != policy.memory_size:
+            raise EcogymError(
+                f"The decider {engine.roster.names[number]!r} was saved with "
+                f"{memories.width(number)} values of memory for each animal, and now has "
+                f"{policy.memory_size}."
+            )
     counts = np.bincount(living["species"], minlength=species)
     require(counts == engine.statistics.animal_counts(), "totals")
 

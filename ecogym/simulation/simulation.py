@@ -78,8 +78,9 @@ class Simulation:
         rules = rules.at(0) if rules.changes else rules
         seed = whole_number("seed", seed, 0, MAX_SEED)
         chosen = by_species(deciders, rules.species)
-        roster, species = Roster(), rules.species.items()
-        mixes = [roster.enrol_for(chosen.get(name, "fsm"), rules, it.count) for name, it in species]
+        roster = Roster()
+        mixes = [roster.enrol_for(chosen.get(it, "fsm"), rules) for it in rules.species]
+        roster.require_room(zip(mixes, (it.count for it in rules.species.values()), strict=True))
         worlds = Store(rules, 1, Capacity.of(rules), threads, mechanisms)
         self.engine = engine = Engine(worlds, Statistics(worlds), roster, mixes)
         founding.make_land(worlds, seed)
@@ -370,7 +371,7 @@ class Simulation:
         with engine.changing():
             engine.make_room(first + count)  # what can run out of memory comes before any change
             mix = engine.mixes[kind] if decider is None else engine.enrol(decider)
-            engine.require_room(mix, count)
+            minds.require_room(engine, engine.living(), mix, count)
             lots = founding.lots(worlds, count, mix)
             ids: Table = np.arange(count) + worlds.tables.sites["next_animal_id"][0]
             founding.place(worlds, group, given)
@@ -484,7 +485,8 @@ class Simulation:
 
         Args:
             species: One of the scenario's.
-            decider: A policy, its name or its path, or a dict of those with their shares.
+            decider: A policy, its name or its path, or a dict of those with their shares. Animals
+                keep their brains under other `Brains` with the same layout and layers.
 
         Example:
             >>> sim = ecogym.Simulation("glade")
@@ -493,7 +495,7 @@ class Simulation:
         engine, kind = self.engine, self.engine.species_number(species)
         if OUTSIDE in engine.mixes[kind]:
             raise EcogymError(f"The animals of {species!r} are an environment's agents.")
-        engine.hand_over(kind, engine.enrol(decider, len(engine.living(kind))))
+        minds.hand_over(engine, kind, engine.enrol(decider))
         shares = {engine.roster.names[it]: share for it, share in engine.mixes[kind].items()}
         name = list(self.scenario.species)[kind]
         engine.note("set_decider", name, len(engine.living(kind)), deciders=shares)

@@ -54,6 +54,8 @@ class Ecosystems:
         self.roster = Roster()
         chosen = by_species(deciders, scenario.species)
         self.mixes = [self.enrol(chosen.get(it, "fsm")) for it in scenario.species]
+        founders = (self.count * it.count for it in scenario.species.values())
+        self.roster.require_room(zip(self.mixes, founders, strict=True))
         self._needed: tuple[Sequence[str], int] = ((), 0)
         self._expected: list[tuple[Sequence[str], int]] = []
         self.set_randomise(randomise)
@@ -62,7 +64,7 @@ class Ecosystems:
         self._episodes = [1] * self.count
 
     def enrol(self, deciders: Deciders) -> Mix:
-        return self.roster.enrol_for(deciders, self.scenario, 0)
+        return self.roster.enrol_for(deciders, self.scenario)
 
     def set_randomise(self, randomise: RangesLike) -> None:
         checked = [Ranges(it, self.scenario) for it in with_end(randomise)]

@@ -70,7 +70,7 @@ class Pilot:
         # The rich layout, because under the classic one an animal flees by itself.
         self._steering = _FixedPolicy(POLICY_NAMES[1], STEERING_RICH)
         self._travelling = _FixedPolicy(POLICY_NAMES[2], NAVIGATING)
-        self._former_decider = 0
+        self._former_decider, self._memory = 0, np.empty((1, 0), np.float32)
 
     @property
     def status(self) -> str:
@@ -86,6 +86,7 @@ class Pilot:
         self.release()
         if (row := self.show.row_of(id)) is not None:
             self.id, self._former_decider = id, int(self.show.worlds.animals["decider"][row])
+            self._memory = self.show.memory(row)
             self.give(STAND)
 
     def give(self, order: str) -> None:
@@ -132,11 +133,15 @@ class Pilot:
         self.order, self.goal, self._outcome, self._drinks_once = order, None, outcome, False
 
     def _hand_back(self) -> None:
-        """Restore the former decider, also in young, born or unborn, that inherited the pilot."""
+        """Restore the former decider, also in young, born or unborn, that inherited the pilot.
+
+        Its memory waits for it, as that may be an inherited brain.
+        """
         animals, policies = self.show.worlds.animals, self.show.simulation.engine.roster.policies
         own = [number for number, it in enumerate(policies) if isinstance(it, _FixedPolicy)]
         for deciders in (animals["decider"], animals["sire"]["decider"]):
             deciders[np.isin(deciders, own)] = self._former_decider
+        self.show.worlds.memories.add(self._former_decider, np.array([self.id]), self._memory)
 
     def _next_policy(self, animal: Table) -> _FixedPolicy:
         if self.goal and (policy := self._towards(self.goal, animal)):

@@ -55,6 +55,19 @@ class Memories:
             return self._kept[decider]
         return Remembered(*np.empty((2, 0), np.int64), np.empty((0, size), np.float32))
 
+    def width(self, decider: int) -> int:
+        return self._kept[decider].values.shape[1]
+
+    def add(self, decider: int, lives: Lives, memory: Memory) -> None:
+        """Those that the decider does not have at its next decision are then forgotten."""
+        if memory.size:
+            old = self.of(decider, memory.shape[1])
+            is_new = (slots := old.slots_of(lives)) < 0
+            values, slots[is_new] = old.spare(int(is_new.sum()))
+            values[slots] = memory
+            lives, slots = np.append(old.lives, lives[is_new]), np.append(old.slots, slots[is_new])
+            self._kept[decider] = Remembered(lives, slots, values)
+
     def replace(self, kept: Mapping[int, Remembered]) -> None:
         """Keep these, by decider, and forget everything else."""
         self._kept = {decider: it for decider, it in kept.items() if len(it.lives)}

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any, TypeAlias
 
-from ecogym.deciders.layouts import require_animal_layout
+from ecogym.deciders.layouts import require_animal_layout, require_fit
 from ecogym.deciders.loading import PolicyLike, is_loadable, load_policy
 from ecogym.deciders.policy import Layout, Policy
 from ecogym.errors import EcogymError, choose
+from ecogym.scenario.scenario import Scenario
 
 Deciders: TypeAlias = PolicyLike | Mapping[Any, float]
 """One policy, or several with their shares."""
@@ -94,6 +95,22 @@ class Roster:
             index = self.enrol(source)
             mix[index] = mix.get(index, 0.0) + share
         return mix
+
+    def enrol_for(self, deciders: Deciders, scenario: Scenario) -> dict[int, float]:
+        """As `enrol_mix`, refusing any whose sensors do not fit the scenario."""
+        mix = self.enrol_mix(deciders)
+        for number in mix:
+            require_fit(self.policies[number].layout, scenario)
+        return mix
+
+    def require_room(self, groups: Iterable[tuple[Mapping[int, float], int]]) -> None:
+        """Refuse more animals than a policy has memory for. A group is a mix and its number."""
+        totals = dict.fromkeys(range(len(self.policies)), 0.0)
+        for mix, animals in groups:
+            for number in mix.keys() & totals:
+                totals[number] += mix[number] * animals
+        for number, animals_in_all in totals.items():
+            self.policies[number]._require_room(round(animals_in_all))
 
 
 def checked_shares(given: Iterable[Any]) -> list[float]:

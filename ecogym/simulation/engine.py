@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from ecogym.deciders.decisions import OUTSIDE, decide
-from ecogym.deciders.layouts import require_fit
 from ecogym.deciders.roster import Deciders, Roster
 from ecogym.errors import EcogymError, choose
 from ecogym.scenario.species import MAX_ANIMALS
@@ -170,10 +169,7 @@ class Engine:
     # Deciders
 
     def enrol(self, deciders: Deciders) -> dict[int, float]:
-        mix = self.roster.enrol_mix(deciders)
-        for number in mix:
-            require_fit(self.roster.policies[number].layout, self.worlds.scenario)
-        return mix
+        return self.roster.enrol_for(deciders, self.worlds.scenario)
 
     def hand_over(self, kind: int, mix: dict[int, float]) -> None:
         """Share a species' animals, and those spawned later, among the deciders of `mix`."""

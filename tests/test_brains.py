@@ -304,7 +304,7 @@ def test_too_many_large_brains_are_refused_before_any_is_made():
         lambda: sim.spawn("rabbit", 7000, decider=large),
         lambda: crowded.set_decider("rabbit", large),
     ):
-        with pytest.raises(EcogymError, match="7,000 brains of 90,.* GiB, and the limit is 2"):
+        with pytest.raises(EcogymError, match=r"7,000 brains of 90,.* GiB, and the limit is 2"):
             attempt()
     assert (sim.digest(), crowded.digest()) == before
 

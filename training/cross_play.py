@@ -1,4 +1,4 @@
-"""Set the rabbits of an arms race against its wolves, generation by generation, and print the table."""
+"""Set the rabbits of an arms race against its wolves, generation by generation."""
 
 import argparse
 from pathlib import Path

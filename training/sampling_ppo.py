@@ -40,7 +40,7 @@ SETTINGS = {
     "device": "cpu",
 }
 WITH_SOAP = {"optimiser": "soap", "learning_rate": 6e-3, "taught_share": 0.1}
-"""SOAP (Vyas et al., 2024) needs fewer decisions than Adam, but what it learns carries over worse."""
+"""SOAP (Vyas et al., 2024) learns from fewer decisions than Adam, but did worse in Shift."""
 
 
 class Teacher:

@@ -25,7 +25,7 @@ from ecogym.tasks.suite.task import Task, task_of
 AGENTS = 1024
 SURVIVING = {"centred": False, "gae_lambda": 0.85, "entropy": 0.01}
 TUNED: dict[str, dict[str, Any]] = {
-    "Forage-v0": WITH_SOAP | {"gamma": 0.99, "gae_lambda": 0.8, "entropy": 0.01},
+    "Forage-v0": {"gamma": 0.99, "gae_lambda": 0.8, "entropy": 0.01},
     "Evade-v0": WITH_SOAP | SURVIVING | {"hidden": 128, "greedy": True, "learning_rate": 4e-3},
     "Hunt-v0": WITH_SOAP,
     "Drought-v0": WITH_SOAP

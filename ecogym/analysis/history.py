@@ -160,8 +160,10 @@ class _Survey:
         drawn = np.random.default_rng(0).choice(count, min(count, MOST_SAMPLED), replace=False)
         self.samples.append(_rows(measures, np.sort(drawn)))
         self.deciders.append(Counter(individuals.get("decider", np.array([])).tolist()))
-        founders = individuals.get("lineage", np.array([])) if "lineage" in self.left_out else []
-        self.lineages.append(Counter(int(it) for it in founders if it >= 0))
+        founders = individuals["lineage"].tolist() if "brain_mutation" in individuals else []
+        self.lineages.append(
+            Counter(it for it in founders if "lineage" in self.left_out and it >= 0)
+        )
         self.densities.append(density(individuals["x"], individuals["y"], self.terrain))
 
     def history(self, times: Series) -> History:

@@ -151,7 +151,9 @@ class Brains(ScoringPolicy):
 
     def _first_weights(self, noise: Noise) -> NDArray[Any]:
         if len(self._starts):
-            return self._starts[(noise[:, self._weights_at] * len(self._starts)).astype(int)]
+            return self._starts.take(
+                (noise[:, self._weights_at] * len(self._starts)).astype(int), 0
+            )
         return self._heredity.spread * _normal(noise[:, self._weights_at :])
 
     def _founders(self, ids: Table, noise: Noise) -> Memory:

@@ -121,8 +121,8 @@ def load_policy(
     given = GivenSensors(sensors, layout.sensors)
     if isinstance(source, Policy):
         return source
-    if isinstance(source, type) and issubclass(source, Policy):
-        raise EcogymError(f"{source.__name__} is a class. Make one: {source.__name__}(...).")
+    if isinstance(kind := source, type) and issubclass(kind, Policy):
+        raise EcogymError(f"{kind.__name__} is a class. Make one: {kind.__name__}(...).")
     if callable(source):
         return FunctionPolicy(getattr(source, "__name__", type(source).__name__), layout, source)
     if not isinstance(source, str | os.PathLike):

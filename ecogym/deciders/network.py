@@ -103,12 +103,11 @@ class NetworkPolicy(ScoringPolicy):
         self, parameters: NDArray[np.float32], name: str, card: Mapping[str, Any]
     ) -> "NetworkPolicy":
         """Likewise, with the same shapes."""
-        layers, ends = [], np.cumsum((self.shapes[:, 0] + 1) * self.shapes[:, 1])
-        for own, (_, outputs, kind) in zip(
-            np.split(parameters, ends[:-1]), self.shapes, strict=True
-        ):
-            neurons = own.reshape(outputs, -1).T
-            layers.append(Layer(neurons[1:], neurons[0], ACTIVATIONS[kind]))
+        layers, at = [], 0
+        for weights, biases, activation in filter(None, [self.recurrent, *self.layers]):
+            size = weights.size + biases.size
+            neurons, at = parameters[at : at + size].reshape(len(biases), -1).T, at + size
+            layers.append(Layer(neurons[1:], neurons[0], activation))
         recurrent = layers.pop(0) if self.recurrent else None
         return self.with_layers(layers, recurrent, name, card)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ecogym.deciders.decisions import recall
+from ecogym.deciders.heredity import recall
 from ecogym.deciders.policy import Memory, Policy
 from ecogym.errors import whole_number
 from ecogym.scenario.scenario import Scenario

@@ -53,10 +53,10 @@ class Memories:
     def of(self, decider: int, size: int) -> Remembered:
         if decider in self._kept and self._kept[decider].values.shape[1] == size:
             return self._kept[decider]
-        return Remembered(*np.empty((2, 0), np.int64), np.empty((0, size), np.float32))
+        return Remembered(none := np.empty(0, np.int64), none, np.empty((0, size), np.float32))
 
     def width(self, decider: int) -> int:
-        return self._kept[decider].values.shape[1]
+        return int(self._kept[decider].values.shape[1])
 
     def add(self, decider: int, lives: Lives, memory: Memory) -> None:
         """Those that the decider does not have at its next decision are then forgotten."""

@@ -10,10 +10,10 @@ import numpy as np
 from experiments import HOUR, shown
 
 from ecogym import Brains, Policy, Scenario, Simulation, evaluate
-from ecogym.analysis import behaviour, write_report
-from ecogym.analysis.trials import ARENA, Behaviour
+from ecogym.analysis import write_report
+from ecogym.analysis.trials import Behaviour, samples_of, tried
 from ecogym.evaluation.estimates import difference, estimate
-from ecogym.recording import Recorder
+from ecogym.recording import Recorder, Recording
 from ecogym.rendering.plots import plot_over_time
 from ecogym.runtime.files import claim_folder
 from ecogym.runtime.jobs import Mapper, job_pool
@@ -22,7 +22,9 @@ from ecogym.seeds import evaluation_seed, training_seed
 CLASSIC, SCRIPT, TRAINED = "steering-classic", "fsm-steering", "rabbit-steering"
 GENERATIONS = 300
 STOCK = 100  # brains that stand for a population
-FLIGHT = ("life_span", "killed", "speed_from_threats", "meals")
+FLIGHT = ("life_span", "killed", "speed_from_threats")
+STAGES = ("founders", "early", "late", "blinded")
+NO_THREAT = {"threat_ahead": 0, "threat_left": 0, "threat_distance": 1, "threat_approach": 0}
 
 
 def seeds_of(count: int) -> list[int]:
@@ -62,31 +64,40 @@ def origin(mapper: Mapper, worlds: int | None, out: Path) -> None:
     plot_over_time(out / "origin.png", title, histories[0]["time"], {"rabbits": counts})
 
 
-def tried(out: Path, wolves: int, seed: int) -> tuple[Behaviour, dict[str, int]]:
-    scenario, path = Scenario.load("genesis"), out / f"genesis-{wolves}-wolves-{seed}"
-    scenario = scenario.changed(species={"wolf": {"count": wolves}})
-    with Recorder(Simulation(scenario, seed, {"rabbit": "brains"}), path, events=False) as sim:
-        sim.run(scenario.duration)
-    return behaviour(path, "rabbit", arena=ARENA), sim.populations()
+class Blinded(Policy):
+    """Brains that are never shown a threat."""
+
+    def __init__(self, brains: Brains) -> None:
+        super().__init__(brains.name, brains.layout)
+        self.brains, self.memory_size = brains, brains.memory_size
+
+    def decide_with_memory(self, observations: Any, masks: Any, noise: Any, memory: Any) -> Any:
+        for name, absent in NO_THREAT.items():
+            observations[:, self.layout.index(name)] = absent
+        return self.brains.decide_with_memory(observations, masks, noise, memory)
+
+
+def in_genesis(out: Path, seed: int) -> tuple[Behaviour, dict[str, int]]:
+    """The report's trials of each of `STAGES`, and the populations at the end."""
+    world, path = Simulation("genesis", seed, {"rabbit": "brains"}), out / f"genesis-{seed}"
+    with Recorder(world, path, events=False) as sim:
+        sim.run(sim.scenario.duration)
+    samples = samples_of(recording := Recording(path), "rabbit")["brains"]
+    last: Any = samples[-1]
+    blinded = last._replace(brains=Blinded(last.brains))
+    return tried(recording, "rabbit", [*samples[:2], last, blinded]), sim.populations()
 
 
 def flight(mapper: Mapper, worlds: int | None, out: Path) -> None:
-    """Whether flight evolves. The control evolves without wolves, and meets them in its trials."""
-    late = {}
-    for wolves in (Scenario.load("genesis").species["wolf"].count, 0):
-        runs, ends = zip(*mapper(partial(tried, out, wolves), seeds_of(worlds or 5)), strict=True)
-        print(f"  From {wolves} wolves. At the end:", [(it["rabbit"], it["wolf"]) for it in ends])
-        print("    generations", np.mean([it.generations[[0, 1, -1]] for it in runs], axis=0))
-        for name in FLIGHT:
-            first, early, last = (
-                np.array([it.measures[name][at] for it in runs]) for at in (0, 1, -1)
-            )
-            late[wolves, name] = last
-            means = "".join(f"{shown(estimate(it)):30}" for it in (first, early, last))
-            print(f"    {name:20}{means}last less second {shown(difference(last, early))}")
-    for (wolves, name), last in late.items():
-        if wolves:
-            print(f"  With wolves less without: {name} {shown(difference(last, late[0, name]))}")
+    """Whether flight evolves. Better grazers live longer too, so the control is blind to wolves."""
+    runs, ends = zip(*mapper(partial(in_genesis, out), seeds_of(worlds or 5)), strict=True)
+    print("  Rabbits and wolves at the end:", [(it["rabbit"], it["wolf"]) for it in ends])
+    print("  Generations:", np.mean([it.generations for it in runs], axis=0))
+    for name in FLIGHT:
+        found = dict(zip(STAGES, np.stack([it.measures[name] for it in runs], 1), strict=True))
+        rows = {label: estimate(it) for label, it in found.items()}
+        rows |= {f"late less {it}": difference(found["late"], found[it]) for it in STAGES[1::2]}
+        print(f"  {name}", *(f"    {label:20}{shown(it)}" for label, it in rows.items()), sep="\n")
 
 
 def generations(mapper: Mapper, worlds: int | None, out: Path) -> None:

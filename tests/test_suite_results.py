@@ -5,6 +5,7 @@ import pytest
 
 import ecogym
 from ecogym.deciders.loading import suite_folders
+from ecogym.deciders.suite.forage import Forage
 from ecogym.suite import BUDGET
 from ecogym.tasks.suite.playing import play
 from ecogym.tasks.suite.task import task_of
@@ -48,3 +49,30 @@ def test_the_script_and_the_learner_beat_random_and_the_learner_its_control(env_
     )
     assert min(script, learned) > 1.15 * random
     assert learned > control or env_id in ("Hunt-v0", "Drought-v0")  # as the scoreboard shows
+
+
+class Idle(Forage):
+    def choose(self, seen, knobs, noise, memory):
+        return np.full(len(seen["energy"]), self.stay)
+
+
+def test_a_script_of_ones_own_is_not_taken_for_the_shipped(tmp_path):
+    mine = Idle("forage-script", ecogym.load_policy("forage-script").values)
+    scores = ecogym.evaluate(mine, on="Forage-v0", seeds=2).scores
+    assert scores["forage-script (candidate)"]["normalised"].mean < 0
+    with pytest.raises(ecogym.EcogymError, match="is Python code"):
+        mine.save(tmp_path / "mine.safetensors")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("rpie = 0.2", "Did you mean 'ripe'"), ("[knobs]", "Unknown knob")]
+    + [(f"ripe = {it}", "ripe must be a number from") for it in ("nan", "true", "29.4", "'0.2'")],
+)
+def test_a_file_of_knobs_is_checked(text, words, tmp_path, monkeypatch):
+    monkeypatch.setattr(Idle, "file", classmethod(lambda _: tmp_path / "idle.toml"))
+    Idle.file().write_text("Ripe = 0.25")
+    assert Idle("idle").values["ripe"] == 0.25
+    Idle.file().write_text(text)
+    with pytest.raises(ecogym.EcogymError, match=f"idle.toml: .*{words}"):
+        Idle("idle")

@@ -2,9 +2,11 @@
 
 `learned` and `control` begin by imitating the task's script, and `untaught` from nothing.
 A run whose policy is already in the folder is skipped, so the same command resumes.
+One that was made with other settings stops it.
 """
 
 import argparse
+import sys
 import time
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -52,6 +54,29 @@ def settings_of(task: Task, is_control: bool) -> dict[str, Any]:
     return SETTINGS | TUNED.get(task.id, {}) | ({"gru": 0} if is_control else {})
 
 
+def card_of(run: Run) -> dict[str, Any]:
+    """What a run is made with."""
+    task = task_of(run.env_id)
+    return {
+        "task": run.env_id,
+        "seed": run.seed,
+        "teacher": None if run.entrant == "untaught" else task.script,
+        "settings": settings_of(task, run.entrant == "control"),
+    }
+
+
+def is_done(run: Run, folder: Path) -> bool:
+    if not (path := run.path(folder)).exists():
+        return False
+    card, wanted = ecogym.load_policy(path).card, card_of(run)
+    others = [key for key, value in wanted.items() if card.get(key) != value]
+    if not 0 <= run.steps - card.get("decisions", 0) < AGENTS * wanted["settings"]["rollout"]:
+        others.append("number of steps")
+    if others:
+        sys.exit(f"{path} differs in its {' and '.join(others)}. Move it, or choose another --out.")
+    return True
+
+
 def train(run: Run) -> ecogym.Policy:
     """It stops before the rollout that could take it over its budget."""
     task, is_control, start = task_of(run.env_id), run.entrant == "control", time.monotonic()
@@ -64,14 +89,10 @@ def train(run: Run) -> ecogym.Policy:
     team = Team(worlds, settings, run.seed, teachers)
     while (done := team.decisions[task.species]) + AGENTS * team.rollout <= run.steps:
         team.iterate(1 - done / run.steps)
-    card = {
+    card = card_of(run) | {
         "description": f"PPO on {run.env_id}" + f": {task.control.description}" * is_control,
-        "teacher": teachers.get(task.species),
-        "task": run.env_id,
         "species": task.species,
-        "seed": run.seed,
         "decisions": done,
-        "settings": settings,
         "run_seconds": round(time.monotonic() - start),
     }
     return team.networks[task.species].released(
@@ -101,7 +122,7 @@ def main() -> None:
     for module in (ppo, sampling_ppo, shared_network):  # which another machine cannot import
         cloudpickle.register_pickle_by_value(module)
     with locked_folder(options.out), job_pool(options.workers, options.ray) as spread:
-        runs = [it for it in runs if not it.path(options.out).exists()]
+        runs = [it for it in runs if not is_done(it, options.out)]
         for number, (run, policy) in enumerate(zip(runs, spread(train, runs), strict=True), 1):
             policy.save(run.path(options.out))
             print(f"{number}/{len(runs)} {run.path(options.out)}", flush=True)

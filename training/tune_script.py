@@ -14,6 +14,7 @@ import numpy as np
 import tomli_w
 
 from ecogym.deciders.suite.script import Script, script_of
+from ecogym.runtime.files import write_text
 from ecogym.seeds import training_seed
 from ecogym.suite import SUITE
 from ecogym.tasks.suite.playing import play
@@ -45,12 +46,14 @@ def search(task: Task, script: Script, options: argparse.Namespace) -> dict[str,
 
 def script_in(path: Path, task: Task) -> Script:
     """A script of your own: the one subclass of `Script` that a file defines."""
+    if not path.is_file():
+        sys.exit(f"There is no file {path}.")
     sys.path.insert(0, str(path.parent))
     classes = inspect.getmembers(importlib.import_module(path.stem), inspect.isclass)
     kinds = [it for _, it in classes if issubclass(it, Script) and it.__module__ == path.stem]
     if len(kinds) != 1:
         sys.exit(f"{path} must define one subclass of Script, and defines {len(kinds)}.")
-    script: Script = kinds[0](task.script)
+    script: Script = kinds[0](path.stem)
     return script
 
 
@@ -58,6 +61,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=SUITE)
     parser.add_argument("--script", type=Path, help="a file with another script than the shipped")
+    parser.add_argument("--replace", action="store_true", help="store better knobs for the shipped")
     parser.add_argument("--rounds", type=int, default=50, help="0 only scores it")
     parser.add_argument("--worlds", type=int, default=4, help="for each candidate in each round")
     parser.add_argument("--spread", type=float, default=0.15, help="as a share of each range")
@@ -74,9 +78,11 @@ def main() -> None:
         tuned = type(script)(task.script, search(task, script, options))
         after = play(task, tuned, range(options.trials), task.randomise)
         print(f"After the search: {after.mean():.3f}, with {tuned.values}")
-        if after.mean() > before.mean():
-            script.file().write_text(tomli_w.dumps(tuned.values), encoding="utf-8")
-            print(f"Written to {script.file()}.")
+        if not (options.script or options.replace):
+            print("The shipped script is the 1 of its task's scale. To change it, add --replace.")
+        elif after.mean() > before.mean() and (path := script.file()):
+            write_text(path, tomli_w.dumps(tuned.values))
+            print(f"Written to {path}.")
 
 
 if __name__ == "__main__":

@@ -351,3 +351,17 @@ def test_the_command_films_a_policy_on_its_own_task(ecogym_says, policy):
 def test_a_films_mistakes_are_explained(ecogym_says, line, message):
     assert message in ecogym_says(f"film {line} --out a.gif", status=2)
     assert not list(Path().iterdir())
+
+
+def test_a_folder_pools_only_runs_that_belong_together(played):
+    learner("Forage-v0", 0.5).save("runs/forage-0.safetensors")
+    learner("Forage-v0", 0.75).save("runs/forage_1.safetensors")
+    assert "The 2 runs of runs score 0.50, 0.75." in str(ecogym.evaluate("runs", on="Forage-v0"))
+    learner("Forage-v0", control=True).save("runs/forage-control.safetensors")
+    with pytest.raises(
+        ecogym.EcogymError, match=r"forage-control.safetensors.* runs of one learner"
+    ):
+        ecogym.evaluate("runs", on="Forage-v0")
+    learner("Shift-v0").save("runs/evade-0.safetensors")  # which has the layout of Evade's control
+    with pytest.raises(ecogym.EcogymError, match="a run of Evade-v0, but was trained on Shift-v0"):
+        ecogym.evaluate("runs", on="Evade-v0")

@@ -45,6 +45,8 @@ def test_the_suite_keeps_to_its_budget_resumes_and_scores(recipe, capsys):
     assert first.stat().st_mtime_ns == written
     control = ecogym.load_policy("runs/suite/control/hunt-0.safetensors")
     assert control.layout == task_of("Hunt-v0").layout(control=True)
+    with pytest.raises(SystemExit, match=r"hunt-0.safetensors differs in its number of steps"):
+        recipe("suite", f"{line} --steps 900000").main()
 
 
 def test_a_teacher_speeds_learning_up(recipe):
@@ -83,7 +85,7 @@ def test_a_released_policy_has_its_networks_chances(recipe):
     torch.testing.assert_close(scores.where(masks, -np.inf).softmax(1), wanted, atol=1e-4, rtol=0)
 
 
-def test_the_arms_race_keeps_each_generation_and_its_animals_can_be_released(recipe):
+def test_the_arms_race_keeps_each_generation_and_its_animals_can_be_released(recipe, capsys):
     recipe("arms_race", "--steps 60000 --generations 2 --worlds 4 --out race").main()
     names = sorted(it.stem for it in Path("race").iterdir())
     assert names == ["savanna-rabbit", "savanna-rabbit-1", "savanna-wolf", "savanna-wolf-1"]
@@ -92,9 +94,8 @@ def test_the_arms_race_keeps_each_generation_and_its_animals_can_be_released(rec
         assert (
             ecogym.load_policy(path).layout == ecogym.load_policy(f"savanna-{name}-script").layout
         )
-    sim = ecogym.Simulation("savanna", deciders=deciders)
-    sim.run(10)
-    assert sim.populations()["wolf"] > 0
+    recipe("cross_play", "race --generations --seeds 1 --duration 2").main()
+    assert re.search(r"savanna-wolf( \| \d{3}, 50, \S+){2} \|", capsys.readouterr().out)
 
 
 def test_the_search_improves_a_script_of_ones_own_and_stores_its_knobs(recipe, capsys):

@@ -5,7 +5,7 @@ an array with a value for each animal.
 """
 
 import importlib
-import inspect
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,8 +17,9 @@ from numpy.typing import NDArray
 from ecogym.deciders.choices import GAITS, TURN
 from ecogym.deciders.layouts import ObservationLike, animal_layout
 from ecogym.deciders.policy import Actions, Layout, Masks, Memory, Noise, Observations, Policy
+from ecogym.errors import EcogymError, choose
 from ecogym.sensors.things import VALUES
-from ecogym.settings import read_toml
+from ecogym.settings import fold_keys, read_toml
 from ecogym.world.codes import HALF_DISTANCE
 from ecogym.world.records import Table
 
@@ -130,16 +131,34 @@ class Script(Policy):
 
     def __init__(self, name: str, values: Mapping[str, Any] | None = None) -> None:
         super().__init__(name, animal_layout("priority", self.senses))
-        if values is None:
-            tuned = read_toml(self.file()) if self.file().exists() else {}
-            values = {key: tuned.get(key, it.start) for key, it in self.knobs.items()}
-        self._shipped_as, self.values = name, dict(values)
+        self._shipped_as, self.values = name, dict(self._tuned() if values is None else values)
         if self.values.keys() != self.knobs.keys():
             raise ValueError(f"the knobs of {self.name} are {', '.join(self.knobs)}")
 
     @classmethod
-    def file(cls) -> Path:
-        return Path(inspect.getfile(cls)).with_suffix(".toml")
+    def file(cls) -> Path | None:
+        """None for a class that is in no file, as in a notebook."""
+        source = getattr(sys.modules.get(cls.__module__), "__file__", None)
+        return Path(source).with_suffix(".toml") if source else None
+
+    @classmethod
+    def _tuned(cls) -> dict[str, float]:
+        values = {name: it.start for name, it in cls.knobs.items()}
+        if (path := cls.file()) is None or not path.exists():
+            return values
+        table: Any = read_toml(path)
+        try:
+            table = fold_keys(table)
+            for key, value in table.items():
+                _, low, high = cls.knobs[name := choose("knob", key, cls.knobs)]
+                if type(value) not in (int, float) or not low <= value <= high:
+                    raise EcogymError(
+                        f"{name} must be a number from {low:g} to {high:g}, not {value!r}."
+                    )
+                values[name] = value
+        except EcogymError as error:
+            raise EcogymError(f"{path}: {error}") from None
+        return values
 
     def choose(self, seen: Seen, knobs: Any, noise: Noise | None, memory: Memory) -> Table:
         """An action for each animal. There is `noise` only if the script is `stochastic`."""
@@ -173,7 +192,9 @@ class Script(Policy):
     def stay(self) -> int:
         return self.layout.actions.index("stay")
 
-    def _contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    def _contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]] | None:
+        if not type(self).__module__.startswith(f"{__package__}."):  # a user's own is code
+            return None
         return {"type": "suite", "script": self._shipped_as, "settings": self.values}, {}
 
 

@@ -46,7 +46,7 @@ class TaskComparison(Comparison):
             title, {}, line_up.baseline, on=task.id, _raw=raw, _anchors=anchors, _worlds=worlds
         )
         results = {label: bare._results_of(label, task.score.name) for label in raw}
-        return dataclasses.replace(bare, results=results, advice=tuple(bare._doubts()))
+        return dataclasses.replace(bare, results=results, advice=(*bare._doubts(), *bare._runs()))
 
     def _results_of(self, policy: str, raw_name: str) -> list[list[Result]]:
         raw = self._raw[policy]
@@ -67,6 +67,13 @@ class TaskComparison(Comparison):
                 f"These worlds do not show that {one} beats {zero}, so there is no interval for "
                 f"{', '.join(unsure).replace('_', ' ')}. Try more seeds."
             )
+
+    def _runs(self) -> Iterator[str]:
+        """A bootstrap over few runs is too narrow, so the reader gets each."""
+        for label, raw in self._raw.items():
+            if len(raw) > 1:
+                scores = ", ".join(f"{it:.2f}" for it in self._scale().of(raw.mean(axis=1)))
+                yield f"The {len(raw)} runs of {label} score {scores}."
 
     def _part(self, policy: str, score: str = NORMALISED) -> Scores:
         """Its raw scores in the worlds of one normalised score."""

@@ -58,7 +58,28 @@ def _policy_for(task: Task, source: PolicyLike) -> Policy:
             f"Policy {policy.name!r}{where} has the layout {policy.layout}, but {task.id} has "
             f"{own}{also}."
         )
+    if (home := policy.card.get("task", task.id)) != task.id and _is_found(source, task):
+        raise EcogymError(f"{source} is named as a run of {task.id}, but was trained on {home}.")
     return policy
+
+
+def _is_found(source: object, task: Task) -> bool:
+    """Whether it is a file that has the name by which a folder's runs of the task are found."""
+    return isinstance(source, Path) and _is_of(task, _run_name(source))
+
+
+def _run_name(path: Path) -> str:
+    return path.parent.name if path.name == _RUN_FILE else path.stem
+
+
+def _pooled(task: Task, sources: Sequence[PolicyLike]) -> list[Policy]:
+    runs = [_policy_for(task, it) for it in sources]
+    if odd := [n for n, it in enumerate(runs) if it.layout != runs[0].layout]:
+        raise EcogymError(
+            f"{sources[0]} and {sources[odd[0]]} would count as runs of one learner, but one has "
+            f"the layout of {task.id} and the other that of its control. Keep them apart."
+        )
+    return runs
 
 
 def _are_alike(one: Entrant, other: Entrant) -> bool:
@@ -90,7 +111,7 @@ def _entrant(sources: Any, tasks: Sequence[Task]) -> Entrant:
     parts = [_sources_by_id(it, tasks) for it in listed(sources)]
     if not parts:
         raise EcogymError("Each label needs at least one policy.")
-    return {it.id: [_policy_for(it, run) for part in parts for run in part[it.id]] for it in tasks}
+    return {it.id: _pooled(it, [run for part in parts for run in part[it.id]]) for it in tasks}
 
 
 def _name_of(source: object) -> str | None:
@@ -140,13 +161,10 @@ def _sources_by_id(source: Any, tasks: Sequence[Task]) -> dict[str, list[Any]]:
 
 
 def _runs_in(folder: Path, tasks: Sequence[Task]) -> dict[str, list[Any]]:
-    files = {}
-    for path in sorted(folder.iterdir(), key=_by_number) if folder.is_dir() else ():
-        if (path / _RUN_FILE).is_file():
-            files[path / _RUN_FILE] = path.name
-        elif path.suffix.lower() == ".safetensors":
-            files[path] = path.stem
-    found = {it.id: [path for path, name in files.items() if _is_of(it, name)] for it in tasks}
+    paths = sorted(folder.iterdir(), key=_by_number) if folder.is_dir() else []
+    files = [it / _RUN_FILE if it.is_dir() else it for it in paths]
+    files = [it for it in files if it.suffix.lower() == ".safetensors" and it.exists()]
+    found = {it.id: [path for path in files if _is_found(path, it)] for it in tasks}
     if lacking := [it for it in tasks if not found[it.id]]:
         raise EcogymError(
             f"{folder} has no policy for {', '.join(it.id for it in lacking)}. It was searched for "
@@ -157,7 +175,7 @@ def _runs_in(folder: Path, tasks: Sequence[Task]) -> dict[str, list[Any]]:
 
 
 def _is_of(task: Task, name: str) -> bool:
-    return f"{name.lower()}-".startswith((f"{task.name}-", f"{task.id.lower()}-"))
+    return f"{name.lower().replace('_', '-')}-".startswith((f"{task.name}-", f"{task.id.lower()}-"))
 
 
 def _by_number(path: Path) -> tuple[str, str]:

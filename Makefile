@@ -74,7 +74,7 @@ $(BIN)/python:
 
 .venv/dev-installed: pyproject.toml constraints.txt tests/requirements.txt | $(BIN)/python
 	@echo "Installing ecogym, its extras and the development tools into .venv"
-	$(INSTALL) --editable ".[sb3,rllib,onnx,video,analysis,viewer,docs,tools]" --requirement tests/requirements.txt
+	$(INSTALL) --editable ".[sb3,rllib,onnx,video,mujoco,analysis,viewer,docs,tools]" --requirement tests/requirements.txt
 	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target $(NEWEST_GYMNASIUM) gymnasium
 	@touch $@
 

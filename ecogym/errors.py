@@ -5,8 +5,11 @@ import importlib.util
 import inspect
 import unicodedata
 from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from ecogym.values import plain
+
+Name = TypeVar("Name", bound=str)
 
 _PACKAGES = {"sklearn": "scikit-learn"}
 
@@ -94,7 +97,7 @@ def unknown(what: str, name: object, known: Iterable[str]) -> EcogymError:
     return EcogymError(f"Unknown {what} {name!r}.{hint} Choices: {choices}.")
 
 
-def choose(what: str, name: object, known: Iterable[str]) -> str:
+def choose(what: str, name: object, known: Iterable[Name]) -> Name:
     """The member of `known` that `name` spells, whatever its case, Unicode form and spaces."""
     options = list(known)
     for option in options:

@@ -259,6 +259,12 @@ def _write_dna(path):
     save_genome(load_genome("quadruped"), path)
 
 
+def _write_dna_with_a_sense(path):
+    from ecogym.creatures import parse_dna, save_genome
+
+    save_genome(parse_dna("p:0\nn:sigmoid,id=0,c=input,sense=left"), path)
+
+
 def _keeping(write, *kept):
     """Of a folder, only the files that hold a format."""
 
@@ -285,6 +291,7 @@ WRITERS = {
     "recording-2": _write_open_world,
     "policy-1.safetensors": lambda path: ecogym.load_policy("rabbit-priority").save(path),
     "creature-1.dna": _write_dna,
+    "creature-2.dna": _write_dna_with_a_sense,
     "search-1": _keeping(_write_search, "checkpoint"),
     "start-1": _write_start,
     "comparison-1": _keeping(_write_comparison, "comparison.json"),

@@ -120,9 +120,10 @@ def test_a_policy_opens_whole():
     assert policy.act([threatened, thirsty, hungry]).tolist() == [4, 2, 1]
 
 
-def test_dna_opens_whole():
-    text = (SAMPLES / "creature-1.dna").read_text()
-    assert dna_text(load_genome(SAMPLES / "creature-1.dna")) == text.partition("\n")[2]
+@pytest.mark.parametrize("name", ["creature-1.dna", "creature-2.dna"])
+def test_dna_opens_whole(name):
+    text = (SAMPLES / name).read_text()
+    assert dna_text(load_genome(SAMPLES / name)) == text.partition("\n")[2]
 
 
 def test_a_search_goes_on_from_its_checkpoint(tmp_path):

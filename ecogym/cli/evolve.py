@@ -115,7 +115,7 @@ def creatures(
         str | None,
         setting(
             "distance, weighted-distance, total-distance, z-distance, ground-touching, height, "
-            "jump, proximity, or your own as file.py:function.",
+            "jump, proximity, targets, or your own as file.py:function.",
             "distance",
         ),
     ] = None,
@@ -128,6 +128,7 @@ def creatures(
     population: Annotated[int | None, setting("Creatures in a generation.", "300")] = None,
     generations: Annotated[int | None, setting("Generations in all.", "40")] = None,
     seconds: Annotated[str | None, setting("The length of a life.", "10")] = None,
+    engine: Annotated[str | None, setting("pybullet or mujoco.", "pybullet")] = None,
     selection: Annotated[
         str | None,
         setting(
@@ -168,6 +169,7 @@ def creatures(
         "freeze_body": freeze_body,
         "population": population,
         "seconds": seconds,
+        "engine": engine,
         "selection": selection,
         "scaling": scaling,
         "crossover": crossover,
@@ -190,12 +192,15 @@ def creatures(
         ray=ray,
     )
     summary = search.summary(outcome)
-    print(json.dumps(summary, indent=2) if as_json else _CHAMPION.format(out=out, **summary))
+    fresh = summary.get("score_on_fresh_courses")
+    checks = "" if fresh is None else f", and {fresh:.3f} on fresh courses"
+    text = _CHAMPION.format(out=out, checks=checks, **summary)
+    print(json.dumps(summary, indent=2) if as_json else text)
 
 
 _CHAMPION = """\
 Champion after {generations} generations: {parts} parts, {length_m:.2f} m long, {mass_kg:.1f} kg
-  {fitness}: {score:.3f}, and {score_at_half_step:.3f} at half the time step
+  {fitness}: {score:.3f}, and {score_at_half_step:.3f} at half the time step{checks}
   covers {distance_m:.2f} m and jumps {jump_m:.2f} m
 See champion.dna, champion.gif and fitness.png in {out}"""
 
@@ -207,6 +212,7 @@ def compare_methods(
     generations: Annotated[int, Option(help="Generations in each run.")] = 40,
     seconds: Annotated[str, Option(help="The length of a life.")] = "10",
     seeds: Annotated[int, Option(help="Runs of each pair of methods.")] = 3,
+    engine: Annotated[str, Option(help="pybullet or mujoco.")] = "pybullet",
     resume: Resume = False,
     workers: Workers = 1,
     ray: Ray = None,
@@ -218,5 +224,7 @@ def compare_methods(
 
     size = comparison.Size(population, generations, checked_seconds(seconds), seeds)
     with locked_folder(out):
-        table = comparison.compare_methods(out, size, resume=resume, workers=workers, ray=ray)
+        table = comparison.compare_methods(
+            out, size, engine=engine, resume=resume, workers=workers, ray=ray
+        )
     print(table, end="")

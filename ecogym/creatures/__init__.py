@@ -1,6 +1,7 @@
 """Creatures of boxes and hinges, whose bodies and brains evolve.
 
-DNA and URDF work with the core install. Anything that moves needs the `creatures` extra.
+DNA and URDF work with the core install. Anything that moves needs an engine: PyBullet from
+the `creatures` extra, or MuJoCo from the `mujoco` extra.
 """
 
 from ecogym.creatures.dna import dna_text, load_genome, parse_dna, save_genome

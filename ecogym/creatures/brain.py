@@ -3,19 +3,20 @@
 import math
 from collections import defaultdict
 from enum import IntEnum
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ecogym.creatures.body import Body
-from ecogym.creatures.genome import Genome, Neuron
+from ecogym.creatures.genome import Genome, Neuron, Sense
 from ecogym.creatures.motion import FIRST_ANGLE
 from ecogym.creatures.motors import DECISIONS_PER_SECOND, servo_speed
 from ecogym.errors import EcogymError
 from ecogym.jit.decorators import compiled, kernel
 
 MAX_GROWN_CONNECTIONS = 200_000
+TARGET_SENSES = get_args(Sense)[1:]
 GOMPERTZ_STEEPNESS = 6.0
 GAUSSIAN_WIDTH = 0.42  # the bell is at half height at 0.5, like the other curves
 
@@ -26,13 +27,14 @@ class Kind(IntEnum):
     THRESHOLD = 2
     GAUSSIAN = 3
     WAVE = 4
+    TARGET = 5  # an input that `targets.look` sets
 
 
 NEURON = np.dtype(
     [
         ("kind", np.int64),
         ("end", np.int64),  # its synapses follow the previous neuron's and stop here
-        ("column", np.int64),  # of a frame, for an input
+        ("column", np.int64),  # of a frame, for an input; one of `TARGET_SENSES`
         ("scale", np.float64),  # for an input; a wave's frequency in Hz
         ("shift", np.float64),  # for an input; a wave's delay in cycles
         ("value", np.float64),
@@ -83,7 +85,7 @@ def think(
         elif neuron["kind"] == Kind.WAVE:
             cycles = neuron["scale"] * tick / DECISIONS_PER_SECOND - neuron["shift"]
             neuron["value"] = 0.5 + 0.5 * math.sin(2 * math.pi * cycles)
-        else:
+        elif neuron["kind"] != Kind.TARGET:
             neuron["value"] = activation(neuron["kind"], total)
     for index in range(len(motors)):
         motor, angle = motors[index], frames[tick, FIRST_ANGLE + index]
@@ -113,7 +115,8 @@ def grow_brain(genome: Genome, body: Body) -> Brain:
     rows = _sources_first([(id, place) for id in places for place in places[id]], sources)
     on_joint: dict[tuple[str, int], list[int]] = defaultdict(list)
     for neuron in genome.neurons:
-        on_joint[neuron.c, neuron.j].append(neuron.id)
+        if neuron.sense == "body":
+            on_joint[neuron.c, neuron.j].append(neuron.id)
     genes = {neuron.id: neuron for neuron in genome.neurons}
     neurons, motors = [], []
     synapses: list[tuple[int, float]] = []
@@ -134,6 +137,10 @@ def _tuning(
     if neuron.c != "input":
         delay = neuron.phase + neuron.lag * sum(body.segments[place].copies.values())
         return Kind[neuron.type.upper()], 0, neuron.hz, delay
+    if neuron.sense != "body":
+        images = sum(n for (_, how), n in body.segments[place].copies.items() if how == "mirror")
+        sign = (-1.0) ** images if neuron.sense == "left" else 1.0
+        return Kind.TARGET, TARGET_SENSES.index(neuron.sense), sign, 0.0
     # Of two inputs on one joint the first feels the ground, as in the paper.
     if neuron.j < 0 or neuron.id != inputs_of_joint[-1]:
         return Kind.INPUT, FIRST_ANGLE + len(body.joints) + place, 1.0, 0.0

@@ -22,6 +22,7 @@ from ecogym.runtime.files import (
 )
 from ecogym.runtime.jobs import job_pool
 from ecogym.runtime.progress import progress
+from ecogym.runtime.resuming import require_same_settings
 
 SELECTIONS = ("random", "size-tournament", "probability-tournament")
 ELITES: dict[str, dict[str, Any]] = {
@@ -48,16 +49,23 @@ Histories = dict[str, list[list[float]]]  # by trial's name: the statistics of e
 
 
 def compare_methods(
-    out: PathLike, size: Size, *, resume: bool = False, workers: int = 1, ray: str | None = None
+    out: PathLike,
+    size: Size,
+    *,
+    engine: str = "pybullet",
+    resume: bool = False,
+    workers: int = 1,
+    ray: str | None = None,
 ) -> str:
     """Evolve runners by each pair of methods. Returns a Markdown table, also left in `out`."""
     whole_number("generations", size.generations, 1)
     whole_number("seeds", size.seeds, 1)
     whole_number("workers", workers, 1)
-    _search(size, "elite", "random")  # refuses a bad size before anything is written
+    # This refuses a bad size or engine before anything is written.
+    engine = _search(size, engine, "elite", "random").options.engine
     record = Path(out) / "comparison.json"
     if resume and record.exists():
-        histories = _earlier_histories(record, size)
+        histories = _earlier_histories(record, size, engine)
     else:
         claim_folder(out, "Choose another folder, or go on with this comparison by --resume.")
         histories = {}
@@ -65,10 +73,11 @@ def compare_methods(
     waiting = [trial for trial in trials if _name(trial) not in histories]
     with job_pool(workers, ray) as mapper, progress("Comparing methods", len(trials)) as report:
         for trial, history in zip(
-            waiting, mapper(functools.partial(_run, size), waiting), strict=True
+            waiting, mapper(functools.partial(_run, size, engine), waiting), strict=True
         ):
             histories[_name(trial)] = history
-            write_json(record, {"version": FILE_VERSION, "size": size._asdict(), "runs": histories})
+            header = {"version": FILE_VERSION, "size": size._asdict(), "engine": engine}
+            write_json(record, header | {"runs": histories})
             report(len(histories), _name(trial))
     table = _table(histories, size)
     write_text(Path(out) / "comparison.md", table)
@@ -80,24 +89,25 @@ def _name(trial: Trial) -> str:
     return "{}, {}, seed {}".format(*trial)
 
 
-def _search(size: Size, elite: str, selection: str) -> CreatureSearch:
+def _search(size: Size, engine: str, elite: str, selection: str) -> CreatureSearch:
     # The paper has no retrials, and they would change only the best of each generation.
     settings = {"population": size.population, "seconds": size.seconds, "retrial_rates": ()}
-    return CreatureSearch("block", "distance", selection=selection, **settings, **ELITES[elite])
+    return CreatureSearch("block", engine=engine, selection=selection, **settings, **ELITES[elite])
 
 
-def _run(size: Size, trial: Trial) -> list[list[float]]:
-    outcome = evolve(_search(size, *trial[:2]), size.generations, seed=trial[2], progress=False)
+def _run(size: Size, engine: str, trial: Trial) -> list[list[float]]:
+    search = _search(size, engine, *trial[:2])
+    outcome = evolve(search, size.generations, seed=trial[2], progress=False)
     return [[row[name] for name in STATISTICS] for row in outcome.history]
 
 
-def _earlier_histories(record: Path, size: Size) -> Histories:
+def _earlier_histories(record: Path, size: Size, engine: str) -> Histories:
     with damage_reported(record, "comparison"):
         earlier = json.loads(read_text(record))
         if earlier["version"] > FILE_VERSION:
             raise EcogymError(f"{record} is of a newer format. Upgrade ecogym to open it.")
-        if earlier["size"] != size._asdict():
-            raise EcogymError(f"Cannot resume {record.parent}: it began with {earlier['size']}.")
+        began = earlier["size"] | {"engine": earlier.get("engine", "pybullet")}
+        require_same_settings(record.parent, began, size._asdict() | {"engine": engine})
         return dict(earlier["runs"])
 
 

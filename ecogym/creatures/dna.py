@@ -28,7 +28,7 @@ from ecogym.creatures.genome import (
 from ecogym.errors import EcogymError, choose, unknown
 from ecogym.runtime.files import PathLike, read_text, write_text
 
-FILE_VERSION = 1
+FILE_VERSION = 2  # adds `sense`
 PRESETS = ("block", "worm", "hopper", "quadruped", "runner", "jumper")
 
 BodyLike: TypeAlias = Genome | PathLike
@@ -47,7 +47,7 @@ _KINDS = {
     "n": _Kind("neuron", Neuron, "type", MAX_NEURONS),
     "c": _Kind("connection", Connection, None, MAX_CONNECTIONS),
 }
-_EXTENSIONS = {"mirror", "repeat", "hz", "phase", "lag"}  # written only where they are used
+_EXTENSIONS = {"mirror", "repeat", "hz", "phase", "lag", "sense"}  # written only where used
 _OTHER_NAMES = {("joint", "s"): "speed"}
 _OTHER_WORDS = {"gompertz": "sigmoid", "head": "h", "body": "b", "limb": "l"}
 _VERSION = re.compile(r"^\s*#\s*ecogym\s+dna\s+(\d{1,9})\b", re.IGNORECASE | re.MULTILINE)
@@ -94,7 +94,8 @@ def save_genome(genome: Genome, path: PathLike) -> None:
         >>> from ecogym.creatures import load_genome, save_genome
         >>> save_genome(load_genome("worm"), "worm.dna")
     """
-    write_text(path, f"# ecogym DNA {FILE_VERSION}\n{dna_text(genome)}")
+    version = FILE_VERSION if any(it.sense != "body" for it in genome.neurons) else 1
+    write_text(path, f"# ecogym DNA {version}\n{dna_text(genome)}")
 
 
 def dna_text(genome: Genome) -> str:
@@ -278,6 +279,10 @@ def _joint_faults(genome: Genome) -> Iterator[tuple[Gene, str, str]]:
 def _brain_faults(genome: Genome) -> Iterator[tuple[Gene, str, str]]:
     on_joint: Counter[tuple[str, int]] = Counter()
     for neuron in genome.neurons:
+        if neuron.sense != "body":
+            if neuron.c != "input":
+                yield neuron, "sense", "only an input senses anything. Add c=input."
+            continue
         if neuron.c == "output" and neuron.j < 0:
             yield neuron, "j", "an output needs the id of its joint."
         if neuron.c == "input" and neuron.j < 0 and neuron.p < 0:

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator, Field
 
 from ecogym.creatures.body import Body
+from ecogym.creatures.ground import Conditions, Slab
 from ecogym.creatures.motion import FIRST_ANGLE, Floats, Life, jump_heights, placed, skeleton
 from ecogym.creatures.motion import turned_back as seen_from
 from ecogym.creatures.motors import servo_speed
-from ecogym.creatures.physics import Conditions, Physics, Slab
+from ecogym.creatures.physics import Physics
 from ecogym.errors import EcogymError
 from ecogym.settings import Settings
 
@@ -79,12 +80,13 @@ class Episode:
     def __init__(self, physics: Physics, body: Body, conditions: Conditions) -> None:
         self.body, self.conditions = body, conditions
         self._physics: Physics | None = physics
+        self._kind = type(physics)
         self._bones = skeleton(body)
         table = np.array([(joint.fmin, joint.fmax, joint.speed) for joint in body.joints])
         low, high, self._top_speeds = table.T
         self._middle, self._swing = (high + low) / 2, (high - low) / 2
         self._frames: list[Floats] = []
-        self._commands: list[list[float]] = []
+        self._commands: list[Floats] = []
         physics.build(body, conditions)
         self._take_frame()
         self.start = self.centre
@@ -96,7 +98,7 @@ class Episode:
     def physics(self) -> Physics:
         # PyBullet's own snapshots lose the solver's memory of contacts, so a copy replays instead.
         if self._physics is None:
-            self._physics = Physics()
+            self._physics = self._kind()
             self._physics.build(self.body, self.conditions)
             for speeds in self._commands:
                 self._physics.drive(speeds)
@@ -131,7 +133,7 @@ class Episode:
     def drive(self, action: NDArray[np.float32]) -> float:
         """Aim each joint at an angle, from -1 for its lowest to 1. Gives the work done, in J."""
         before = self._angles
-        speeds = servo_speed(self._middle + self._swing * action, before, self._top_speeds).tolist()
+        speeds = servo_speed(self._middle + self._swing * action, before, self._top_speeds)
         self.physics.drive(speeds)
         self._commands.append(speeds)
         self._take_frame()
@@ -139,7 +141,7 @@ class Episode:
         return float(np.abs(torques * (self._angles - before)).sum())
 
     def _take_frame(self) -> None:
-        self._frames.append(np.array(self.physics.frame()))
+        self._frames.append(self.physics.frame())
         poses, centres, lowest = placed(self._bones, self._frames[-1][None])
         self.poses, self.centre, self._lowest = poses[0], centres[0], lowest[0]
 
@@ -149,7 +151,7 @@ class Episode:
 
     def senses(self, goal: tuple[float, ...]) -> NDArray[np.float32]:
         """The values of `sense_names`, followed by `goal`."""
-        velocity, spin, speeds = self.physics.velocities()
+        (velocity, spin), speeds = self.physics.root_motion(), self.physics.joint_speeds()
         values = [
             self._frames[-1][2],
             *self.in_own_frame(*self.conditions.up),

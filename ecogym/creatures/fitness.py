@@ -16,6 +16,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ecogym.creatures.motion import Floats, Life
+from ecogym.creatures.targets import LEG, REACH
 from ecogym.errors import EcogymError
 from ecogym.values import plain
 
@@ -62,6 +63,14 @@ def jump(life: Life) -> float:
     return float(life.jump.max())
 
 
+def targets(life: Life) -> float:
+    """The targets that it reached, and the share of the way to the next, which may be negative."""
+    if life.targets is None or life.reached is None:
+        return 0.0
+    away = math.dist(life.targets[-1], life.frames[-1, :2])
+    return float(life.reached[-1]) + (LEG - away) / (LEG - REACH)
+
+
 @dataclass(frozen=True)
 class Proximity:
     """Minus the mean distance from a point: (forward, left), or (forward, left, up)."""
@@ -81,6 +90,7 @@ MEASURES: dict[str, Fitness] = {
     "ground-touching": ground_touching,
     "height": height,
     "jump": jump,
+    "targets": targets,
 }
 NAMES = (*MEASURES, "proximity")
 

@@ -15,6 +15,7 @@ MAX_CONNECTIONS = 20_000
 
 Vector: TypeAlias = tuple[float, float, float]
 NeuronType = Literal["sigmoid", "threshold", "gaussian", "wave"]
+Sense = Literal["body", "ahead", "left", "above", "proximity"]
 
 _Id = Annotated[int, Field(ge=0, le=10**9)]
 _IdOrNone = Annotated[int, Field(ge=-1, le=10**9)]
@@ -40,7 +41,7 @@ class Part(NamedTuple):
     oz: _Number = 1.0
     m: Annotated[float, Field(ge=0.001, le=10**6)] = 1.0  # mass
     kfr: _Friction = 1.0  # friction
-    sfr: _Friction = 0.4  # static friction: kept, but PyBullet has one coefficient
+    sfr: _Friction = 0.4  # static friction: kept, but the engines have one coefficient
 
     @property
     def centre(self) -> Vector:
@@ -84,6 +85,7 @@ class Neuron(NamedTuple):
     hz: Annotated[float, Field(ge=0, le=15)] = 1.0  # a wave's frequency
     phase: _Number = 0.0  # its delay, in cycles
     lag: _Number = 0.0  # the further delay of each mirrored or repeated copy
+    sense: Sense = "body"  # an input's: its own part or joint, or else something of the target
 
 
 class Connection(NamedTuple):

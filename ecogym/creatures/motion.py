@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from ecogym.creatures.body import Body, minus
 from ecogym.creatures.genome import Vector
+from ecogym.creatures.ground import STANDARD, Conditions
 from ecogym.creatures.motors import DECISIONS_PER_SECOND
-from ecogym.creatures.physics import STANDARD, Conditions
 from ecogym.jit.decorators import compiled, kernel
 
 FIRST_ANGLE = 7
@@ -149,6 +149,9 @@ class Life:
         body: The grown body, with its `mass`, `length`, `segments` and `joints`.
         frames: The physics engine's rows, from which the properties are worked out.
         conditions: The floor's friction, slope and bumps, and the factors for mass and strength.
+        targets: The point that it was heading for in each frame, as x and y on the floor, if it
+            had any.
+        reached: How many targets it had reached by each frame, if it had any.
 
     Example:
         >>> from ecogym.creatures import live
@@ -160,11 +163,16 @@ class Life:
     body: Body
     frames: Floats
     conditions: Conditions = STANDARD
+    targets: Floats | None = None
+    reached: NDArray[np.int64] | None = None
 
     @property
     def seconds(self) -> float:
         """How long it lasted."""
         return (len(self.frames) - 1) / DECISIONS_PER_SECOND
+
+    def _target_at(self, frame: int) -> Floats | None:
+        return None if self.targets is None else np.asarray(self.targets[frame])
 
     @cached_property
     def _placed(self) -> tuple[Floats, Floats, Floats]:

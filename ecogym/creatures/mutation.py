@@ -7,7 +7,7 @@ from typing import Any, Self, TypeAlias, TypeVar, get_args
 from numpy.random import Generator
 from pydantic import Field, model_validator
 
-from ecogym.creatures.genome import MAX_PARTS, Joint, Neuron, NeuronType, Part, Vector
+from ecogym.creatures.genome import MAX_PARTS, Joint, Neuron, NeuronType, Part, Sense, Vector
 from ecogym.creatures.limbs import DECIMALS, Address, Cell, Limb, Limbs, Seat
 from ecogym.errors import EcogymError
 from ecogym.settings import Settings
@@ -19,6 +19,7 @@ FRICTIONS = (0.2, 1.5)
 HEAVIEST_WEIGHT = 4.0
 MOST_REPEATS = 6
 MOST_NEURONS_A_LIMB = 12
+SENSE_WHEEL: tuple[Sense, ...] = ("left", "left", "left", "ahead", "ahead", "above", "proximity")
 
 Item = TypeVar("Item")
 
@@ -128,7 +129,7 @@ def wire(limbs: Limbs, id: int, rng: Generator) -> None:
     elsewhere, cells = _addresses(limbs), limbs[id].cells
     tempos = [limbs[home].cells[n].neuron.hz for home, n in _addresses(limbs, _is_wave)]
     hz = pick(tempos, rng) if tempos else _between(*FREQUENCIES, rng)
-    if not any(cell.neuron.c == "input" for cell in cells.values()):
+    if not any(it.neuron.c == "input" and it.neuron.sense == "body" for it in cells.values()):
         cells[len(cells)] = Cell(Neuron(0, c="input", p=id))
         cells[len(cells)] = Cell(Neuron(0, c="input", j=0))
     senses = [(id, number) for number, cell in cells.items() if cell.neuron.c == "input"]
@@ -234,6 +235,16 @@ def add_neuron(limbs: Limbs, limits: BodyLimits, rng: Generator) -> None:
         _listen(limbs, pick(targets, rng), new, rng.normal(0, 0.5))
 
 
+def heed_target(limbs: Limbs, limits: BodyLimits, rng: Generator) -> None:
+    """Connect a neuron to a sense of the target in its own limb, which is added if need be."""
+    if listeners := _addresses(limbs, _listens):
+        listener, sense = pick(listeners, rng), pick(SENSE_WHEEL, rng)
+        home, cells = listener[0], limbs[listener[0]].cells
+        number = next((n for n, it in cells.items() if it.neuron.sense == sense), max(cells) + 1)
+        cells.setdefault(number, Cell(Neuron(0, c="input", p=home, sense=sense)))
+        _listen(limbs, listener, (home, number), rng.normal(0, 0.4))
+
+
 def remove_neuron(limbs: Limbs, limits: BodyLimits, rng: Generator) -> None:
     if hidden := _addresses(limbs, lambda cell: cell.neuron.c == "normal"):
         home, number = pick(hidden, rng)
@@ -283,3 +294,5 @@ BRAIN_MUTATIONS: dict[Mutation, int] = {
     shift_wave: 4,
     change_tempo: 3,
 }
+TARGET_MUTATIONS: dict[Mutation, int] = {heed_target: 8, change_weight: 4}
+"""Further ones, where there are targets to sense."""

@@ -13,9 +13,9 @@ from PIL import Image, ImageDraw
 
 from ecogym.creatures.body import Body
 from ecogym.creatures.genome import Vector
+from ecogym.creatures.ground import STANDARD, Conditions
 from ecogym.creatures.motion import Floats, Life, orientation, turned, turned_back
 from ecogym.creatures.motors import DECISIONS_PER_SECOND
-from ecogym.creatures.physics import STANDARD, Conditions
 from ecogym.jit.decorators import compiled, kernel
 from ecogym.rendering.animation import Frame, save_film, with_pause
 from ecogym.runtime.files import PathLike
@@ -85,10 +85,15 @@ def save_animation(life: Life, path: PathLike, size: tuple[int, int] = (360, 240
     distance, jump = life.distance, np.maximum.accumulate(life.jump)
 
     def frame(tick: int) -> Frame:
-        pixels = picture(life.body, life.poses[tick], life.conditions, focus=focus[tick], size=size)
+        scene = life.body, life.poses[tick], life.conditions
+        pixels = picture(*scene, focus=focus[tick], target=life._target_at(tick), size=size)
         image = Image.fromarray(pixels)
         note = f"{tick / DECISIONS_PER_SECOND:.1f} s   {distance[tick]:.1f} m"
-        ImageDraw.Draw(image).text((6, 4), f"{note}   best jump {jump[tick]:.2f} m", (30, 30, 30))
+        if life.reached is None:
+            note += f"   best jump {jump[tick]:.2f} m"
+        else:
+            note += f"   targets reached: {life.reached[tick]}"
+        ImageDraw.Draw(image).text((6, 4), note, (30, 30, 30))
         return np.asarray(image)
 
     fps = DECISIONS_PER_SECOND / ticks.step

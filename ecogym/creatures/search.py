@@ -18,10 +18,12 @@ from ecogym.creatures.body import develop
 from ecogym.creatures.dna import BodyLike, dna_text, load_genome, parse_dna, save_genome
 from ecogym.creatures.fitness import Fitness
 from ecogym.creatures.genome import Genome
-from ecogym.creatures.life import checked_rate, checked_seconds, run_life
+from ecogym.creatures.life import checked_rate, checked_seconds, motionless_life, run_life
+from ecogym.creatures.motion import Floats, Life
 from ecogym.creatures.mutation import BodyLimits
-from ecogym.creatures.physics import STEPS_PER_SECOND, engine
+from ecogym.creatures.physics import STEPS_PER_SECOND, BlowUpError, Engine, installed_engine
 from ecogym.creatures.pictures import save_animation
+from ecogym.creatures.targets import courses
 from ecogym.creatures.variation import cross, founder, mutate
 from ecogym.errors import EcogymError, choose
 from ecogym.evolution.breeding import Breeding, Population, Scorer, next_generation
@@ -36,6 +38,8 @@ from ecogym.settings import fold
 CHAMPIONS = 5
 LIVES_A_JOB = 5
 RETRIED_AT_ONCE = 2
+USUAL_COURSES = 4
+FRESH_COURSES = 12  # on which a champion is checked
 FOUNDING_MUTATIONS = 3  # times the usual number, as founders have no gait to lose
 _BETWEEN_GENOMES = "\n\n"
 
@@ -59,6 +63,11 @@ class CreatureSettings(Breeding):
     retrial_rates: tuple[Annotated[int, BeforeValidator(checked_rate)], ...] = (90, 180)
     """A generation's best lives again at these physics rates, and keeps its worst score."""
     limits: BodyLimits = BodyLimits()
+    engine: Annotated[Engine, BeforeValidator(fold)] = Field(
+        default="pybullet", exclude_if=lambda it: it == "pybullet"
+    )
+    courses: int = Field(default=0, ge=0, le=100, exclude_if=lambda it: not it)
+    """A creature lives once on each of this many courses of targets, and keeps its mean score."""
 
 
 class CreatureSearch(Search[Genome]):
@@ -69,8 +78,8 @@ class CreatureSearch(Search[Genome]):
         fitness: A measure's name, such as `distance` or `jump`; a function of a `Life`; or such a
             function's address, as `module:function` or `file.py:function`.
         **settings: `population`, `seconds`, `crossover`, `crossover_rate`, `mutations`,
-            `freeze_body`, `target`, `retrial_rates`, `limits`, and those of `Breeding`. The
-            manual's page on creatures explains them.
+            `freeze_body`, `target`, `retrial_rates`, `limits`, `engine`, `courses`, and those of
+            `Breeding`. The manual's page on creatures explains them.
 
     Example:
         >>> from ecogym.creatures import CreatureSearch
@@ -86,9 +95,11 @@ class CreatureSearch(Search[Genome]):
     def __init__(
         self, body: BodyLike = "block", fitness: str | Fitness = "distance", **settings: Any
     ) -> None:
-        engine()
         self.options = CreatureSettings.parse(settings, "The creature settings")
         self.fitness_name, self.fitness = _resolve(fitness, self.options)
+        if self.fitness is measures.targets and not self.options.courses:
+            self.options = self.options.changed(courses=USUAL_COURSES)
+        installed_engine(self.options.engine)
         self.seed_body = load_genome(body)
         self.limits = None if self.options.freeze_body else self.options.limits
         parts = len(develop(self.seed_body).segments)
@@ -109,7 +120,8 @@ class CreatureSearch(Search[Genome]):
         counts = rng.poisson(FOUNDING_MUTATIONS * self.options.mutations, self.options.population)
         if len(self.seed_body.parts) > 1:  # a given body may already have a gait
             counts = rng.integers(counts + 1) * (np.arange(len(counts)) > 0)
-        return [founder(self.seed_body, count, self.limits, rng) for count in counts]
+        has_targets = self.options.courses > 0
+        return [founder(self.seed_body, count, self.limits, rng, has_targets) for count in counts]
 
     def advance(
         self, parents: Population[Genome], score: Scorer[Genome], rng: Generator
@@ -119,7 +131,8 @@ class CreatureSearch(Search[Genome]):
     def _mate(self, mother: Genome, father: Genome, rng: Generator) -> list[Genome]:
         if rng.random() < self.options.crossover_rate:
             mother = cross(mother, father, self.options.crossover, self.limits, rng)
-        return [mutate(mother, rng.poisson(self.options.mutations), self.limits, rng)]
+        count = rng.poisson(self.options.mutations)
+        return [mutate(mother, count, self.limits, rng, self.options.courses > 0)]
 
     def score(self, genomes: Sequence[Genome], generation: int, mapper: Mapper) -> Scores:
         """Score everyone, then retry whoever leads until the leader is one who has been retried.
@@ -151,7 +164,7 @@ class CreatureSearch(Search[Genome]):
         new = [trial for trial in dict.fromkeys(trials) if trial not in self._known]
         size = min(LIVES_A_JOB, math.ceil(len(new) / 32)) or 1
         jobs = [new[start : start + size] for start in range(0, len(new), size)]
-        work = functools.partial(score_lives, self.fitness, self.options.seconds)
+        work = functools.partial(score_lives, self.fitness, self.options)
         for job, scores in zip(jobs, mapper(work, jobs), strict=True):
             self._known.update(zip(job, scores, strict=True))
         return np.array([self._known[trial] for trial in trials])
@@ -179,16 +192,21 @@ class CreatureSearch(Search[Genome]):
 
         Returns:
             The contents of `summary.json`: its score, distance, jump, size and mass, and as a check
-            its score at half the time step.
+            its score at half the time step. With `courses`, also its score on fresh ones.
         """
-        life = run_life(outcome.best, self.options.seconds, STEPS_PER_SECOND)
-        finer = run_life(outcome.best, self.options.seconds, 2 * STEPS_PER_SECOND)
+        options, best = self.options, outcome.best
+        life, rates = self._shown_life(best), (STEPS_PER_SECOND, 2 * STEPS_PER_SECOND)
+        usual, finer = score_lives(self.fitness, options, [(best, rate) for rate in rates])
+        checks = {"score_at_half_step": finer}
+        if options.courses:
+            fresh = courses(FRESH_COURSES, options.seconds, seed=1)
+            checks["score_on_fresh_courses"] = _score(self.fitness, options, best, rates[0], fresh)
         return {
             "format": 1,
             "fitness": self.fitness_name,
             "generations": len(outcome.history),
-            "score": measures.judged(self.fitness, life),
-            "score_at_half_step": measures.judged(self.fitness, finer),
+            "score": usual,
+            **checks,
             "distance_m": float(life.distance.max()),
             "length_m": life.body.length,
             "jump_m": float(life.jump.max()),
@@ -204,13 +222,41 @@ class CreatureSearch(Search[Genome]):
             save_genome(genome, folder / f"champion-{place}.dna")
         write_json(folder / "summary.json", self.summary(outcome))
         plot_fitness(folder / "fitness.png", outcome.history, f"fitness: {self.fitness_name}")
-        life = run_life(outcome.best, self.options.seconds, STEPS_PER_SECOND)
-        save_animation(life, folder / "champion.gif")
+        save_animation(self._shown_life(outcome.best), folder / "champion.gif")
+
+    def _shown_life(self, genome: Genome) -> Life:
+        return _life(genome, self.options, STEPS_PER_SECOND, courses_of(self.options)[0])
 
 
-def score_lives(fitness: Fitness, seconds: float, trials: list[tuple[Genome, int]]) -> list[float]:
+def courses_of(options: CreatureSettings) -> Sequence[Floats | None]:
+    """One for each life of a creature."""
+    return courses(options.courses, options.seconds) or [None]
+
+
+def score_lives(
+    fitness: Fitness, options: CreatureSettings, trials: list[tuple[Genome, int]]
+) -> list[float]:
     """One job for a worker: the fitness of each genome at its physics rate."""
-    return [measures.judged(fitness, run_life(genome, seconds, rate)) for genome, rate in trials]
+    return [_score(fitness, options, *trial, courses_of(options)) for trial in trials]
+
+
+def _score(
+    fitness: Fitness,
+    options: CreatureSettings,
+    genome: Genome,
+    rate: int,
+    all_courses: Sequence[Floats | None],
+) -> float:
+    lives = (_life(genome, options, rate, course) for course in all_courses)
+    return sum(measures.judged(fitness, life) for life in lives) / len(all_courses)
+
+
+def _life(genome: Genome, options: CreatureSettings, rate: int, course: Floats | None) -> Life:
+    """A creature that blows up is scored as if it had never moved."""
+    try:
+        return run_life(genome, options.seconds, rate, options.engine, course)
+    except BlowUpError:
+        return motionless_life(genome, options.seconds, course)
 
 
 def _resolve(fitness: str | Fitness, options: CreatureSettings) -> tuple[str, Fitness]:

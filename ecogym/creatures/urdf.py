@@ -1,4 +1,4 @@
-"""A body as URDF, which is both the export format and what the physics engine loads."""
+"""A body as URDF, which is both the export format and what PyBullet loads."""
 
 from __future__ import annotations
 
@@ -34,8 +34,8 @@ def urdf_text(body: Body, mass_factor: float = 1.0, *, visible: bool = True) -> 
         hinge = SubElement(robot, "joint", name=f"{segment.name}_hinge", type="revolute")
         SubElement(hinge, "parent", link=parent.name)
         SubElement(hinge, "child", link=segment.name)
-        SubElement(hinge, "origin", xyz=_spaced(minus(segment.pivot, parent.pivot)))
-        SubElement(hinge, "axis", xyz=_spaced(segment.axis))
+        SubElement(hinge, "origin", xyz=spaced(minus(segment.pivot, parent.pivot)))
+        SubElement(hinge, "axis", xyz=spaced(segment.axis))
         limits = {"lower": joint.fmin, "upper": joint.fmax, "effort": joint.hforce}
         _add_numbers(hinge, "limit", **limits, velocity=joint.speed)
     indent(robot)  # PyBullet breaks any line of over 8 KB, even in the middle of a number
@@ -44,7 +44,7 @@ def urdf_text(body: Body, mass_factor: float = 1.0, *, visible: bool = True) -> 
 
 def _add_link(robot: Element, segment: Segment, mass: float, visible: bool) -> None:
     link = SubElement(robot, "link", name=segment.name)
-    centre = _spaced(minus(segment.centre, segment.pivot))
+    centre = spaced(minus(segment.centre, segment.pivot))
     x, y, z = (mass * edge**2 / 12 for edge in segment.size)
     inertial = SubElement(link, "inertial")
     SubElement(inertial, "origin", xyz=centre)
@@ -53,13 +53,13 @@ def _add_link(robot: Element, segment: Segment, mass: float, visible: bool) -> N
     for role in ("collision", "visual") if visible else ("collision",):
         shape = SubElement(link, role)
         SubElement(shape, "origin", xyz=centre)
-        SubElement(SubElement(shape, "geometry"), "box", size=_spaced(segment.size))
+        SubElement(SubElement(shape, "geometry"), "box", size=spaced(segment.size))
     _add_numbers(SubElement(link, "contact"), "lateral_friction", value=segment.part.kfr)
 
 
 def _add_numbers(parent: Element, tag: str, **numbers: float) -> None:
-    SubElement(parent, tag, {name: _spaced([value]) for name, value in numbers.items()})
+    SubElement(parent, tag, {name: spaced([value]) for name, value in numbers.items()})
 
 
-def _spaced(numbers: Iterable[float]) -> str:
+def spaced(numbers: Iterable[float]) -> str:
     return " ".join(f"{number + 0.0:.9g}" for number in numbers)

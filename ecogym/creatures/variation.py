@@ -11,6 +11,7 @@ from ecogym.creatures.limbs import Limb, Limbs, assemble, attached, dissect, sea
 from ecogym.creatures.mutation import (
     BODY_MUTATIONS,
     BRAIN_MUTATIONS,
+    TARGET_MUTATIONS,
     BodyLimits,
     Mutation,
     add_limb,
@@ -31,11 +32,14 @@ def _wheel(weights: dict[Mutation, int]) -> list[Mutation]:
 
 _BRAIN_WHEEL = _wheel(BRAIN_MUTATIONS)
 _WHOLE_WHEEL = _wheel(BODY_MUTATIONS | BRAIN_MUTATIONS)
+_TARGET_WHEEL = _wheel(TARGET_MUTATIONS)
 
 
-def mutate(genome: Genome, count: int, limits: BodyLimits | None, rng: Generator) -> Genome:
+def mutate(
+    genome: Genome, count: int, limits: BodyLimits | None, rng: Generator, has_targets: bool = False
+) -> Genome:
     """`genome` after `count` random changes. Without `limits` the body is frozen."""
-    wheel = _WHOLE_WHEEL if limits else _BRAIN_WHEEL
+    wheel = (_WHOLE_WHEEL if limits else _BRAIN_WHEEL) + _TARGET_WHEEL * has_targets
     for _ in range(ATTEMPTS if count else 0):
         if child := _changed(genome, [pick(wheel, rng) for _ in range(count)], limits, rng):
             return child
@@ -63,7 +67,9 @@ def cross(
     return mother
 
 
-def founder(seed: Genome, count: int, limits: BodyLimits | None, rng: Generator) -> Genome:
+def founder(
+    seed: Genome, count: int, limits: BodyLimits | None, rng: Generator, has_targets: bool = False
+) -> Genome:
     """A mutant of `seed` with every joint wired, and with limbs added if it has too few."""
     limbs = dissect(seed)
     for id, limb in limbs.items():
@@ -78,7 +84,7 @@ def founder(seed: Genome, count: int, limits: BodyLimits | None, rng: Generator)
             if attempt > ATTEMPTS * limits.min_parts:
                 raise EcogymError(f"Cannot grow this body to {limits.min_parts} parts.")
             genome = _changed(genome, [add_limb], growing, rng) or genome
-    return mutate(genome, count, limits, rng)
+    return mutate(genome, count, limits, rng, has_targets)
 
 
 def _changed(

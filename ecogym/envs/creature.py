@@ -10,11 +10,12 @@ Start: the body stands at rest, in conditions drawn afresh for each episode.
 
 Arguments: `body` is a preset, a DNA file or a genome, whose own brain is not used. `randomise`
 is True, False, or a table of `Randomisation` settings. `seconds` is the time limit. `infos` is
-"nested" or "flat".
+"nested" or "flat". `engine` is "pybullet" or "mujoco".
 """
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import gymnasium
@@ -28,7 +29,7 @@ from ecogym.creatures.episode import SENSE_LIMIT, Episode, Randomisation, sense_
 from ecogym.creatures.life import checked_seconds
 from ecogym.creatures.motion import Floats, Life
 from ecogym.creatures.motors import DECISIONS_PER_SECOND
-from ecogym.creatures.physics import Physics, engine
+from ecogym.creatures.physics import installed_engine, open_physics
 from ecogym.creatures.pictures import picture
 from ecogym.deciders.policy import Layout
 from ecogym.envs.infos import flat_columns, rows_of, wants_flat
@@ -67,6 +68,7 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
         seconds: float = 10.0,
         render_mode: str | None = None,
         infos: str = "nested",
+        engine: str = "pybullet",
         **others: Any,
     ) -> None:
         require_known_options(env_options(others), CreatureEnv, taken=("max_episode_steps",))
@@ -91,7 +93,7 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
         self._over = False
         self._best_jump = 0.0
         self._window: Window | None = None
-        engine()
+        self.engine = installed_engine(engine)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_window": None}  # a copy opens its own
@@ -105,7 +107,10 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
     @property
     def life(self) -> Life:
         """The episode so far, for `save_animation`, `measure` or a fitness function."""
-        return self.episode.life
+        life = self.episode.life
+        if self.target is None:
+            return life
+        return replace(life, targets=np.tile(self.target, (len(life.frames), 1)))
 
     @uninterrupted
     def reset(
@@ -113,7 +118,7 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=single_seed(seed, options))
         conditions = self.randomisation.draw(self.body, self.np_random)
-        physics = self._episode.physics if self._episode else Physics()
+        physics = self._episode.physics if self._episode else open_physics(self.engine)
         self._over = True  # and so it stays if the new world cannot be built
         self._episode = Episode(physics, self.body, conditions)
         self._over, self._best_jump = False, 0.0
@@ -126,7 +131,7 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
         if self._over:
             raise gymnasium.error.ResetNeeded(NEEDS_RESET)
         angles = self.layout.checked_action(action)[0]
-        before = episode.centre
+        before, self._over = episode.centre, True  # and so it stays if the physics blows up
         power = episode.drive(angles) * DECISIONS_PER_SECOND
         terms, terminated = self.reward(before)
         terms["effort"] = -EFFORT_COST * power / self.body.mass

@@ -148,6 +148,7 @@ def make(env_id: str, **options: Any) -> gymnasium.Env[Any, Any]:
             - `body`: the task's own, another preset, a DNA file or a `Genome`.
             - `seconds`: 10, or another length for an episode.
             - `randomise`: True, False, or a dict of ranges for its conditions.
+            - `engine`: `"pybullet"` or `"mujoco"`.
 
             The ant takes the settings of its grid, such as `size`, `food` and `steps`, and
             `reward`, a dict of the amounts for its terms.

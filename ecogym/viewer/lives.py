@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from itertools import count, repeat
 from typing import NamedTuple
 
+from numpy.typing import ArrayLike
+
 from ecogym.creatures.dna import BodyLike
 from ecogym.creatures.life import live
-from ecogym.creatures.motion import Floats, Life
+from ecogym.creatures.motion import Life
 from ecogym.creatures.motors import DECISIONS_PER_SECOND
 from ecogym.deciders.policy import Policy
 from ecogym.envs.creature import CreatureEnv
@@ -15,12 +17,16 @@ from ecogym.viewer.shows import Show
 
 class Performance(NamedTuple):
     life: Life
-    target: Floats | None = None
     reward: float | None = None
 
 
-def by_its_brain(body: BodyLike, seconds: float = 10.0) -> Iterator[Performance]:
-    return repeat(Performance(live(body, seconds)))
+def by_its_brain(
+    body: BodyLike,
+    seconds: float = 10.0,
+    engine: str = "pybullet",
+    targets: ArrayLike | None = None,
+) -> Iterator[Performance]:
+    return repeat(Performance(live(body, seconds, engine=engine, targets=targets)))
 
 
 def by_a_policy(env: CreatureEnv, policy: Policy, seed: int) -> Iterator[Performance]:
@@ -33,7 +39,7 @@ def by_a_policy(env: CreatureEnv, policy: Policy, seed: int) -> Iterator[Perform
                 action = policy.act(observation[None], memory=memory)[0]
                 observation, reward, terminated, truncated, _ = env.step(action)
                 total += reward
-            yield Performance(env.life, env.target, total)
+            yield Performance(env.life, total)
 
 
 class CreatureShow(Show):

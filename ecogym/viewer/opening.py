@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from ecogym.analysis.folders import open_run, refuse_part_of_a_run, unfinished_notice
 from ecogym.creatures.dna import PRESETS as BODIES
 from ecogym.creatures.genome import Genome
-from ecogym.creatures.search import CreatureSearch
+from ecogym.creatures.search import CreatureSearch, CreatureSettings, courses_of
 from ecogym.deciders.layouts import require_animal_layout
 from ecogym.deciders.loading import PolicyLike, load_policy, policy_names
 from ecogym.deciders.policy import Policy
@@ -148,11 +148,14 @@ def _identify_path(path: Path) -> tuple[str, Path]:
 
 
 def _creature_show(body: Genome | Path | str, title: str, options: dict[str, Any]) -> CreatureShow:
-    """A search's champion lives as long as it did in the search, unless `options` say otherwise."""
+    """A search's champion lives as it did in the search, unless `options` say otherwise."""
     if isinstance(body, Path) and body.name.startswith("champion"):
         start = earlier(body.parent, CreatureSearch.name)
-        if start and "seconds" in start.settings:
-            options = {"seconds": start.settings["seconds"]} | options
+        if start:
+            table = {k: it for k, it in start.settings.items() if k not in ("body", "fitness")}
+            run = CreatureSettings.parse(table, body.parent)
+            lived = {"seconds": run.seconds, "engine": run.engine, "targets": courses_of(run)[0]}
+            options = lived | options
     show = CreatureShow(by_its_brain(body, **options), title)
     if isinstance(body, str) and body in policy_names():
         env_id, _ = _home_of(load_policy(body))

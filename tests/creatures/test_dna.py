@@ -95,7 +95,7 @@ def test_a_mistake_gets_its_line_and_field(line, message):
     [
         ("", "no parts"),
         ("p:0\npart 1", "line 2: a line starts with"),
-        ("# ecogym DNA 2\np:0", "Upgrade"),
+        ("# ecogym DNA 3\np:0", "Upgrade"),
         ("".join(f"p:{id}\n" for id in range(65)), "line 65: the limit is 64 parts"),
         (
             TWO_PARTS + "".join(f"n:wave,id={id},c=output,j=0\n" for id in range(3)),

@@ -10,8 +10,6 @@ import ecogym
 from ecogym.creatures import load_genome, measure, save_genome
 from ecogym.envs.creature import CreatureJump, CreatureReach, CreatureRun
 
-pytest.importorskip("pybullet")
-
 
 def test_a_body_is_a_preset_a_file_or_a_genome(tmp_path):
     save_genome(load_genome("worm"), tmp_path / "worm.dna")
@@ -20,8 +18,8 @@ def test_a_body_is_a_preset_a_file_or_a_genome(tmp_path):
     assert envs[0].action_space.shape == (4,)
 
 
-def test_an_action_is_an_angle_within_the_joints_range():
-    env = CreatureRun("worm", randomise=False)
+def test_an_action_is_an_angle_within_the_joints_range(engine):
+    env = CreatureRun("worm", randomise=False, engine=engine)
     env.reset(seed=0)
     for _ in range(30):
         observation, *_ = env.step([1, -0.5, 0, 0])
@@ -41,10 +39,10 @@ def test_conditions_vary_unless_told_not_to():
 
 
 @pytest.mark.parametrize("burden", [{"mass": (50, 50)}, {"strength": (0.02, 0.02)}])
-def test_a_heavy_or_weak_worm_cannot_lift_its_ends(burden):
+def test_a_heavy_or_weak_worm_cannot_lift_its_ends(burden, engine):
     rises = []
     for randomise in (False, burden):
-        env = CreatureRun("worm", randomise=randomise)
+        env = CreatureRun("worm", randomise=randomise, engine=engine)
         env.reset(seed=0)
         for _ in range(30):
             env.step([1, 1, 1, 1])
@@ -56,8 +54,8 @@ def crawl(step):
     return np.sin(2 * np.pi * (step / 20 + np.arange(4) / 4))
 
 
-def test_running_is_paid_by_the_metre_and_ends_by_the_clock():
-    env = CreatureRun("worm", randomise=False)
+def test_running_is_paid_by_the_metre_and_ends_by_the_clock(engine):
+    env = CreatureRun("worm", randomise=False, engine=engine)
     env.reset(seed=0)
     _, rewards, terminated, truncated, infos = zip(
         *(env.step(crawl(n)) for n in range(300)), strict=True
@@ -69,8 +67,8 @@ def test_running_is_paid_by_the_metre_and_ends_by_the_clock():
     assert measure(env.life).speed == pytest.approx(infos[-1]["distance"] / 10)
 
 
-def test_jumping_is_paid_only_in_the_air():
-    env = CreatureJump(randomise=False)
+def test_jumping_is_paid_only_in_the_air(engine):
+    env = CreatureJump(randomise=False, engine=engine)
     env.reset(seed=0)
     steps = [env.step([1 if n % 20 < 10 else -1] * 3) for n in range(90)]
     paid = np.array([info["reward_terms"]["height"] for *_, info in steps])
@@ -79,8 +77,8 @@ def test_jumping_is_paid_only_in_the_air():
     assert not paid[env.life.touching[1:].any(axis=1)].any()
 
 
-def test_arrival_ends_the_episode():
-    env = CreatureReach("worm", randomise=False)
+def test_arrival_ends_the_episode(engine):
+    env = CreatureReach("worm", randomise=False, engine=engine)
     observation, _ = env.reset(seed=0)
     assert 2 <= observation[-1] <= 4
     env.target = env.episode.start[:2] + np.array([0.7, 0])
@@ -94,8 +92,8 @@ def test_arrival_ends_the_episode():
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
-def test_a_copy_goes_on_identically_while_the_original_moves(clone):
-    env, actions = CreatureReach(), np.random.default_rng(0).uniform(-1, 1, (100, 8))
+def test_a_copy_goes_on_identically_while_the_original_moves(clone, engine):
+    env, actions = CreatureReach(engine=engine), np.random.default_rng(0).uniform(-1, 1, (100, 8))
     env.reset(seed=0)
     for action in actions[:50]:
         env.step(action)
@@ -109,6 +107,7 @@ def test_a_copy_goes_on_identically_while_the_original_moves(clone):
     ("options", "message"),
     [
         ({"body": "block"}, "no joint"),
+        ({"engine": "bullet"}, "Did you mean 'pybullet'"),
         ({"randomize": False}, "Did you mean 'randomise'"),
         ({"randomise": "yes"}, "True, False or a table"),
         ({"randomise": {"mass": (2, 1)}}, "mass: the lower end"),
@@ -119,10 +118,10 @@ def test_bad_options(options, message):
         CreatureRun(**options)
 
 
-def test_the_shipped_policy_outruns_random_actions():
+def test_the_shipped_policy_outruns_random_actions(engine):
     distances = []
     for name in ("quadruped", "random"):
-        env = ecogym.make("CreatureRun-v0", seconds=5)
+        env = ecogym.make("CreatureRun-v0", seconds=5, engine=engine)
         policy, (observation, _) = ecogym.load_policy(name, env.layout), env.reset(seed=0)
         for noise in np.random.default_rng(0).random((150, 1, 8)):
             action = policy._checked_decision(observation[None], None, noise)[0]

@@ -1,94 +1,189 @@
-"""What PyBullet makes of a body."""
+"""What both engines make of a body."""
+
+import math
+import sys
+from functools import partial
 
 import numpy as np
 import pytest
 
-from ecogym.creatures import live, load_genome, parse_dna
+from ecogym.creatures import CreatureSearch, Life, live, load_genome, parse_dna
 from ecogym.creatures.body import develop
-from ecogym.creatures.fitness import judged
+from ecogym.creatures.fitness import MEASURES, Proximity
 from ecogym.creatures.genome import MAX_PARTS
-from ecogym.creatures.motors import DECISIONS_PER_SECOND
-from ecogym.creatures.physics import Conditions, Physics
+from ecogym.creatures.ground import GRAVITY, Conditions, Slab
+from ecogym.creatures.life import run_life
+from ecogym.creatures.mutation import BodyLimits
+from ecogym.creatures.physics import BlowUpError, open_physics
+from ecogym.creatures.variation import founder
+from ecogym.runtime.jobs import job_pool
 
-CENTIPEDE = """p:0,sx=0.2,sy=0.1,sz=0.2,m=2
-p:1,z=-0.23,sx=0.2,sy=0.1,sz=0.2,m=1.5,kfr=0.7
-p:2,x=0.23,z=-0.23,sx=0.2,sy=0.05,sz=0.05,m=0.25,kfr=1.25
-j:s,id=0,p1=0,p2=1,fmin=-0.3,fmax=0.4,hforce=20,speed=4,repeat={repeat}
-j:s,id=1,p1=1,p2=2,fmin=-0.55,fmax=0.65,hforce=5,speed=3,mirror=true
+# A tall pole whose arm swings out once, and topples it.
+TOPPLER = """
+p:0,y=35,sx=0.3,sy=2,sz=0.1,m=2
+p:1,y=36.3,sx=0.1,sy=0.5,sz=0.1,m=2
+j:s,id=0,p1=0,p2=1,hforce=20,speed=1
+n:gaussian,id=0,c=output,j=0
+"""
+# A level arm on a heavy post. It weighs 1 kg, and its centre is 0.25 m from the hinge.
+CRANE = """
+p:0,sx=1,sy=2,sz=1,m=1000
+p:1,y=0.5,z=0.76,sx=0.05,sy=0.05,sz=0.48,m=1
+j:s,id=0,p1=0,p2=1,rx=-1,fmin={low},fmax={high},hforce={torque}
 """
 
 
-def worm(parts):
-    genome = load_genome("worm")
-    return genome._replace(joints=(genome.joints[0]._replace(repeat=parts - 1),))
+def driven(engine, speed, decisions, low=-0.6, high=0.6, torque=20, **conditions):
+    physics = open_physics(engine)
+    body = develop(parse_dna(CRANE.format(low=low, high=high, torque=torque)))
+    physics.build(body, Conditions(**conditions))
+    frames = [physics.frame()]
+    for _ in range(decisions):
+        physics.drive(np.array([speed], float))
+        frames.append(physics.frame())
+    return Life(body, np.array(frames)), physics
 
 
-def assert_loaded_as_written(physics, body):
-    bullet, creature, client = physics.bullet, physics.creature, physics.client
-    assert bullet.getNumJoints(creature, client) == len(body.joints)
-    for link, segment in enumerate(body.segments, -1):
-        mass, friction, inertia, centre, *_ = bullet.getDynamicsInfo(creature, link, client)
-        edges = bullet.getCollisionShapeData(creature, link, client)[0][3]
-        x, y, z = segment.part.m * np.square(segment.size) / 12
-        offset = np.subtract(segment.centre, segment.pivot)
-        assert (mass, friction, *edges, *inertia, *centre) == pytest.approx(
-            (segment.part.m, segment.part.kfr, *segment.size, y + z, x + z, x + y, *offset)
-        )
-        if link >= 0:
-            joint, read = body.joints[link], bullet.getJointInfo(creature, link, client)
-            assert (read[12].decode(), read[16] + 1) == (segment.name, segment.parent)
-            assert (*read[8:12], *read[13]) == pytest.approx(
-                (joint.fmin, joint.fmax, joint.hforce, joint.speed, *segment.axis)
-            )
+def test_a_motor_runs_at_its_speed_and_its_work_is_what_it_lifts(engine):
+    life, physics = driven(engine, 0.5, 30)
+    assert life.angles[-1] - life.angles[0] == pytest.approx([0.5], abs=0.01)
+    assert physics.joint_speeds() == pytest.approx([0.5], abs=0.01)
+    rise = life.poses[-1, 1, 2] - life.poses[0, 1, 2]
+    assert rise == pytest.approx(0.25 * math.sin(0.5), abs=0.005)
+    assert life.work == pytest.approx(GRAVITY * rise, rel=0.05)
 
 
 @pytest.mark.parametrize(
-    "genomes",
+    ("given", "holds"),
     [
-        [worm(parts) for parts in range(2, MAX_PARTS + 1)],
-        [parse_dna(CENTIPEDE.format(repeat=it)) for it in range(1, MAX_PARTS // 3 + 1)],
+        ({"torque": 2.6}, True),
+        ({"torque": 2.3}, False),
+        ({"torque": 0}, False),
+        ({"torque": 2.6, "strength": 0.9}, False),
+        ({"torque": 2.6, "mass": 1.1}, False),
     ],
-    ids=["worms", "centipedes"],
 )
-def test_every_body_up_to_the_limit_loads_as_written(genomes, monkeypatch):
-    monkeypatch.setattr("ecogym.creatures.physics.LONGEST_SETTLING", 0)
-    physics = Physics()
-    for genome in genomes:
-        physics.build(body := develop(genome))
-        assert_loaded_as_written(physics, body)
-    assert len(body.segments) == MAX_PARTS
+def test_a_motor_holds_no_more_than_its_torque(engine, given, holds):
+    assert (driven(engine, 0, 30, **given)[0].angles[-1, 0] > -0.2) == holds
 
 
-def test_friction_above_10_acts_as_10():
-    def slid(kfr, floor):
-        """How far a flat box goes in a third of a second, after a shove."""
-        physics = Physics()
-        box = develop(parse_dna(f"p:0,sy=0.01,kfr={kfr}"))
-        physics.build(box, Conditions(friction=floor))
-        physics.bullet.resetBaseVelocity(
-            physics.creature, (9, 0, 0), physicsClientId=physics.client
-        )
+@pytest.mark.parametrize(("low", "high"), [(-0.2, 0.3), (0, 0), (0.2, 0.4)])
+def test_a_joint_stops_at_its_limits(engine, low, high):
+    ends = [driven(engine, it, 30, low, high, torque=5)[0].angles[-1, 0] for it in (-2, 2)]
+    assert ends == pytest.approx([low, high], abs=0.02)
+
+
+@pytest.mark.parametrize(("kfr", "floor"), [(0.2, 1), (0.4, 0.5), (0, 1)])
+def test_a_box_slides_by_the_product_of_two_frictions(engine, kfr, floor):
+    physics, slope = open_physics(engine), 0.5
+    box = develop(parse_dna(f"p:0,sy=0.1,kfr={kfr}"))
+    physics.build(box, Conditions(friction=floor, slope=(slope, 0)))  # which takes it 4 s
+    gain = GRAVITY * (slope - kfr * floor) / math.hypot(slope, 1)
+    assert physics.root_motion()[0][0] == pytest.approx(-4 * gain, rel=0.05)
+
+
+def test_velocity_and_spin_are_in_the_worlds_frame(engine):
+    from scipy.spatial.transform import Rotation
+
+    physics = open_physics(engine)
+    physics.build(develop(load_genome("jumper")), rate=1200)
+    errors, turns = [], []
+    for speeds in np.random.default_rng(0).uniform(-5, 5, (12, len(physics.body.joints))):
         for _ in range(10):
-            physics.drive([])
-        return physics.frame()[0]
-
-    assert slid(100, 1) == slid(10, 1) == slid(20, 0.5) != slid(9, 1)
-
-
-@pytest.mark.parametrize("spin", [1.0, 10.0])
-def test_a_spin_is_damped_and_a_flight_is_not(spin):
-    physics = Physics()
-    physics.build(develop(parse_dna("p:0")))
-    bullet, creature, client = physics.bullet, physics.creature, physics.client
-    bullet.resetBasePositionAndOrientation(creature, (0, 0, 50), (0, 0, 0, 1), client)
-    bullet.resetBaseVelocity(creature, (9, 0, 0), (0, 0, spin), client)
-    physics.drive([])
-    linear, angular, _ = physics.velocities()
-    lost_a_second = (1 - angular[2] / spin) * DECISIONS_PER_SECOND
-    assert lost_a_second == pytest.approx(0.04 * (1 + spin), rel=0.02)
-    assert linear[0] == pytest.approx(9)
+            physics.drive(speeds)
+        physics.steps, steps, before = range(1), physics.steps, physics.frame()
+        physics.drive(speeds)
+        physics.steps, after = steps, physics.frame()
+        turn = Rotation.from_quat(after[3:7]) * Rotation.from_quat(before[3:7]).inv()
+        seen = 1200 * np.array([after[:3] - before[:3], turn.as_rotvec()])
+        errors.append(np.abs(seen - physics.root_motion()).max())
+        turns.append(Rotation.from_quat(after[3:7]).magnitude())
+    assert max(turns) > 0.3
+    assert max(errors) < 0.05
 
 
-@pytest.mark.parametrize("score", [np.array(1.0), np.True_])
-def test_a_fitness_may_be_any_librarys_number(score):
-    assert judged(lambda life: score, live("block", 0.1)) == 1.0
+def test_the_longest_body_lies_still_and_feels_the_ground(engine):
+    worm = load_genome("worm")
+    longest = worm._replace(joints=(worm.joints[0]._replace(repeat=MAX_PARTS - 1),))
+    life = live(longest._replace(neurons=(), connections=()), 0.2, engine=engine)
+    assert life.touching.all()
+    assert life.poses[-1, :, 2] == pytest.approx(0.05, abs=0.002)
+
+
+def strangers(count):
+    rng = np.random.default_rng(0)
+    return [founder(load_genome("block"), 6, BodyLimits(), rng) for _ in range(count)]
+
+
+def test_a_life_does_not_depend_on_history_or_on_the_process(engine):
+    first = live("quadruped", engine=engine).frames
+    for genome in strangers(50):
+        run_life(genome, 0.2, 90, engine)
+    assert np.array_equal(live("quadruped", engine=engine).frames, first)
+    with job_pool(2) as mapper:
+        assert np.array_equal(
+            next(mapper(partial(live, engine=engine), ["quadruped"])).frames, first
+        )
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_memory_levels_off_over_2000_bodies(engine):
+    def megabytes():
+        with open("/proc/self/statm") as file:  # noqa: PTH123
+            return int(file.read().split()[1]) * 4096 / 2**20
+
+    physics, worm = open_physics(engine), load_genome("worm")
+    for number in range(2000):
+        head = worm.parts[0]._replace(sx=0.1 + number / 10_000)
+        joint = worm.joints[0]._replace(repeat=1 + number % 2)
+        physics.build(develop(worm._replace(parts=(head, worm.parts[1]), joints=(joint,))))
+        if number == 300:
+            early = megabytes()
+    assert megabytes() - early < 4
+
+
+def test_neither_the_drop_nor_falling_over_earns_anything(engine):
+    life = live(parse_dna(TOPPLER), engine=engine)
+    assert life.distance.max() > 1
+    assert life.centre[-1, 2] < -1
+    for name, fitness in MEASURES.items():
+        assert fitness(life) == pytest.approx(0, abs=0.005), name
+    assert Proximity(tuple(life.centre[-1, :2]))(life) == pytest.approx(-life.distance[-1])
+
+
+def test_the_presets_move_by_their_own_brains(engine):
+    for name in ("worm", "quadruped"):
+        life = live(name, engine=engine)
+        assert life.centre[-1, 0] > life.body.length
+    assert live("hopper", engine=engine).jump.max() > 0.03
+    assert live("block", engine=engine).distance.max() < 1e-3
+
+
+def test_a_slab_holds_a_body_up_and_counts_as_ground(engine):
+    physics = open_physics(engine)
+    physics.build(develop(load_genome("block")), Conditions(slabs=(Slab(0, 0, 2, 0.03),)))
+    assert physics.frame()[2] == pytest.approx(0.075 + 0.03, abs=0.003)
+    assert physics.frame()[-1] == 1
+
+
+def test_a_body_slides_down_a_slope_only_if_it_is_slippery(engine):
+    physics, block = open_physics(engine), develop(load_genome("block"))
+    physics.build(block, Conditions(slope=(0.2, 0)))
+    assert abs(physics.frame()[0]) < 0.01
+    physics.build(block, Conditions(slope=(0.2, 0), friction=0.1))
+    assert physics.frame()[0] < -1
+
+
+def test_a_body_that_blows_up_is_named_and_wins_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    worm = load_genome("worm")
+    with monkeypatch.context() as patch:
+        patch.setattr("ecogym.creatures.engines.mujoco.GRAVITY", 1e12)
+        with pytest.raises(BlowUpError, match="blew up"):
+            live(worm, engine="mujoco")
+        for fitness in ("distance", "jump", "targets"):
+            scores = CreatureSearch(fitness=fitness, engine="mujoco").score([worm], 0, map)
+            assert scores == pytest.approx([0])
+    assert live(worm, engine="mujoco").distance[-1] > 1
+    assert not list(tmp_path.iterdir())

@@ -10,13 +10,11 @@ from ecogym.creatures.fitness import height
 from ecogym.errors import EcogymError
 from ecogym.evolution.loop import evolve
 
-pytest.importorskip("pybullet")
-
 SMALL = {"population": 6, "seconds": 0.4}
 
 
-def small_run(**where):
-    outcome = evolve(CreatureSearch(fitness="height", **SMALL), 3, **where)
+def small_run(engine="pybullet", **where):
+    outcome = evolve(CreatureSearch(fitness="height", engine=engine, **SMALL), 3, **where)
     return outcome.history, outcome.population.genomes
 
 
@@ -25,8 +23,8 @@ def run(*arguments):
 
 
 @pytest.mark.slow
-def test_workers_change_nothing():
-    assert small_run(workers=2) == small_run()
+def test_workers_change_nothing(engine):
+    assert small_run(engine, workers=2) == small_run(engine)
 
 
 @pytest.mark.ray
@@ -35,16 +33,17 @@ def test_ray_changes_nothing():
     assert small_run(ray="local") == small_run()
 
 
-def test_the_command_resumes_exactly_and_leaves_its_results(tmp_path):
+def test_the_command_resumes_exactly_and_leaves_its_results(tmp_path, engine):
     (tmp_path / "small.toml").write_text("Population = 6.0\nseconds = '0.4 s'")
     start = ["--settings", tmp_path / "small.toml", "--fitness", "Height", "--seed", 3]
+    start += ["--engine", engine.title()]
     run("creatures", "--out", tmp_path / "run", *start, "--generations", 2)
     said = run("creatures", "--out", tmp_path / "run", "--resume", "--generations", 4, "--json")
-    whole = evolve(CreatureSearch(fitness="height", **SMALL), 4, seed=3)
+    whole = evolve(CreatureSearch(fitness="height", engine=engine, **SMALL), 4, seed=3)
     assert load_genome(tmp_path / "run" / "champion.dna") == whole.best
     last_row = (tmp_path / "run" / "history.csv").read_text().splitlines()[-1]
     assert list(map(float, last_row.split(","))) == [4, *whole.history[-1].values()]
-    assert json.loads(said)["score"] == height(live(whole.best, 0.4)) > 0
+    assert json.loads(said)["score"] == height(live(whole.best, 0.4, engine=engine)) > 0
     left = {path.name for path in (tmp_path / "run").iterdir()}
     assert {"champion-2.dna", "champion.gif", "fitness.png", "summary.json", "tensorboard"} <= left
 
@@ -67,7 +66,7 @@ def test_a_score_that_needs_the_usual_time_step_wins_nothing(monkeypatch):
         hopper: {60: 8, 90: 2, 180: 8},
         block: {60: 5, 90: 6, 180: 4},
     }
-    monkeypatch.setattr(search, "run_life", lambda genome, seconds, rate: scores[genome][rate])
+    monkeypatch.setattr(search, "run_life", lambda genome, _, rate, *__: scores[genome][rate])
     assert CreatureSearch(fitness=float).score([worm, hopper, block], 0, map).tolist() == [1, 2, 4]
 
 
@@ -116,6 +115,8 @@ def test_the_comparison_covers_nine_pairs_of_methods_and_resumes(tmp_path):
     assert resumed[3:] == table.splitlines()[3:]
     with pytest.raises(EcogymError, match="Cannot resume"):
         run("compare-methods", "--out", tmp_path, "--resume")
+    with pytest.raises(EcogymError, match="engine was 'pybullet' and is 'mujoco'"):
+        run("compare-methods", "--out", tmp_path, *size, "--resume", "--engine", "mujoco")
     (tmp_path / "comparison.json").write_text(json.dumps(record | {"version": 2}))
     with pytest.raises(EcogymError, match="newer format"):
         run("compare-methods", "--out", tmp_path, *size, "--resume")

@@ -25,7 +25,7 @@ class CreatureScreen:
         self._facts = actions.gui.add_html("")
 
     def refresh(self) -> None:
-        (life, _, reward), now = self.show.performance, self.show.position
+        (life, reward), now = self.show.performance, self.show.position
         if self._plotted is not life:
             self._plotted, times = life, np.linspace(0, life.seconds, len(life.frames))
             self._plot.show(Curves(times, {"distance": life.distance, "jump": life.jump}))

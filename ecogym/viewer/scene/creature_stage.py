@@ -55,12 +55,12 @@ class CreatureStage(Stage):
         self.follow(focus, self._distance, REACH * self._square)
 
     def _draw_props(self) -> None:
-        life, target, _ = self.show.performance
+        life = self.show.performance.life
         props = [
             ((x, y, height / 2), (width, width, height), SLAB_COLOUR)
             for x, y, width, height in life.conditions.slabs
         ]
-        if target is not None:
+        if (target := life._target_at(self.show.position)) is not None:
             props.append(((target[0], target[1], 0.4), (0.06, 0.06, 0.8), TARGET_COLOUR))
         places, sizes, colours = np.array(props).reshape(-1, 3, 3).swapaxes(0, 1)
         self._props.place(places, None, sizes, colours)

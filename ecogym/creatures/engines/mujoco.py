@@ -1,0 +1,159 @@
+"""MuJoCo.
+
+Its actuators chatter when a light limb takes them to their limit of torque. So a motor is a
+constraint here, as in PyBullet: dry friction in the joint, against a speed other than zero.
+"""
+
+import logging
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from ecogym.creatures import physics
+from ecogym.creatures.body import Body, minus
+from ecogym.creatures.genome import Vector
+from ecogym.creatures.ground import GRAVITY, Conditions
+from ecogym.creatures.motion import FIRST_ANGLE, Floats, turned
+from ecogym.creatures.urdf import spaced
+from ecogym.jit.decorators import kernel
+
+FASTEST = 100.0  # m/s and rad/s, as in PyBullet
+MOST_FRICTION = 10.0  # likewise
+LEAST_FRICTION = 0.01  # below which a contact has none, as MuJoCo's cone would be too thin
+HARDNESS = 0.99  # MuJoCo's impedance: the share of a motor's or a stop's error that is undone
+GROUND_HARDNESS = 0.95
+_TINY = 1e-6  # for a torque or a range of zero, which would mean no motor or no stop
+_ROOT_SPEEDS = 6
+_ONLY_COSTLY = ("actuation", "damper", "equality", "island", "midphase", "spring", "warmstart")
+
+if mujoco.get_mju_user_warning() is None:  # or it leaves a file of warnings in the user's folder
+    mujoco.set_mju_user_warning(logging.getLogger("mujoco").warning)
+
+
+class Physics(physics.Physics):
+    def load(self, conditions: Conditions, rate: int) -> None:
+        self.model = mujoco.MjModel.from_xml_string(_world_text(self.body, conditions, rate))
+        self.data = data = mujoco.MjData(self.model)
+        self._state = data.qpos, data.qvel, data.sensordata
+        self._torques = np.zeros(len(self.body.joints))
+        self._warnings = data.warning.number
+        self._gain = rate / HARDNESS
+
+    def drive(self, speeds: Floats) -> None:
+        model, data = self.model, self.data
+        for _ in self.steps:
+            mujoco.mj_step1(model, data)
+            _aim_motors(data.efc_aref, speeds, self._gain)
+            mujoco.mj_step2(model, data)
+        if _finish(data.efc_force, self._torques, self._state[1], self._warnings):
+            raise physics.BlowUpError(
+                "This body's physics blew up. Make its parts more alike in mass and size, or its "
+                "motors weaker, or give it a higher rate."
+            )
+
+    def write_frame(self, frames: Floats, tick: int) -> None:
+        _write_frame(self._state[0], self._state[2], self._torques, frames, tick)
+
+    def angles(self) -> Floats:
+        angles: Floats = self._state[0][FIRST_ANGLE:].copy()
+        return angles
+
+    def joint_speeds(self) -> list[float]:
+        speeds: list[float] = self._state[1][_ROOT_SPEEDS:].tolist()
+        return speeds
+
+    def root_motion(self) -> tuple[Vector, Vector]:
+        w, x, y, z = self._state[0][3:FIRST_ANGLE].tolist()
+        east, north, up, roll, pitch, yaw = self._state[1][:_ROOT_SPEEDS].tolist()
+        return (east, north, up), turned((x, y, z, w), (roll, pitch, yaw))
+
+
+@kernel
+def _aim_motors(accelerations: Floats, speeds: Floats, gain: float) -> None:
+    """Of the constraints, the joints' friction comes first."""
+    for k in range(len(speeds)):
+        accelerations[k] += gain * speeds[k]
+
+
+@kernel
+def _finish(forces: Floats, torques: Floats, speeds: Floats, warnings: NDArray[np.int32]) -> int:
+    """Keep the motors' torques, limit every speed, and count what has gone wrong."""
+    for k in range(len(torques)):
+        torques[k] = forces[k]
+    for k in range(len(speeds)):
+        speeds[k] = min(max(speeds[k], -FASTEST), FASTEST)
+    count = 0
+    for number in warnings:
+        count += number
+    return count
+
+
+@kernel
+def _write_frame(pose: Floats, contacts: Floats, torques: Floats, frames: Floats, at: int) -> None:
+    for k in range(len(pose)):
+        frames[at, k] = pose[k]
+    for k in range(4):  # MuJoCo's quaternions begin with w
+        frames[at, 3 + k] = pose[3 + (k + 1) % 4]
+    for k in range(len(contacts)):
+        frames[at, len(pose) + k] = contacts[k] > 0
+    for k in range(len(torques)):
+        frames[at, len(pose) + len(contacts) + k] = torques[k]
+
+
+def _add(parent: Element, tag: str, **values: str | float | tuple[float, ...]) -> Element:
+    texts = {
+        name: it if isinstance(it, str) else spaced(it if isinstance(it, tuple) else [it])
+        for name, it in values.items()
+    }
+    return SubElement(parent, tag, texts)
+
+
+def _world_text(body: Body, conditions: Conditions, rate: int) -> str:
+    root = Element("mujoco")
+    _add(root, "compiler", angle="radian", usethread="false")
+    _add(root, "size", memory=f"{200 + 4 * len(body.segments) ** 2}K")  # the default is slow to get
+    gravity = tuple(-GRAVITY * it for it in conditions.up)
+    # A round cone grips alike in every direction, and `impratio` keeps a foot from creeping.
+    solver = {"cone": "elliptic", "impratio": "10"}
+    option = _add(root, "option", timestep=1 / rate, gravity=gravity, **solver)
+    _add(option, "flag", **dict.fromkeys(_ONLY_COSTLY, "disable"))
+    defaults, stiffest = _add(root, "default"), (2 / rate, 1)
+    hard, ground_hard = ((it, it, 0.001) for it in (HARDNESS, GROUND_HARDNESS))
+    _add(defaults, "geom", type="box", solref=stiffest, solimp=ground_hard)
+    motor = {"solreffriction": (0, -rate), "solimpfriction": hard}  # at its speed within a step
+    _add(defaults, "joint", solreflimit=stiffest, solimplimit=hard, **motor)
+    world = _add(root, "worldbody")
+    # A contact has the greater of two frictions, so each part holds the product with the floor's.
+    ground = {"friction": 0.0, "condim": 1.0, "gap": physics.CONTACT_GAP}
+    _add(world, "geom", type="plane", size=(0, 0, 1), **ground)
+    for centre, half_size in (slab.box for slab in conditions.slabs):
+        _add(world, "geom", pos=centre, size=half_size, **ground)
+    _add_body(world, _add(root, "sensor"), body, conditions)
+    return tostring(root, encoding="unicode")
+
+
+def _add_body(world: Element, senses: Element, body: Body, given: Conditions) -> None:
+    links = {-1: world}
+    for index, (part, parent, centre, size, pivot, axis, _) in enumerate(body.segments):
+        place = minus(pivot, body.segments[parent].pivot) if index else (0, 0, -body.bounds[2][0])
+        link = links[index] = _add(links[parent], "body", name=f"part{index}", pos=place)
+        if index:
+            joint = body.joints[index - 1]
+            stops = joint.fmin, max(joint.fmax, joint.fmin + _TINY)
+            torque = max(joint.hforce * given.strength, _TINY)
+            _add(link, "joint", axis=axis, range=stops, frictionloss=torque)
+        else:
+            _add(link, "freejoint")
+        friction = min(part.kfr * given.friction, MOST_FRICTION)
+        _add(
+            link,
+            "geom",
+            pos=minus(centre, pivot),
+            size=tuple(edge / 2 for edge in size),
+            mass=part.m * given.mass,
+            friction=friction,
+            condim=3 if friction >= LEAST_FRICTION else 1,
+        )
+        _add(senses, "contact", body1=f"part{index}", body2="world", data="found")

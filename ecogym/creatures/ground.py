@@ -1,0 +1,41 @@
+"""What a body stands on, and how its world differs from the standard one."""
+
+import math
+from typing import NamedTuple
+
+from ecogym.creatures.genome import Vector
+
+GRAVITY = 9.81  # m/s²
+
+
+class Slab(NamedTuple):
+    """A low step that lies on the floor."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @property
+    def box(self) -> tuple[Vector, Vector]:
+        """Its centre and half sizes. It reaches well below the floor, so nothing gets under it."""
+        return (self.x, self.y, self.height - 0.5), (self.width / 2, self.width / 2, 0.5)
+
+
+class Conditions(NamedTuple):
+    """How a world differs from the standard one. The first three are factors."""
+
+    friction: float = 1.0
+    mass: float = 1.0
+    strength: float = 1.0
+    slope: tuple[float, float] = (0.0, 0.0)  # the floor's rise per metre along x and along y
+    slabs: tuple[Slab, ...] = ()
+
+    @property
+    def up(self) -> Vector:
+        """The direction against gravity. On a slope, the floor stays at z = 0 and this leans."""
+        length = math.hypot(*self.slope, 1)
+        return self.slope[0] / length, self.slope[1] / length, 1 / length
+
+
+STANDARD = Conditions()

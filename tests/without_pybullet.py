@@ -24,7 +24,7 @@ def pytest_runtest_makereport(item, call):
 def pytest_terminal_summary(terminalreporter):
     if IS_MISSING:
         terminalreporter.write_line(
-            "PyBullet is not installed, so the tests of the creatures' physics, ids and searches "
+            "PyBullet is not installed, so the creatures' tests that need it "
             "were skipped. To run them, install a C++ compiler and Python's headers, or use "
             "Python 3.11, and run `make test` again.",
             yellow=True,

@@ -29,7 +29,7 @@ from ecogym.errors import EcogymError, choose, unknown
 from ecogym.runtime.files import PathLike, read_text, write_text
 
 FILE_VERSION = 2  # adds `sense`
-PRESETS = ("block", "worm", "hopper", "quadruped", "runner", "jumper")
+PRESETS = ("block", "worm", "hopper", "quadruped", "runner", "jumper", "steerer")
 
 BodyLike: TypeAlias = Genome | PathLike
 
@@ -58,7 +58,7 @@ def load_genome(body: BodyLike) -> Genome:
 
     Args:
         body: A DNA file, DNA text, a `Genome`, or a preset: `block`, `worm`, `hopper`,
-            `quadruped`, `runner` or `jumper`.
+            `quadruped`, `runner`, `jumper` or `steerer`.
 
     Returns:
         The genome.

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field
 
 from ecogym.creatures.body import Body
 from ecogym.creatures.ground import Conditions, Slab
+from ecogym.creatures.land import Land
 from ecogym.creatures.motion import FIRST_ANGLE, Floats, Life, jump_heights, placed, skeleton
 from ecogym.creatures.motion import turned_back as seen_from
 from ecogym.creatures.motors import servo_speed
@@ -44,6 +45,8 @@ class Randomisation(Settings):
     """The steepest ground, in degrees. It rises in any direction."""
     bumps: float = Field(default=0.02, ge=0, le=0.5)
     """The height of the tallest of the slabs that lie about, in metres."""
+    hills: float = Field(default=0.0, ge=0, le=45, exclude_if=lambda it: not it)
+    """The steepest slope of hills, in degrees. They take the place of the slabs."""
 
     @classmethod
     def off(cls) -> Self:
@@ -59,6 +62,8 @@ class Randomisation(Settings):
         slabs = map(Slab._make, rng.uniform(low, high, (SLABS, 4)).tolist())
         clear = tuple(s for s in slabs if s.height and math.hypot(s.x, s.y) > body.length + s.width)
         slope = rise * math.cos(bearing), rise * math.sin(bearing)
+        if self.hills:
+            return Conditions(friction, mass, strength, slope, land=Land.drawn(self.hills, rng))
         return Conditions(friction, mass, strength, slope, clear)
 
 
@@ -89,7 +94,7 @@ class Episode:
         self._commands: list[Floats] = []
         physics.build(body, conditions)
         self._take_frame()
-        self.start = self.centre
+        self.start, self._first_land = self.centre, self._land
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_physics": None}
@@ -128,7 +133,8 @@ class Episode:
     @property
     def jump(self) -> float:
         """The whole body's present height above the ground."""
-        return float(jump_heights(self.centre[2] - self.start[2], self._lowest, self._contacts > 0))
+        rise = self.centre[2] - self.start[2] - (self._land - self._first_land)
+        return float(jump_heights(rise, self._lowest - self._land, self._contacts > 0))
 
     def drive(self, action: NDArray[np.float32]) -> float:
         """Aim each joint at an angle, from -1 for its lowest to 1. Gives the work done, in J."""
@@ -144,6 +150,7 @@ class Episode:
         self._frames.append(self.physics.frame())
         poses, centres, lowest = placed(self._bones, self._frames[-1][None])
         self.poses, self.centre, self._lowest = poses[0], centres[0], lowest[0]
+        self._land = self.conditions.height_at(*self.centre[:2])  # its height under the body
 
     def in_own_frame(self, x: float, y: float, z: float) -> tuple[float, float, float]:
         """A direction of the world as the root part sees it: ahead, to its left and above it."""
@@ -153,7 +160,7 @@ class Episode:
         """The values of `sense_names`, followed by `goal`."""
         (velocity, spin), speeds = self.physics.root_motion(), self.physics.joint_speeds()
         values = [
-            self._frames[-1][2],
+            self._frames[-1][2] - self._land,
             *self.in_own_frame(*self.conditions.up),
             *self.in_own_frame(*velocity),
             *(value / SPIN_UNIT for value in self.in_own_frame(*spin)),

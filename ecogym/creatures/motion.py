@@ -148,10 +148,13 @@ class Life:
     Attributes:
         body: The grown body, with its `mass`, `length`, `segments` and `joints`.
         frames: The physics engine's rows, from which the properties are worked out.
-        conditions: The floor's friction, slope and bumps, and the factors for mass and strength.
+        conditions: The floor's friction, slope, bumps and hills, and the factors for mass and
+            strength.
         targets: The point that it was heading for in each frame, as x and y on the floor, if it
             had any.
         reached: How many targets it had reached by each frame, if it had any.
+        food: In `CreatureForage-v0`, the x and y of each food, shape (frames, foods, 2).
+        water: And of its spring.
 
     Example:
         >>> from ecogym.creatures import live
@@ -165,14 +168,13 @@ class Life:
     conditions: Conditions = STANDARD
     targets: Floats | None = None
     reached: NDArray[np.int64] | None = None
+    food: Floats | None = None
+    water: Floats | None = None
 
     @property
     def seconds(self) -> float:
         """How long it lasted."""
         return (len(self.frames) - 1) / DECISIONS_PER_SECOND
-
-    def _target_at(self, frame: int) -> Floats | None:
-        return None if self.targets is None else np.asarray(self.targets[frame])
 
     @cached_property
     def _placed(self) -> tuple[Floats, Floats, Floats]:
@@ -208,7 +210,11 @@ class Life:
     @property
     def jump(self) -> Floats:
         """How far off the ground the whole body is, but no more than its centre has risen."""
-        return jump_heights(self.centre[:, 2], self._placed[2], self.touching)
+        _, centres, lowest = self._placed
+        land = np.zeros(len(lowest))
+        if self.conditions.land:
+            land[:] = [self.conditions.height_at(x, y) for x, y, _ in centres.tolist()]
+        return jump_heights(self.centre[:, 2] - (land - land[0]), lowest - land, self.touching)
 
     @property
     def work(self) -> float:

@@ -6,6 +6,7 @@ Drawing needs only poses, so it works without a display and on a life that is al
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,21 +15,22 @@ from PIL import Image, ImageDraw
 from ecogym.creatures.body import Body
 from ecogym.creatures.genome import Vector
 from ecogym.creatures.ground import STANDARD, Conditions
+from ecogym.creatures.land import surface
 from ecogym.creatures.motion import Floats, Life, orientation, turned, turned_back
 from ecogym.creatures.motors import DECISIONS_PER_SECOND
+from ecogym.creatures.props import Prop, props_of
 from ecogym.jit.decorators import compiled, kernel
 from ecogym.rendering.animation import Frame, save_film, with_pause
 from ecogym.runtime.files import PathLike
 
 TO_CAMERA = (0.35, -0.86, 0.37)
 TO_SUN = (0.48, -0.36, 0.8)
+CLEARANCE = 0.3  # of the eye above a hill, in camera distances
 FIELD_OF_VIEW = 0.7  # the picture's height over its distance from the eye
 FOG_START, FOG_DEPTH = 2.0, 5.0  # in camera distances
 SKY = (214.0, 228.0, 240.0)
 TILES = ((176.0, 196.0, 160.0), (160.0, 182.0, 146.0))  # each a metre square
 COLOURS = {"h": (235, 110, 70), "b": (240, 190, 80), "l": (80, 145, 220)}
-SLAB_COLOUR = (165, 155, 140)
-TARGET_COLOUR = (225, 40, 70)
 LONGEST_ANIMATION = 20  # s
 _HALF_SIZE, _COLOUR, _RADIUS = 7, 10, 13  # columns of a box, after its pose
 
@@ -39,7 +41,7 @@ def picture(
     conditions: Conditions = STANDARD,
     *,
     focus: Floats | None = None,
-    target: Floats | None = None,
+    props: Sequence[Prop] = (),
     size: tuple[int, int] = (480, 320),
 ) -> NDArray[np.uint8]:
     """One RGB frame of `body` in `poses`, with the camera on `focus` or else on the body."""
@@ -49,20 +51,21 @@ def picture(
         (pose, segment.size, COLOURS[segment.part.t])
         for pose, segment in zip(poses.tolist(), body.segments, strict=True)
     ]
-    for x, y, width, height in conditions.slabs:
-        if math.hypot(x - focus[0], y - focus[1]) < (FOG_START + FOG_DEPTH) * distance:
-            things.append(([x, y, height / 2, 0, 0, 0, 1], (width, width, height), SLAB_COLOUR))
-    if target is not None:
-        things.append(([*target, 0.4, 0, 0, 0, 1], (0.06, 0.06, 0.8), TARGET_COLOUR))
+    for centre, edges, colour in props:
+        if math.dist(centre[:2], focus[:2]) < (FOG_START + FOG_DEPTH) * distance:
+            things.append(([*centre, 0, 0, 0, 1], edges, colour))
     boxes = np.array(
         [[*pose, *np.divide(s, 2), *colour, math.hypot(*s) / 2] for pose, s, colour in things]
     )
-    ahead = -np.array(TO_CAMERA) / math.hypot(*TO_CAMERA)
+    eye = focus + distance * np.array(TO_CAMERA) / math.hypot(*TO_CAMERA)
+    eye[2] = max(eye[2], conditions.height_at(*eye[:2]) + CLEARANCE * distance)
+    ahead = (focus - eye) / math.dist(focus, eye)
     right = np.cross(ahead, conditions.up)
     right /= np.linalg.norm(right)
-    camera = np.array([focus - distance * ahead, ahead, right, np.cross(right, ahead)])
+    camera = np.array([eye, ahead, right, np.cross(right, ahead)])
     pixels = np.empty((size[1], size[0], 3), np.uint8)
-    _cast_rays(camera, distance, boxes, pixels)
+    heights = conditions.land.heights if conditions.land else np.empty((0, 0))
+    _cast_rays(camera, distance, boxes, heights, pixels)
     return pixels
 
 
@@ -86,7 +89,7 @@ def save_animation(life: Life, path: PathLike, size: tuple[int, int] = (360, 240
 
     def frame(tick: int) -> Frame:
         scene = life.body, life.poses[tick], life.conditions
-        pixels = picture(*scene, focus=focus[tick], target=life._target_at(tick), size=size)
+        pixels = picture(*scene, focus=focus[tick], props=props_of(life, tick), size=size)
         image = Image.fromarray(pixels)
         note = f"{tick / DECISIONS_PER_SECOND:.1f} s   {distance[tick]:.1f} m"
         if life.reached is None:
@@ -101,7 +104,9 @@ def save_animation(life: Life, path: PathLike, size: tuple[int, int] = (360, 240
 
 
 @kernel
-def _cast_rays(camera: Floats, distance: float, boxes: Floats, pixels: NDArray[np.uint8]) -> None:
+def _cast_rays(
+    camera: Floats, distance: float, boxes: Floats, heights: Floats, pixels: NDArray[np.uint8]
+) -> None:
     """`camera` holds the eye and the directions ahead, right and up."""
     height, width = pixels.shape[0], pixels.shape[1]
     eye = (camera[0, 0], camera[0, 1], camera[0, 2])
@@ -115,18 +120,21 @@ def _cast_rays(camera: Floats, distance: float, boxes: Floats, pixels: NDArray[n
                 (camera[1, 1] + across * camera[2, 1] + up * camera[3, 1]) / norm,
                 (camera[1, 2] + across * camera[2, 2] + up * camera[3, 2]) / norm,
             )
-            colour, reach = _seen(boxes, eye, ray)
+            colour, reach = _seen(boxes, heights, eye, ray, (FOG_START + FOG_DEPTH) * distance)
             fog = min(max((reach / distance - FOG_START) / FOG_DEPTH, 0.0), 1.0)
             for k in range(3):
                 pixels[row, column, k] = int(colour[k] + fog * (SKY[k] - colour[k]))
 
 
 @compiled
-def _seen(boxes: Floats, eye: Vector, ray: Vector) -> tuple[Vector, float]:
+def _seen(
+    boxes: Floats, heights: Floats, eye: Vector, ray: Vector, sight: float
+) -> tuple[Vector, float]:
     """The lit colour of what a ray meets, and how far away that is."""
     index, reach, normal = _first_hit(boxes, eye, ray)
-    if ray[2] < 0 and -eye[2] / ray[2] < reach:
-        index, reach, normal = -1, -eye[2] / ray[2], (0.0, 0.0, 1.0)
+    to_ground, ground_normal = _ground_hit(heights, eye, ray, min(reach, sight))
+    if to_ground < reach:
+        index, reach, normal = -1, to_ground, ground_normal
     if reach > 1e6:
         return SKY, reach
     short = reach - 1e-4
@@ -139,6 +147,24 @@ def _seen(boxes: Floats, eye: Vector, ray: Vector) -> tuple[Vector, float]:
     if _dot(normal, TO_SUN) > 0 and _first_hit(boxes, point, TO_SUN)[0] < 0:
         light += 0.36 * _dot(normal, TO_SUN)
     return (colour[0] * light, colour[1] * light, colour[2] * light), reach
+
+
+@compiled
+def _ground_hit(heights: Floats, eye: Vector, ray: Vector, sight: float) -> tuple[float, Vector]:
+    """The distance along a ray to the ground, and its normal there."""
+    if not len(heights):
+        return -eye[2] / ray[2] if ray[2] < 0 else math.inf, (0.0, 0.0, 1.0)
+    reach = 0.0
+    while reach < sight:
+        height, along_x, along_y = surface(
+            heights, eye[0] + reach * ray[0], eye[1] + reach * ray[1]
+        )
+        gap = eye[2] + reach * ray[2] - height
+        if gap < 0.002 * reach:
+            length = math.sqrt(1 + along_x**2 + along_y**2)
+            return reach, (-along_x / length, -along_y / length, 1 / length)
+        reach += gap + 1e-3  # too short a step to pass through a hill
+    return math.inf, (0.0, 0.0, 1.0)
 
 
 @compiled

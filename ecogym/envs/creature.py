@@ -31,6 +31,7 @@ from ecogym.creatures.motion import Floats, Life
 from ecogym.creatures.motors import DECISIONS_PER_SECOND
 from ecogym.creatures.physics import installed_engine, open_physics
 from ecogym.creatures.pictures import picture
+from ecogym.creatures.props import Prop, props_at
 from ecogym.deciders.policy import Layout
 from ecogym.envs.infos import flat_columns, rows_of, wants_flat
 from ecogym.envs.options import HasJsonSpec, env_options
@@ -38,6 +39,7 @@ from ecogym.envs.resets import NEEDS_RESET, single_seed
 from ecogym.errors import EcogymError, choose, require_known_options
 from ecogym.rendering.window import Window
 from ecogym.runtime.interrupts import uninterrupted
+from ecogym.settings import merge
 from ecogym.values import plain
 
 EFFORT_COST = 0.005  # reward lost for each W per kg of the motors' power
@@ -50,7 +52,7 @@ Observation = NDArray[np.float32]
 
 
 class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
-    """What the three tasks share. A task gives its goal values and its reward."""
+    """What the tasks share. A task gives its goal values and its reward."""
 
     metadata: dict[str, Any] = {  # noqa: RUF012
         "render_modes": ["rgb_array", "human"],
@@ -59,13 +61,15 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
     task: ClassVar[str]
     terms: ClassVar[tuple[str, ...]]  # those of `reward`
     usual_body: ClassVar[str] = "quadruped"
+    usual_seconds: ClassVar[float] = 10.0
+    usual_randomisation: ClassVar[Mapping[str, Any]] = {}
     goal_names: ClassVar[tuple[str, ...]] = ()
 
     def __init__(
         self,
         body: BodyLike | None = None,
         randomise: bool | Randomisation | Mapping[str, Any] = True,
-        seconds: float = 10.0,
+        seconds: float | None = None,
         render_mode: str | None = None,
         infos: str = "nested",
         engine: str = "pybullet",
@@ -76,7 +80,8 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
         self.body = develop(load_genome(self.usual_body if body is None else body))
         if not self.body.joints:
             raise EcogymError("This body has no joint for a policy to move.")
-        self.randomisation = _randomisation(plain(randomise))
+        self.randomisation = _randomisation(plain(randomise), self.usual_randomisation)
+        seconds = self.usual_seconds if seconds is None else seconds
         self.max_steps = round(checked_seconds(seconds) * DECISIONS_PER_SECOND)
         self.metadata = dict(self.metadata)  # a vector env writes its autoreset mode in here
         modes = self.metadata["render_modes"]
@@ -123,7 +128,7 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
         self._episode = Episode(physics, self.body, conditions)
         self._over, self._best_jump = False, 0.0
         self.begin()
-        return self._report({}, arrived=False)
+        return self._report({}, terminated=False)
 
     @uninterrupted
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -133,15 +138,15 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
         angles = self.layout.checked_action(action)[0]
         before, self._over = episode.centre, True  # and so it stays if the physics blows up
         power = episode.drive(angles) * DECISIONS_PER_SECOND
-        terms, terminated = self.reward(before)
+        terms, terminated = self.reward(before, power / self.body.mass)
         terms["effort"] = -EFFORT_COST * power / self.body.mass
         truncated = not terminated and episode.steps >= self.max_steps
         self._over, self._best_jump = terminated or truncated, max(self._best_jump, episode.jump)
-        observation, info = self._report(terms, arrived=terminated)
+        observation, info = self._report(terms, terminated=terminated)
         return observation, sum(terms.values()), terminated, truncated, info
 
     def _report(
-        self, terms: dict[str, float], *, arrived: bool
+        self, terms: dict[str, float], *, terminated: bool
     ) -> tuple[Observation, dict[str, Any]]:
         """A reset has no `terms`."""
         if self.render_mode == "human":
@@ -153,8 +158,8 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
             "best_jump": self._best_jump,
         }
         # In every step, as Gymnasium's TimeLimit can make it the last.
-        if self.target is not None and (terms or self._is_flat):
-            info["is_success"] = arrived
+        if terms or self._is_flat:
+            info |= self.outcome(terminated)
         if self._is_flat:
             names, others = (*self.terms, "effort"), {k: np.array([it]) for k, it in info.items()}
             values = np.array([[terms.get(name, 0.0) for name in names]])
@@ -169,15 +174,34 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
     def goal(self) -> tuple[float, ...]:
         return ()
 
-    def reward(self, before: Floats) -> tuple[dict[str, float], bool]:
-        """The step's reward terms, and whether the task is done. `before` is the old centre."""
+    def reward(self, before: Floats, power: float) -> tuple[dict[str, float], bool]:
+        """The step's terms and whether it is the last, from the old centre and the W/kg spent."""
         raise NotImplementedError
+
+    def outcome(self, terminated: bool) -> dict[str, Any]:
+        """The task's own part of the info."""
+        return {}
+
+    def props(self) -> list[Prop]:
+        return props_at(self.episode.conditions, self.target)
+
+    def place_within(self, distances: tuple[float, float]) -> Floats:
+        """A random x and y, in any direction from the start."""
+        away, bearing = self.np_random.uniform((distances[0], 0), (distances[1], math.tau))
+        place: Floats = away * np.array([math.cos(bearing), math.sin(bearing)])
+        return self.episode.start[:2] + place
+
+    def way_to(self, place: Floats) -> tuple[float, ...]:
+        """Its level direction in the root's frame, and its distance."""
+        x, y = (place - self.episode.centre[:2]).tolist()
+        away = max(math.hypot(x, y), 1e-9)
+        return (*self.episode.in_own_frame(x / away, y / away, 0.0), away)
 
     def render(self) -> Any:
         if self.render_mode is None:
             return None
         episode = self.episode
-        frame = picture(self.body, episode.poses, episode.conditions, target=self.target)
+        frame = picture(self.body, episode.poses, episode.conditions, props=self.props())
         if self.render_mode == "rgb_array":
             return frame
         self._window = self._window or Window(DECISIONS_PER_SECOND)
@@ -206,7 +230,7 @@ class CreatureRun(CreatureEnv):
     def goal(self) -> tuple[float, ...]:
         return self.episode.in_own_frame(1.0, 0.0, 0.0)
 
-    def reward(self, before: Floats) -> tuple[dict[str, float], bool]:
+    def reward(self, before: Floats, power: float) -> tuple[dict[str, float], bool]:
         return {"speed": float(self.episode.centre[0] - before[0]) * DECISIONS_PER_SECOND}, False
 
 
@@ -221,7 +245,7 @@ class CreatureJump(CreatureEnv):
     terms = ("height",)
     usual_body = "hopper"
 
-    def reward(self, before: Floats) -> tuple[dict[str, float], bool]:
+    def reward(self, before: Floats, power: float) -> tuple[dict[str, float], bool]:
         return {"height": JUMP_REWARD * self.episode.jump}, False
 
 
@@ -237,37 +261,29 @@ class CreatureReach(CreatureEnv):
     terms = ("speed", "arrival")
     goal_names = ("goal_x", "goal_y", "goal_z", "goal_distance")
 
-    def begin(self) -> None:
-        away, bearing = self.np_random.uniform(
-            (TARGET_DISTANCES[0], 0), (TARGET_DISTANCES[1], math.tau)
-        )
-        self.target = self.episode.start[:2] + away * np.array(
-            [math.cos(bearing), math.sin(bearing)]
-        )
+    target: Floats
 
-    def _to_target(self, centre: Floats) -> tuple[float, float]:
-        x, y = (np.asarray(self.target) - centre[:2]).tolist()
-        return x, y
+    def begin(self) -> None:
+        self.target = self.place_within(TARGET_DISTANCES)
 
     def goal(self) -> tuple[float, ...]:
-        x, y = self._to_target(self.episode.centre)
-        away = max(math.hypot(x, y), 1e-9)
-        return (*self.episode.in_own_frame(x / away, y / away, 0.0), away)
+        return self.way_to(self.target)
 
-    def reward(self, before: Floats) -> tuple[dict[str, float], bool]:
-        was, now = (
-            math.hypot(*self._to_target(centre)) for centre in (before, self.episode.centre)
-        )
+    def outcome(self, terminated: bool) -> dict[str, Any]:
+        return {"is_success": terminated}
+
+    def reward(self, before: Floats, power: float) -> tuple[dict[str, float], bool]:
+        was, now = (math.dist(self.target, it[:2]) for it in (before, self.episode.centre))
         arrived = now < TARGET_RADIUS
         terms = {"speed": (was - now) * DECISIONS_PER_SECOND, "arrival": ARRIVAL_REWARD * arrived}
         return terms, arrived
 
 
-def _randomisation(choice: object) -> Randomisation:
+def _randomisation(choice: object, usual: Mapping[str, Any]) -> Randomisation:
     if isinstance(choice, bool):
-        return Randomisation() if choice else Randomisation.off()
+        return Randomisation(**usual) if choice else Randomisation.off()
     if isinstance(choice, Mapping):
-        return Randomisation.parse(choice, "randomise")
+        return Randomisation.parse(merge(usual, choice), "randomise")
     if isinstance(choice, Randomisation):
         return choice
     raise EcogymError(f"randomise must be True, False or a table of settings, not {choice!r}.")

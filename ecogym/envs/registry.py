@@ -45,10 +45,11 @@ SINGLE_AGENT = {
     for action in _ACTIONS
 }
 ARENA_IDS = tuple(SINGLE_AGENT)
-CREATURE_IDS = ("CreatureRun-v0", "CreatureJump-v0", "CreatureReach-v0")
+_CREATURES = dict.fromkeys(("Run", "Jump", "Reach"), "creature") | {"Forage": "creature_forage"}
+CREATURE_IDS = tuple(f"Creature{task}-v0" for task in _CREATURES)
 SINGLE_AGENT |= {
-    name: Entry(f"ecogym.envs.creature:{name.removesuffix('-v0')}", None, {})
-    for name in CREATURE_IDS
+    f"Creature{task}-v0": Entry(f"ecogym.envs.{module}:Creature{task}", None, {})
+    for task, module in _CREATURES.items()
 }
 SINGLE_AGENT[ANT_ID] = Entry("ecogym.envs.ant:AntEnv", "ecogym.envs.ant:AntVectorEnv", {})
 MULTI_AGENT: dict[str, dict[str, Any]] = {
@@ -122,8 +123,9 @@ def make(env_id: str, **options: Any) -> gymnasium.Env[Any, Any]:
     die out in a full ecosystem.
 
     Args:
-        env_id: `{Rabbit,Wolf,Deer,Bear}{Priority,Steering}-v0`, `Creature{Run,Jump,Reach}-v0`,
-            `AntForage-v0`, or of the suite `{Forage,Evade,Hunt,Drought,Shift}-v0`.
+        env_id: `{Rabbit,Wolf,Deer,Bear}{Priority,Steering}-v0`,
+            `Creature{Run,Jump,Reach,Forage}-v0`, `AntForage-v0`, or of the suite
+            `{Forage,Evade,Hunt,Drought,Shift}-v0`.
         **options: Every id takes `max_episode_steps`, `render_mode` ("rgb_array" or "human")
             and `infos` ("nested", or "flat" for only numbers, under keys that never change).
             An animal takes these, the default first:
@@ -146,7 +148,7 @@ def make(env_id: str, **options: Any) -> gymnasium.Env[Any, Any]:
             A creature takes:
 
             - `body`: the task's own, another preset, a DNA file or a `Genome`.
-            - `seconds`: 10, or another length for an episode.
+            - `seconds`: 10 (60 to forage), or another length for an episode.
             - `randomise`: True, False, or a dict of ranges for its conditions.
             - `engine`: `"pybullet"` or `"mujoco"`.
 

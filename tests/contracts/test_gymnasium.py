@@ -108,7 +108,7 @@ def test_the_last_info_is_whole_at_a_time_limit(env_id, library):
         promised |= {"cause", "action_mask"}
     elif env_id.startswith("Creature"):
         promised |= {"distance", "forward", "best_jump"}
-        promised |= {"is_success"} if "Reach" in env_id else set()
+        promised |= {"is_success"} if "Reach" in env_id or "Forage" in env_id else set()
     else:
         promised |= {"deliveries", "meals", "matings", "collisions", "explored"}
     makers = [library.make, library.make_vec, partial(library.make_vec, vectorization_mode="sync")]

@@ -12,6 +12,7 @@ from ecogym.creatures.body import develop
 from ecogym.creatures.fitness import MEASURES, Proximity
 from ecogym.creatures.genome import MAX_PARTS
 from ecogym.creatures.ground import GRAVITY, Conditions, Slab
+from ecogym.creatures.land import RADIUS, Land
 from ecogym.creatures.life import run_life
 from ecogym.creatures.mutation import BodyLimits
 from ecogym.creatures.physics import BlowUpError, open_physics
@@ -173,6 +174,20 @@ def test_a_body_slides_down_a_slope_only_if_it_is_slippery(engine):
     assert abs(physics.frame()[0]) < 0.01
     physics.build(block, Conditions(slope=(0.2, 0), friction=0.1))
     assert physics.frame()[0] < -1
+
+
+def test_a_box_rests_on_the_land_where_the_land_says_that_it_is(engine, monkeypatch):
+    """A spike at one corner shows how each square is cut, and that no axis is turned round."""
+    physics, box = open_physics(engine), develop(parse_dna("p:0,sx=0.1,sy=0.02,sz=0.1,kfr=5"))
+    monkeypatch.setattr(
+        Conditions, "start", lambda it, _: (0.6, 0.3, it.height_at(0.6, 0.3) + 0.05)
+    )
+    for row, column in [(1, 0), (0, 1), (1, 1), (0, -1), (-1, 0)]:
+        heights = np.full((2 * RADIUS + 1,) * 2, 2.0)
+        heights[0, 0], heights[RADIUS + row, RADIUS + column] = 0, 2.4
+        physics.build(box, conditions := Conditions(land=Land(heights)), rate=600)
+        x, y, z, *_, touches = physics.frame()
+        assert (z, touches) == pytest.approx((conditions.height_at(x, y) + 0.01, 1), abs=0.004)
 
 
 def test_a_body_that_blows_up_is_named_and_wins_nothing(tmp_path, monkeypatch):

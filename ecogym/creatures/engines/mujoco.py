@@ -15,6 +15,7 @@ from ecogym.creatures import physics
 from ecogym.creatures.body import Body, minus
 from ecogym.creatures.genome import Vector
 from ecogym.creatures.ground import GRAVITY, Conditions
+from ecogym.creatures.land import RADIUS
 from ecogym.creatures.motion import FIRST_ANGLE, Floats, turned
 from ecogym.creatures.urdf import spaced
 from ecogym.jit.decorators import kernel
@@ -35,6 +36,9 @@ if mujoco.get_mju_user_warning() is None:  # or it leaves a file of warnings in 
 class Physics(physics.Physics):
     def load(self, conditions: Conditions, rate: int) -> None:
         self.model = mujoco.MjModel.from_xml_string(_world_text(self.body, conditions, rate))
+        if conditions.land:
+            heights = conditions.land.heights
+            self.model.hfield_data[:] = heights.ravel() / heights.max()
         self.data = data = mujoco.MjData(self.model)
         self._state = data.qpos, data.qvel, data.sensordata
         self._torques = np.zeros(len(self.body.joints))
@@ -130,14 +134,18 @@ def _world_text(body: Body, conditions: Conditions, rate: int) -> str:
     _add(world, "geom", type="plane", size=(0, 0, 1), **ground)
     for centre, half_size in (slab.box for slab in conditions.slabs):
         _add(world, "geom", pos=centre, size=half_size, **ground)
+    if land := conditions.land:
+        corners, size = len(land.heights), (RADIUS, RADIUS, land.heights.max(), 1)
+        _add(_add(root, "asset"), "hfield", name="land", nrow=corners, ncol=corners, size=size)
+        _add(world, "geom", type="hfield", hfield="land", **ground)
     _add_body(world, _add(root, "sensor"), body, conditions)
     return tostring(root, encoding="unicode")
 
 
 def _add_body(world: Element, senses: Element, body: Body, given: Conditions) -> None:
-    links = {-1: world}
+    links, start = {-1: world}, given.start(body)
     for index, (part, parent, centre, size, pivot, axis, _) in enumerate(body.segments):
-        place = minus(pivot, body.segments[parent].pivot) if index else (0, 0, -body.bounds[2][0])
+        place = minus(pivot, body.segments[parent].pivot) if index else start
         link = links[index] = _add(links[parent], "body", name=f"part{index}", pos=place)
         if index:
             joint = body.joints[index - 1]

@@ -20,6 +20,8 @@ from ecogym.creatures.urdf import urdf_text
 from ecogym.errors import EcogymError
 
 SOLVER_ITERATIONS = 20  # at 10, a joint in a chain can be forced well past its stop
+_UNTURNED = (0.0, 0.0, 0.0, 1.0)
+_QUARTER_TURN = (0.0, 0.0, 0.5**0.5, 0.5**0.5)  # so that a heightfield is cut as `Land` is
 _ANY_BODY, _ANY_LINK = -1, -2
 _OTHER_BODY, _OWN_LINK, _GAP, _FORCE = 2, 3, 8, 9  # fields of a contact point
 
@@ -68,12 +70,25 @@ class Physics(physics.Physics):
 
     def _lay_ground(self, conditions: Conditions) -> None:
         bullet, here = self.bullet, {"physicsClientId": self.client}
-        pieces = [(bullet.createCollisionShape(bullet.GEOM_PLANE, **here), (0.0, 0.0, 0.0))]
+        pieces = [
+            (bullet.createCollisionShape(bullet.GEOM_PLANE, **here), (0.0, 0.0, 0.0), _UNTURNED)
+        ]
         for centre, half in (slab.box for slab in conditions.slabs):
             box = bullet.createCollisionShape(bullet.GEOM_BOX, halfExtents=half, **here)
-            pieces.append((box, centre))
-        for shape, place in pieces:
-            piece = bullet.createMultiBody(0, shape, -1, place, useMaximalCoordinates=True, **here)
+            pieces.append((box, centre, _UNTURNED))
+        if conditions.land:
+            heights = conditions.land.heights
+            shape = bullet.createCollisionShape(
+                bullet.GEOM_HEIGHTFIELD,
+                heightfieldData=np.rot90(heights).ravel().tolist(),
+                numHeightfieldRows=len(heights),
+                numHeightfieldColumns=len(heights),
+                **here,
+            )
+            middle = (0.0, 0.0, (heights.min() + heights.max()) / 2)
+            pieces.append((shape, middle, _QUARTER_TURN))
+        for shape, *pose in pieces:
+            piece = bullet.createMultiBody(0, shape, -1, *pose, useMaximalCoordinates=True, **here)
             bullet.changeDynamics(piece, -1, lateralFriction=conditions.friction, **here)
 
     def _assemble(self, body: Body, conditions: Conditions) -> Any:
@@ -88,9 +103,7 @@ class Physics(physics.Physics):
             with tempfile.TemporaryDirectory(prefix="ecogym-") as folder:
                 path = Path(folder) / "creature.urdf"
                 path.write_text(urdf_text(body, conditions.mass, visible=False), encoding="utf-8")
-                creature = bullet.loadURDF(
-                    str(path), (0, 0, -body.bounds[2][0]), flags=flags, **here
-                )
+                creature = bullet.loadURDF(str(path), conditions.start(body), flags=flags, **here)
         except OSError as error:
             raise EcogymError(f"Cannot write a temporary file: {error.strerror}.") from error
         bullet.changeDynamics(creature, -1, linearDamping=0, **here)

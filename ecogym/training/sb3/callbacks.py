@@ -59,7 +59,7 @@ class EpisodeStatisticsCallback(BaseCallback):
     `reward_terms/TERM` is a term's sum over an episode, and `died_of/CAUSE` is the share of
     episodes that ended so. Both are means over the latest episodes, as many as the model's
     `stats_window_size`, so the terms add up to `rollout/ep_rew_mean`. In an ecosystem an episode
-    is one life. The ant and the creatures have terms, and do not die.
+    is one life. The ant and the creatures have terms, and no `cause`.
 
     It takes an env from `make_sb3` or from `make`. `ecogym train` always uses it.
 

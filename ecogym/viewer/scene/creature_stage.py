@@ -3,10 +3,12 @@
 import numpy as np
 import viser
 
-from ecogym.creatures.pictures import COLOURS, SLAB_COLOUR, TARGET_COLOUR
+from ecogym.creatures.land import Land
+from ecogym.creatures.pictures import COLOURS
+from ecogym.creatures.props import props_of
 from ecogym.viewer.lives import CreatureShow
-from ecogym.viewer.scene.batches import Batch
-from ecogym.viewer.scene.meshes import cube, disc, rgb
+from ecogym.viewer.scene.batches import Batch, painted_glb
+from ecogym.viewer.scene.meshes import Mesh, cube, disc, rgb
 from ecogym.viewer.scene.stage import Stage
 from ecogym.world.records import Table
 
@@ -24,6 +26,8 @@ class CreatureStage(Stage):
         self._parts = Batch(scene, f"{self.root}/parts", cube(), shadows=True)
         self._props = Batch(scene, f"{self.root}/props", cube(), shadows=True)
         self._floor = Batch(scene, f"{self.root}/floor", disc(0.5**0.5, 4).turned(45), shadows=True)
+        self._scene = scene
+        self._land: Land | None = None
         self._distance = 0.8 + 2.0 * show.performance.life.body.length
         self._square = 10.0 ** np.ceil(np.log10(max(self._distance / 15, 1)))
         far = FLOOR * self._square
@@ -33,9 +37,11 @@ class CreatureStage(Stage):
         )
 
     def _focus_now(self) -> Table:
-        poses, now = self.show.performance.life.poses, self.show.position
+        life, now = self.show.performance.life, self.show.position
+        poses = life.poses
         lately = poses[max(now - _STEADYING, 0) : now + _STEADYING + 1, :, :3]
-        return np.array([*lately[..., :2].mean(axis=(0, 1)), poses[..., 2].mean()])
+        x, y, z = lately.mean(axis=(0, 1))
+        return np.array([x, y, z if life.conditions.land else poses[..., 2].mean()])
 
     def draw(self) -> None:
         life, focus = self.show.performance.life, self._focus_now()
@@ -46,7 +52,11 @@ class CreatureStage(Stage):
             np.array([segment.size for segment in segments]),
             np.array([COLOURS[segment.part.t] for segment in segments]),
         )
-        self._draw_props()
+        props = np.array(props_of(life, self.show.position)).reshape(-1, 3, 3)
+        self._props.place(props[:, 0], None, props[:, 1], props[:, 2])
+        if (land := life.conditions.land) and land is not self._land:
+            self._land = land
+            self._scene.add_glb(f"{self.root}/land", painted_glb(_chequered(land)))
         steps = np.arange(-FLOOR, FLOOR + 1)
         middle = 4 * np.round(focus / self._square / 4)
         x, y = (it.ravel() for it in np.meshgrid(steps + middle[0], steps + middle[1]))
@@ -54,13 +64,8 @@ class CreatureStage(Stage):
         self._floor.place(places, None, self._square, _SQUARES[(x + y).astype(int) % 2])
         self.follow(focus, self._distance, REACH * self._square)
 
-    def _draw_props(self) -> None:
-        life = self.show.performance.life
-        props = [
-            ((x, y, height / 2), (width, width, height), SLAB_COLOUR)
-            for x, y, width, height in life.conditions.slabs
-        ]
-        if (target := life._target_at(self.show.position)) is not None:
-            props.append(((target[0], target[1], 0.4), (0.06, 0.06, 0.8), TARGET_COLOUR))
-        places, sizes, colours = np.array(props).reshape(-1, 3, 3).swapaxes(0, 1)
-        self._props.place(places, None, sizes, colours)
+
+def _chequered(land: Land) -> Mesh:
+    triangles = land.triangles()
+    shades = np.indices(triangles.shape[:3])[:2].sum(axis=0) % 2
+    return Mesh(triangles.reshape(-1, 3, 3), _SQUARES[shades.ravel()])

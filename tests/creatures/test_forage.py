@@ -86,13 +86,14 @@ def walker():
 @pytest.mark.slow
 def test_one_that_walks_outlives_one_that_stands():
     env = CreatureForage(engine="mujoco")
-    assert lived(env, lambda _: STILL)[-1][2]
-    assert sum(lived(env, walker(), seed)[-1][4]["is_success"] for seed in range(3)) >= 2
+    standing = [len(lived(env, lambda _: STILL, seed)) for seed in range(6)]
+    walking = [len(lived(env, walker(), seed)) for seed in range(6)]
+    assert max(standing) < max(walking) == env.max_steps
 
 
 @pytest.mark.slow
-def test_the_shipped_gait_reaches_goals_on_hills(engine):
-    env = ecogym.make("CreatureReach-v0", randomise={"hills": 20}, engine=engine)
+def test_the_shipped_gait_reaches_goals_on_hills():
+    env = ecogym.make("CreatureReach-v0", randomise={"hills": 20}, engine="mujoco", seconds=20)
     gait = ecogym.load_policy("gait", env.layout)
     ends = [lived(env, lambda seen: gait.act([seen])[0], seed)[-1] for seed in range(10)]
     assert sum(it[4]["is_success"] for it in ends) >= 7

@@ -228,6 +228,13 @@ def test_an_evolved_creature(browser):
         assert distance > 1
 
 
+def test_a_creature_on_hills(browser):
+    show = open_show("CreatureForage-v0", options={"seconds": 0.5, "engine": "mujoco"})
+    with visiting(browser, show) as visit:
+        visit.await_green()
+        assert visit.ask(lambda screen: screen.stage._land) is show.performance.life.conditions.land
+
+
 MEAN_COLOUR = """() => {
     const pen = new OffscreenCanvas(20, 20).getContext("2d");
     pen.drawImage(document.querySelector("canvas[data-engine]"), 0, 0, 20, 20);

@@ -2,6 +2,7 @@
 
 python training/release_creature.py                          # the shipped champion
 python training/release_creature.py runs/run/champion.dna    # one that you evolved
+python training/release_creature.py champion.dna mujoco      # and its engine
 
 Each release runs for two hours, or until the runners die out.
 """
@@ -11,7 +12,8 @@ import sys
 import ecogym
 from ecogym.creatures import as_species, live, measure
 
-life = live(sys.argv[1] if len(sys.argv) > 1 else "runner")
+body = sys.argv[1] if len(sys.argv) > 1 else "runner"
+life = live(body, engine=sys.argv[2] if len(sys.argv) > 2 else "pybullet")
 print(measure(life))
 
 meadow = ecogym.Scenario.load("meadow")

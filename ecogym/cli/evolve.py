@@ -129,6 +129,9 @@ def creatures(
     generations: Annotated[int | None, setting("Generations in all.", "40")] = None,
     seconds: Annotated[str | None, setting("The length of a life.", "10")] = None,
     engine: Annotated[str | None, setting("pybullet or mujoco.", "pybullet")] = None,
+    courses: Annotated[
+        int | None, setting("Lives of each creature with targets to sense.", "0, or 4 for targets")
+    ] = None,
     selection: Annotated[
         str | None,
         setting(
@@ -170,6 +173,7 @@ def creatures(
         "population": population,
         "seconds": seconds,
         "engine": engine,
+        "courses": courses,
         "selection": selection,
         "scaling": scaling,
         "crossover": crossover,

@@ -91,7 +91,11 @@ def _name(trial: Trial) -> str:
 
 def _search(size: Size, engine: str, elite: str, selection: str) -> CreatureSearch:
     # The paper has no retrials, and they would change only the best of each generation.
-    settings = {"population": size.population, "seconds": size.seconds, "retrial_rates": ()}
+    settings: dict[str, Any] = {
+        "population": size.population,
+        "seconds": size.seconds,
+        "retrial_rates": (),
+    }
     return CreatureSearch("block", engine=engine, selection=selection, **settings, **ELITES[elite])
 
 

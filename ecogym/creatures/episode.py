@@ -45,8 +45,8 @@ class Randomisation(Settings):
     """The steepest ground, in degrees. It rises in any direction."""
     bumps: float = Field(default=0.02, ge=0, le=0.5)
     """The height of the tallest of the slabs that lie about, in metres."""
-    hills: float = Field(default=0.0, ge=0, le=45, exclude_if=lambda it: not it)
-    """The steepest slope of hills, in degrees. They take the place of the slabs."""
+    hills: float = Field(default=0.0, ge=0, le=45)
+    """About the steepest slope of hills, in degrees. They take the place of the slabs."""
 
     @classmethod
     def off(cls) -> Self:
@@ -160,7 +160,7 @@ class Episode:
         """The values of `sense_names`, followed by `goal`."""
         (velocity, spin), speeds = self.physics.root_motion(), self.physics.joint_speeds()
         values = [
-            self._frames[-1][2] - self._land,
+            self._frames[-1][2] - self.conditions.height_at(*self._frames[-1][:2]),
             *self.in_own_frame(*self.conditions.up),
             *self.in_own_frame(*velocity),
             *(value / SPIN_UNIT for value in self.in_own_frame(*spin)),

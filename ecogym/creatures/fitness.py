@@ -16,7 +16,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ecogym.creatures.motion import Floats, Life
-from ecogym.creatures.targets import LEG, REACH
+from ecogym.creatures.targets import REACH
 from ecogym.errors import EcogymError
 from ecogym.values import plain
 
@@ -66,9 +66,14 @@ def jump(life: Life) -> float:
 def targets(life: Life) -> float:
     """The targets that it reached, and the share of the way to the next, which may be negative."""
     if life.targets is None or life.reached is None:
-        return 0.0
-    away = math.dist(life.targets[-1], life.frames[-1, :2])
-    return float(life.reached[-1]) + (LEG - away) / (LEG - REACH)
+        raise EcogymError("This life had no targets. Give the search some `courses`.")
+    count, target = int(life.reached[-1]), life.targets[-1]
+    away = math.dist(target, life.frames[-1, :2])
+    earlier = life.targets[life.reached < count]
+    leg = math.dist(target, earlier[-1] if len(earlier) else (0, 0))
+    if min(away, leg) <= REACH:  # the course is finished
+        return count
+    return count + (leg - away) / (leg - REACH)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from ecogym.creatures.genome import Vector
 from ecogym.creatures.ground import STANDARD, Conditions
 from ecogym.creatures.motion import Floats, frame_width
 from ecogym.creatures.motors import DECISIONS_PER_SECOND, servo_speed
-from ecogym.errors import EcogymError, choose, require_extra
+from ecogym.errors import EcogymError, MissingExtraError, choose, require_extra
 
 Engine: TypeAlias = Literal["pybullet", "mujoco"]
 EXTRAS: dict[Engine, str] = {"pybullet": "creatures", "mujoco": "mujoco"}
@@ -89,7 +89,12 @@ def engine_named(name: object) -> Engine:
 
 def installed_engine(name: object) -> Engine:
     engine = engine_named(name)
-    require_extra(EXTRAS[engine], engine)
+    try:
+        require_extra(EXTRAS[engine], engine)
+    except MissingExtraError as error:
+        [other] = EXTRAS.keys() - {engine}
+        hint = f'\nOr choose the other engine, with --engine {other} or engine="{other}".'
+        raise MissingExtraError(f"{error}{hint}") from None
     return engine
 
 

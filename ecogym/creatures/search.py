@@ -6,6 +6,7 @@ import functools
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import Annotated, Any
 
 import numpy as np
@@ -63,10 +64,8 @@ class CreatureSettings(Breeding):
     retrial_rates: tuple[Annotated[int, BeforeValidator(checked_rate)], ...] = (90, 180)
     """A generation's best lives again at these physics rates, and keeps its worst score."""
     limits: BodyLimits = BodyLimits()
-    engine: Annotated[Engine, BeforeValidator(fold)] = Field(
-        default="pybullet", exclude_if=lambda it: it == "pybullet"
-    )
-    courses: int = Field(default=0, ge=0, le=100, exclude_if=lambda it: not it)
+    engine: Annotated[Engine, BeforeValidator(fold)] = "pybullet"
+    courses: int = Field(default=0, ge=0, le=100)
     """A creature lives once on each of this many courses of targets, and keeps its mean score."""
 
 
@@ -91,6 +90,7 @@ class CreatureSearch(Search[Genome]):
     """
 
     name = "creatures"
+    _implied = MappingProxyType({"engine": "pybullet", "courses": 0})
 
     def __init__(
         self, body: BodyLike = "block", fitness: str | Fitness = "distance", **settings: Any
@@ -204,6 +204,7 @@ class CreatureSearch(Search[Genome]):
         return {
             "format": 1,
             "fitness": self.fitness_name,
+            "engine": options.engine,
             "generations": len(outcome.history),
             "score": usual,
             **checks,

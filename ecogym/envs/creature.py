@@ -6,7 +6,7 @@ Observations: the root part's height, and in its own frame the direction up, its
 spin; each joint's angle and speed; each part's ground contact; then the task's own values.
 `layout` names them all.
 
-Start: the body stands at rest, in conditions drawn afresh for each episode.
+Start: the body has come to rest, in conditions drawn afresh for each episode.
 
 Arguments: `body` is a preset, a DNA file or a genome, whose own brain is not used. `randomise`
 is True, False, or a table of `Randomisation` settings. `seconds` is the time limit. `infos` is
@@ -188,8 +188,9 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
     def place_within(self, distances: tuple[float, float]) -> Floats:
         """A random x and y, in any direction from the start."""
         away, bearing = self.np_random.uniform((distances[0], 0), (distances[1], math.tau))
-        place: Floats = away * np.array([math.cos(bearing), math.sin(bearing)])
-        return self.episode.start[:2] + place
+        way = np.array([math.cos(bearing), math.sin(bearing)])
+        place: Floats = self.episode.start[:2] + away * way
+        return place
 
     def way_to(self, place: Floats) -> tuple[float, ...]:
         """Its level direction in the root's frame, and its distance."""

@@ -35,7 +35,7 @@ from ecogym.runtime.files import PathLike
 from ecogym.runtime.progress import progress as reporting
 from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.seeds import MAX_SEED
-from ecogym.settings import parse_duration
+from ecogym.settings import merge, parse_duration
 from ecogym.simulation.simulation import Simulation
 from ecogym.suite import SUITE
 from ecogym.world.mechanisms.base import Mechanism, declarations
@@ -111,7 +111,7 @@ def film(
     rules = [it.mechanism for it in declarations(mechanisms)]
     if on is None:
         on, its_options = _home_of(load_policy(policy))
-        options = its_options | dict(options or {})
+        options = merge(its_options, options or {})
     env_id, options = id_among(on), dict(options or {})
 
     if env_id == WHOLE_SUITE:

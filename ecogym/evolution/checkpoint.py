@@ -90,4 +90,5 @@ def require_same(folder: Path, start: Start, search: Search[Genome], seed: int) 
     """Refuse to go on from `start` with settings that would give other results."""
     given = json.loads(json.dumps({"seed": seed, **search.settings()}))
     adjusted = {key: given[key] for key in search.adjustable}
-    require_same_settings(folder, {"seed": start.seed, **start.settings, **adjusted}, given)
+    stored = {"seed": start.seed, **search._implied, **start.settings, **adjusted}
+    require_same_settings(folder, stored, given)

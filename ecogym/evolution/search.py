@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Generic
 
 from numpy.random import Generator
@@ -86,6 +87,8 @@ class Search(ABC, Generic[Genome]):
     """What to call a job of the mapper, if generations are so slow that progress counts those."""
     adjustable: Sequence[str] = ()
     """Keys of `settings` that a resumed run may change, as they say only when to stop."""
+
+    _implied: Mapping[str, Any] = MappingProxyType({})  # settings that an older checkpoint lacks
 
     @abstractmethod
     def settings(self) -> Mapping[str, Any]:

@@ -23,6 +23,7 @@ from ecogym.recording.reader import Recording
 from ecogym.runtime.files import PathLike, damage_reported
 from ecogym.scenario.scenario import Scenario
 from ecogym.sensors.base import Sensor
+from ecogym.settings import merge
 from ecogym.simulation.simulation import Simulation
 from ecogym.suite import SUITE
 from ecogym.tasks.suite.task import task_of
@@ -75,7 +76,7 @@ def open_show(
             if task_id := task_id_of(agent):
                 return _in_task(task_id, agent, seed or 0, options)
             env_id, own = _home_of(agent)
-            return _in_env(env_id, agent, seed or 0, own | options)
+            return _in_env(env_id, agent, seed or 0, merge(own, options))
         case _:
             policy = load_policy(policy, sensors=sensors) if policy and sensors else policy
             return (_in_task if thing in SUITE else _in_env)(thing, policy, seed or 0, options)
@@ -147,15 +148,20 @@ def _identify_path(path: Path) -> tuple[str, Path]:
     return "scenario", path
 
 
+def _as_lived_in(run: CreatureSettings) -> dict[str, Any]:
+    return {"seconds": run.seconds, "engine": run.engine, "targets": courses_of(run)[0]}
+
+
 def _creature_show(body: Genome | Path | str, title: str, options: dict[str, Any]) -> CreatureShow:
     """A search's champion lives as it did in the search, unless `options` say otherwise."""
     if isinstance(body, Path) and body.name.startswith("champion"):
         start = earlier(body.parent, CreatureSearch.name)
         if start:
             table = {k: it for k, it in start.settings.items() if k not in ("body", "fitness")}
-            run = CreatureSettings.parse(table, body.parent)
-            lived = {"seconds": run.seconds, "engine": run.engine, "targets": courses_of(run)[0]}
-            options = lived | options
+            options = _as_lived_in(CreatureSettings.parse(table, body.parent)) | options
+    if body == "steerer":
+        run = CreatureSettings(engine="mujoco", seconds=60, courses=1)
+        options = _as_lived_in(run) | options
     show = CreatureShow(by_its_brain(body, **options), title)
     if isinstance(body, str) and body in policy_names():
         env_id, _ = _home_of(load_policy(body))

@@ -8,6 +8,7 @@ import pytest
 import ecogym
 from ecogym.creatures.land import RIM, Land
 from ecogym.envs.creature_forage import CreatureForage
+from ecogym.viewer.opening import open_show
 
 STILL = np.zeros(8)
 
@@ -33,6 +34,16 @@ def test_it_has_hills_unless_told_not_to_and_senses_its_height_above_them(engine
         env = CreatureForage(randomise=randomise, engine=engine)
         assert env.reset(seed=0)[0][0] == pytest.approx(0.32, abs=0.02)
         assert (env.life.frames[0, 2] > 0.5) == has_hills
+
+
+def test_a_long_bodys_height_is_its_roots():
+    env = CreatureForage("worm", engine="mujoco")
+    assert [env.reset(seed=it)[0][0] for it in range(8)] == pytest.approx([0.055] * 8, abs=0.015)
+
+
+def test_one_setting_leaves_a_policys_others_alone():
+    show = open_show("gait", options={"randomise": {"slope": 0}, "seconds": 0.1})
+    assert show.performance.life.conditions.land
 
 
 def test_the_motors_work_is_paid_from_the_energy(engine):

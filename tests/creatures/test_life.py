@@ -28,7 +28,9 @@ def test_the_measures_on_a_known_path():
     frames[:, :3] = [(0, 0, 0.5), (3, 4, 2.5), (6, 8, 0.5), (0, 0, 0.5)]  # out, in a leap, and back
     frames[:, 6], frames[:, 8] = 1, (1, 0, 1, 1)
     life, beyond = Life(body, frames), 10 - 12**0.5
-    assert {name: fitness(life) for name, fitness in MEASURES.items()} == pytest.approx(
+    assert {
+        name: fitness(life) for name, fitness in MEASURES.items() if name != "targets"
+    } == pytest.approx(
         {
             "distance": beyond,
             "weighted-distance": 2 * beyond,
@@ -37,7 +39,6 @@ def test_the_measures_on_a_known_path():
             "ground-touching": beyond / 4,
             "height": 2,
             "jump": 2,
-            "targets": 0,
         }
     )
     assert Proximity((6, 8))(life) == -(10 + 5 + 0 + 10) / 4

@@ -44,6 +44,10 @@ def test_the_command_resumes_exactly_and_leaves_its_results(tmp_path, engine):
     last_row = (tmp_path / "run" / "history.csv").read_text().splitlines()[-1]
     assert list(map(float, last_row.split(","))) == [4, *whole.history[-1].values()]
     assert json.loads(said)["score"] == height(live(whole.best, 0.4, engine=engine)) > 0
+    other = "mujoco" if engine == "pybullet" else "pybullet"
+    pytest.importorskip(other)
+    with pytest.raises(EcogymError, match=f"engine was '{engine}' and is '{other}'"):
+        run("creatures", "--out", tmp_path / "run", "--resume", "--engine", other)
     left = {path.name for path in (tmp_path / "run").iterdir()}
     assert {"champion-2.dna", "champion.gif", "fitness.png", "summary.json", "tensorboard"} <= left
 

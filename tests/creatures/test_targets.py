@@ -58,6 +58,18 @@ def test_targets_change_nothing_for_a_brain_that_cannot_sense_them(engine):
     assert targets(life) == pytest.approx(1 + (life.frames[-1, 0] - 1) / 2.5, abs=0.01)
 
 
+@pytest.mark.parametrize(
+    ("course", "score"), [([(0.3, 0)], 1), ([(0.3, 0), (10, 0)], 1), ([(9, 9)], 0)]
+)
+def test_one_that_stands_scores_only_what_it_began_on(course, score):
+    life = live("block", 0.1, engine="mujoco", targets=course)
+    assert targets(life) == pytest.approx(score, abs=1e-3)
+
+
+def test_the_shipped_steerer_is_shown_reaching_targets():
+    assert _creature_show("steerer", "", {}).performance.life.reached[-1] >= 3
+
+
 def test_a_blind_runner_gains_nothing_on_the_courses(engine):
     legs = np.diff(courses(4, 10), axis=1, prepend=0)
     assert np.linalg.norm(legs, axis=2) == pytest.approx(LEG)

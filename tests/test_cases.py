@@ -137,6 +137,8 @@ def test_an_arena_refuses_a_policy_that_navigates():
 def test_memories_follow_lives_through_any_order_of_rows():
     draw, memories = np.random.default_rng(0), Memories()
     known, lives = (1024 * draw.permutation(900)[:count] for count in (512, 700))
-    memories.replace({0: (known, np.float32([known, -known]).T.copy())})
+    memories.add(0, known, np.float32([known, -known]).T)
     expected = np.where(np.isin(lives, known), [lives, -lives], 0).T
-    assert np.array_equal(memories.recall(0, lives, 2), expected)
+    kept = memories.of(0, 2)
+    slots = kept.slots_of(lives)
+    assert np.array_equal(np.where(slots[:, None] >= 0, kept.values[slots], 0), expected)

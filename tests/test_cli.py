@@ -164,7 +164,7 @@ def test_the_demo_trains_compares_plots_and_films(ecogym_says, tmp_path):
         ("run meadow --spawn wolf=many", "Write SPECIES=COUNT"),
         ("report absent", "absent is not a recorded run"),
         ("run absent.toml", "Cannot read absent.toml"),
-        ("evaluate small.toml", "small.toml is damaged, or is not a policy file"),
+        ("evaluate small.toml", "small.toml is a scenario, and not a policy"),
         ("evaluate fsm --on RabbitSteering-v0", "priority-classic"),
         ("evaluate fsm --json --csv", "not both"),
         ("evaluate fsm --plot-format svg", "give --out DIR"),

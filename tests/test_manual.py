@@ -63,7 +63,7 @@ def test_no_block_is_in_a_language_that_is_not_run(page):
 
 def run_example(code, capsys):
     """It must leave each file that it names, and print something that a reader can use."""
-    exec(code, {})
+    exec(code, {"__name__": "__main__"})
     for name in re.findall(rf'"([\w/-]+\.(?:{WRITTEN}))"', code):
         assert Path(name).is_file(), f"{name} was not written"
     printed = capsys.readouterr().out

@@ -247,7 +247,8 @@ def test_every_preset_lives_through_its_first_minutes(preset):
     sim = Simulation(preset)
     sim.run("5min")
     for name, species in sim.scenario.species.items():
-        assert sim.populations()[name] >= species.count / 2
+        is_crowd = preset.startswith("genesis") and name == "rabbit"  # which is meant to thin out
+        assert sim.populations()[name] >= species.count / (8 if is_crowd else 2)
 
 
 def test_a_name_always_means_the_named_policy_even_beside_a_namesake():

@@ -22,7 +22,7 @@ class Land:
 
     @classmethod
     def drawn(cls, degrees: float, rng: Generator) -> Self:
-        """Perlin hills, as the ecosystem's are, whose steepest slope inside the rim is about this."""
+        """Perlin hills, as in the ecosystem, whose steepest slope inside the rim is about this."""
         heights, key = np.empty((2 * RADIUS + 1,) * 2), int(rng.integers(2**62))
         _fill(key, heights)
         steepest = np.hypot(*np.gradient(heights))[RIM:-RIM, RIM:-RIM].max()

@@ -162,6 +162,8 @@ def read_arguments(path: Path, taker: Callable[..., object]) -> dict[str, Any]:
 
     if not (table := read_toml(path)):
         raise EcogymError(f"{path} holds no settings.")
+    if table.keys() & {"extends", "species", "plants", "terrain"}:
+        raise EcogymError(f"{path} is a scenario, and not a policy or the settings of Brains.")
     try:
         arguments: Any = fold_keys(table)
         require_known_options(arguments, taker)

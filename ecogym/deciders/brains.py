@@ -190,7 +190,7 @@ class Brains(ScoringPolicy):
 
     # Deciding
 
-    def run(self, inputs: Observations, state: Memory) -> Outputs:
+    def _run(self, inputs: Observations, state: Memory) -> Outputs:
         table = np.ascontiguousarray(state, np.float32)
         if table.shape != (len(inputs), self.memory_size):
             raise ValueError(f"a memory of shape {table.shape} does not fit these brains")

@@ -78,7 +78,7 @@ class GraphPolicy(ScoringPolicy):
         fed = {INPUTS[0]: _padded(inputs)} | ({INPUTS[1]: _padded(state)} if state.size else {})
         return self._session.run(OUTPUTS[: len(fed)], fed)
 
-    def run(self, inputs: Observations, state: Memory) -> Outputs:
+    def _run(self, inputs: Observations, state: Memory) -> Outputs:
         outputs = np.empty((len(inputs), self.output_size), np.float32)
         for first in range(0, len(inputs), self._rows_at_once):
             own = slice(first, first + self._rows_at_once)

@@ -81,7 +81,7 @@ class NetworkPolicy(ScoringPolicy):
             raise ValueError(f"a batch of shape {batch.shape} does not fit {self.layout}")
         return batch
 
-    def run(self, inputs: Observations, state: Memory) -> Outputs:
+    def _run(self, inputs: Observations, state: Memory) -> Outputs:
         batch, shapes, parameters = self.prepared(inputs), self.shapes, self.parameters
         if self.recurrent:
             if state.shape != (len(batch), self.state_size):

@@ -1,5 +1,7 @@
 """What all trained networks share: from their outputs to actions, and frame stacking."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -61,12 +63,24 @@ class ScoringPolicy(Policy):
         if sampling and not -np.inf < sampling.lowest <= sampling.highest < np.inf:
             raise ValueError("the limits of its deviations are not in order")
 
-    def run(self, inputs: Observations, state: Memory) -> Outputs:
+    def _run(self, inputs: Observations, state: Memory) -> Outputs:
         """All of the network's outputs, for frames that are stacked already. Updates `state`."""
         raise NotImplementedError
 
     def outputs(self, observations: Observations, memory: Memory | None = None) -> Outputs:
-        """A score for each choice, or the unclipped controls. Updates `memory`, as `act` does."""
+        """Run the network, without choosing an action.
+
+        Args:
+            observations: A row for each animal.
+            memory: Theirs, which is updated in place. By default a blank one.
+
+        Returns:
+            For each row, a score for each choice, or the unclipped controls.
+
+        Example:
+            >>> ecogym.Brains("steering-classic").outputs(np.zeros((3, 14))).shape
+            (3, 2)
+        """
         batch = np.asarray(observations)
         if batch.ndim != 2 or batch.shape[1] != len(self.layout.observations):
             raise ValueError(f"a batch of shape {batch.shape} does not fit {self.layout}")
@@ -76,7 +90,7 @@ class ScoringPolicy(Policy):
     def _step(self, observations: Observations, memory: Memory) -> Outputs:
         if self.frames:
             observations = self.frames.stacked(observations, memory[:, self.state_size :])
-        return self.run(observations, memory[:, : self.state_size])
+        return self._run(observations, memory[:, : self.state_size])
 
     def decide(
         self, observations: Observations, masks: Masks | None, noise: Noise | None

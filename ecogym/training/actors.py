@@ -206,7 +206,7 @@ class _Trial:
     def is_passed_by(self, policy: ScoringPolicy, steps: Observations) -> bool:
         state = np.zeros((steps.shape[1], policy.state_size), np.float32)
         for inputs, expected, actions in zip(steps, self.outputs, self.actions, strict=True):
-            found = policy.run(inputs, state)
+            found = policy._run(inputs, state)
             if not is_alike(self._effective(found), self._effective(expected)):
                 return False
             if actions is not None and not self._gives(found, actions):

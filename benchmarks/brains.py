@@ -55,7 +55,7 @@ def origin(mapper: Mapper, worlds: int | None, out: Path) -> None:
         counts[label] = np.array([it["populations"]["rabbit"] for it in histories])
         last, scripted = counts[label][:, -1], counts[SCRIPT][:, -1]
         print(
-            f"  {label:16}{shown(estimate(last[None].astype(float))):32}"
+            f"  {label:16}{shown(estimate(last[None].astype(float))):36}"
             f"half of the script's in {np.sum(last >= scripted / 2)} of {len(last)}: {last}",
             flush=True,
         )

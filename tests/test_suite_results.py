@@ -28,8 +28,7 @@ def test_the_shipped_runs_kept_to_the_protocol(env_id):
     task = task_of(env_id)
     for entrant, folder in suite_folders().items():
         runs = [ecogym.load_policy(it) for it in sorted(folder.glob(f"{task.name}-?.safetensors"))]
-        assert runs
-        assert [it.card["seed"] for it in runs] == list(range(len(runs)))
+        assert [it.card["seed"] for it in runs] == [0, 1, 2]
         for run in runs:
             assert run.layout == task.layout(entrant == "control")
             assert 0.99 * BUDGET < run.card["decisions"] <= BUDGET

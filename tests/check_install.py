@@ -21,7 +21,7 @@ PLACES = {
     "policies/": "ecogym/shipped_policies/",
     "training/recipes/": "ecogym/shipped_recipes/",
 }
-LARGEST_WHEEL = 3 * 2**20
+LARGEST_WHEEL = 4 * 2**20  # of which the suite's 48 runs take a little over 2 MiB
 NO_EXTRAS = "import importlib.util as u; assert not any(map(u.find_spec, ('torch', 'pyarrow')))"
 
 

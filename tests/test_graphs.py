@@ -245,8 +245,8 @@ def test_no_bit_depends_on_the_batch_even_where_onnxruntime_sums_in_another_orde
 
 def test_it_is_an_opponent_in_arenas_and_is_evaluated():
     policy, calls = recurrent_policy(), []
-    run = policy.run
-    policy.run = lambda inputs, state: (calls.append(state.any()), run(inputs, state))[1]
+    run = policy._run
+    policy._run = lambda inputs, state: (calls.append(state.any()), run(inputs, state))[1]
     env = ecogym.make("WolfPriority-v0", arena="wild", deciders={"rabbit": policy})
     for _ in range(2):
         env.reset(seed=0)
@@ -270,8 +270,8 @@ def test_the_viewers_card_shows_the_scores_that_the_next_step_has(place):
         session.step()
     session.select_animal(show.star) if place == "arena" else session.select_next("wolf")
     facts = inspect(session).sections["Its policy chooses"]
-    run = policy.run
-    policy.run = lambda *batch: (scores.append(run(*batch)), scores[-1])[1]
+    run = policy._run
+    policy._run = lambda *batch: (scores.append(run(*batch)), scores[-1])[1]
     session.step()
     shown = [float(it.text.split()[-1]) for it in facts]
     assert shown == pytest.approx(scores[0][0], abs=0.0051)

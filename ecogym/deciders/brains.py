@@ -53,6 +53,10 @@ class Brains(ScoringPolicy):
         upkeep: The energy that each weight costs in a second.
         name: What statistics and reports call it.
 
+    Attributes:
+        memory_size: The values that each animal has: its weights, its recurrent state and 3 more.
+        stochastic: Whether actions are sampled, which they are only if `start` samples its own.
+
     Raises:
         EcogymError: If `start` does not fit, or a brain would have over 100,000 weights.
 

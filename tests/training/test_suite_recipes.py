@@ -81,7 +81,7 @@ def test_a_released_policy_has_its_networks_chances(recipe):
     network.standardise(seen)
     torch.nn.init.normal_(network.words.scores.weight)
     wanted = network.outputs(network.features(seen, seen[:, :0])[0], masks).exp()
-    scores = torch.from_numpy(network.released("it", {}).run(seen.numpy(), None))
+    scores = torch.from_numpy(network.released("it", {})._run(seen.numpy(), None))
     torch.testing.assert_close(scores.where(masks, -np.inf).softmax(1), wanted, atol=1e-4, rtol=0)
 
 

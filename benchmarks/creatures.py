@@ -11,8 +11,8 @@ from functools import partial
 
 import numpy as np
 
+from ecogym.anatomy.body import develop
 from ecogym.creatures import CreatureSearch, Genome, load_genome
-from ecogym.creatures.body import develop
 from ecogym.creatures.brain import grow_brain, think
 from ecogym.creatures.engines.pybullet import Physics
 from ecogym.creatures.life import run_life

@@ -155,7 +155,7 @@ def creatures(
     as_json: Json = False,
 ) -> None:
     """Evolve bodies and brains, and leave the champions' DNA, a plot and an animation."""
-    from ecogym.creatures.dna import parse_dna
+    from ecogym.anatomy.dna import parse_dna
     from ecogym.creatures.fitness import NAMES
     from ecogym.creatures.search import CreatureSearch, CreatureSettings
     from ecogym.evolution.checkpoint import Start

@@ -4,8 +4,8 @@ DNA and URDF work with the core install. Anything that moves needs an engine: Py
 the `creatures` extra, or MuJoCo from the `mujoco` extra.
 """
 
-from ecogym.creatures.dna import dna_text, load_genome, parse_dna, save_genome
-from ecogym.creatures.genome import Genome
+from ecogym.anatomy.dna import dna_text, load_genome, parse_dna, save_genome
+from ecogym.anatomy.genome import Genome
 from ecogym.creatures.life import live
 from ecogym.creatures.motion import Life
 from ecogym.creatures.pictures import save_animation

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.creatures.body import Body
-from ecogym.creatures.genome import Genome, Neuron, Sense
+from ecogym.anatomy.body import Body
+from ecogym.anatomy.genome import Genome, Neuron, Sense
 from ecogym.creatures.motion import FIRST_ANGLE
 from ecogym.creatures.motors import DECISIONS_PER_SECOND, servo_speed
 from ecogym.errors import EcogymError
@@ -71,7 +71,20 @@ def think(
     tick: int,
     speeds: NDArray[np.float64],
 ) -> None:
-    """Run every neuron once on frame number `tick`, and set the motors' `speeds`."""
+    """`fire`, on frame number `tick`."""
+    fire(neurons, synapses, motors, frames[tick], tick, speeds)
+
+
+@compiled
+def fire(
+    neurons: NDArray[Any],
+    synapses: NDArray[Any],
+    motors: NDArray[Any],
+    frame: NDArray[np.float64],
+    tick: int,
+    speeds: NDArray[np.float64],
+) -> None:
+    """Run every neuron once, at so many decisions from the start, and set the motors' `speeds`."""
     start = 0
     for index in range(len(neurons)):
         neuron = neurons[index]
@@ -80,7 +93,7 @@ def think(
             total += synapses[k]["weight"] * neurons[synapses[k]["source"]]["value"]
         start = neuron["end"]
         if neuron["kind"] == Kind.INPUT:
-            sensed = frames[tick, neuron["column"]] * neuron["scale"] + neuron["shift"]
+            sensed = frame[neuron["column"]] * neuron["scale"] + neuron["shift"]
             neuron["value"] = min(max(sensed, 0.0), 1.0)
         elif neuron["kind"] == Kind.WAVE:
             cycles = neuron["scale"] * tick / DECISIONS_PER_SECOND - neuron["shift"]
@@ -88,7 +101,7 @@ def think(
         elif neuron["kind"] != Kind.TARGET:
             neuron["value"] = activation(neuron["kind"], total)
     for index in range(len(motors)):
-        motor, angle = motors[index], frames[tick, FIRST_ANGLE + index]
+        motor, angle = motors[index], frame[FIRST_ANGLE + index]
         down = neurons[motor["lower"]]["value"] if motor["lower"] >= 0 else 0.0
         up = neurons[motor["raiser"]]["value"] if motor["raiser"] >= 0 else 0.0
         target = motor["high"] if up > down else motor["low"] if down > up else angle

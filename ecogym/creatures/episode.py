@@ -8,18 +8,17 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from pydantic import AfterValidator, Field
 
-from ecogym.creatures.body import Body
+from ecogym.anatomy.body import Body
 from ecogym.creatures.ground import Conditions, Slab
 from ecogym.creatures.land import Land
 from ecogym.creatures.motion import FIRST_ANGLE, Floats, Life, jump_heights, placed, skeleton
 from ecogym.creatures.motion import turned_back as seen_from
-from ecogym.creatures.motors import servo_speed
+from ecogym.creatures.motors import joint_ranges, servo_speed
 from ecogym.creatures.physics import Physics
+from ecogym.creatures.senses import sense_names, write_senses
 from ecogym.errors import EcogymError
 from ecogym.settings import Settings
 
-SENSE_LIMIT = 10.0
-SPIN_UNIT = 5.0  # rad/s that are sensed as 1
 SLABS = 30
 SLAB_FIELD = ((-5.0, -4.0), (20.0, 4.0))  # m; the corners of the ground that they lie on
 SLAB_WIDTHS = (0.5, 1.5)  # m
@@ -67,18 +66,6 @@ class Randomisation(Settings):
         return Conditions(friction, mass, strength, slope, clear)
 
 
-def sense_names(body: Body) -> tuple[str, ...]:
-    """The meaning of each value of `Episode.senses`."""
-    limbs = [segment.name for segment in body.segments[1:]]
-    return (
-        "height",
-        *(f"{name}_{axis}" for name in ("up", "velocity", "spin") for axis in "xyz"),
-        *(f"{limb}_angle" for limb in limbs),
-        *(f"{limb}_speed" for limb in limbs),
-        *(f"{segment.name}_contact" for segment in body.segments),
-    )
-
-
 class Episode:
     """One stretch of a body's motion, from rest. It takes over `physics`."""
 
@@ -87,9 +74,8 @@ class Episode:
         self._physics: Physics | None = physics
         self._kind = type(physics)
         self._bones = skeleton(body)
-        table = np.array([(joint.fmin, joint.fmax, joint.speed) for joint in body.joints])
-        low, high, self._top_speeds = table.T
-        self._middle, self._swing = (high + low) / 2, (high - low) / 2
+        self._ranges, self._senses = joint_ranges(body), len(sense_names(body))
+        self._middle, self._swing, self._top_speeds = self._ranges
         self._frames: list[Floats] = []
         self._commands: list[Floats] = []
         physics.build(body, conditions)
@@ -158,15 +144,7 @@ class Episode:
 
     def senses(self, goal: tuple[float, ...]) -> NDArray[np.float32]:
         """The values of `sense_names`, followed by `goal`."""
-        (velocity, spin), speeds = self.physics.root_motion(), self.physics.joint_speeds()
-        values = [
-            self._frames[-1][2] - self.conditions.height_at(*self._frames[-1][:2]),
-            *self.in_own_frame(*self.conditions.up),
-            *self.in_own_frame(*velocity),
-            *(value / SPIN_UNIT for value in self.in_own_frame(*spin)),
-            *((self._angles - self._middle) / np.maximum(self._swing, 1e-6)).tolist(),
-            *(speed / SPIN_UNIT for speed in speeds),
-            *self._contacts.tolist(),
-            *goal,
-        ]
-        return np.array(values, np.float32).clip(-SENSE_LIMIT, SENSE_LIMIT)
+        frame, out = self._frames[-1], np.empty(self._senses + len(goal), np.float32)
+        ground = self.conditions.height_at(*frame[:2]), self.conditions.up
+        write_senses(frame, self.physics.speeds(), self._ranges, *ground, np.array(goal), out)
+        return out

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecogym.creatures.body import Body
-from ecogym.creatures.genome import Vector
+from ecogym.anatomy.body import Body
+from ecogym.anatomy.genome import Vector
 from ecogym.creatures.land import Land, surface
 
 GRAVITY = 9.81  # m/s²
@@ -35,6 +35,7 @@ class Conditions(NamedTuple):
     slope: tuple[float, float] = (0.0, 0.0)  # the floor's rise per metre along x and along y
     slabs: tuple[Slab, ...] = ()
     land: Land | None = None
+    is_tiled: bool = False  # each part has a floor of its own, which `Physics.lay_tiles` moves
 
     @property
     def up(self) -> Vector:

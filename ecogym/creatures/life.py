@@ -9,10 +9,10 @@ import threading
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ecogym.creatures.body import Body, develop
+from ecogym.anatomy.body import Body, develop
+from ecogym.anatomy.dna import BodyLike, load_genome
+from ecogym.anatomy.genome import Genome
 from ecogym.creatures.brain import grow_brain, think
-from ecogym.creatures.dna import BodyLike, load_genome
-from ecogym.creatures.genome import Genome
 from ecogym.creatures.motion import FIRST_ANGLE, Floats, Life, frame_width
 from ecogym.creatures.motors import DECISIONS_PER_SECOND
 from ecogym.creatures.physics import STEPS_PER_SECOND, Engine, Physics, engine_named, open_physics

@@ -14,13 +14,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.creatures.body import Body, minus
-from ecogym.creatures.genome import Vector
+from ecogym.anatomy.body import Body, minus
+from ecogym.anatomy.genome import Vector
 from ecogym.creatures.ground import STANDARD, Conditions
 from ecogym.creatures.motors import DECISIONS_PER_SECOND
 from ecogym.jit.decorators import compiled, kernel
 
 FIRST_ANGLE = 7
+ROOT_SPEEDS = 6  # of its velocity and spin, with which a row of speeds begins
 
 Floats: TypeAlias = NDArray[np.float64]
 Quaternion: TypeAlias = tuple[float, float, float, float]
@@ -82,7 +83,7 @@ def turned_back(q: Quaternion, v: Vector) -> Vector:
 
 
 @compiled
-def _hinged(q: Quaternion, axis: Vector, angle: float) -> Quaternion:
+def hinged(q: Quaternion, axis: Vector, angle: float) -> Quaternion:
     x, y, z, w = q
     sine, d = math.sin(angle / 2), math.cos(angle / 2)
     a, b, c = axis[0] * sine, axis[1] * sine, axis[2] * sine
@@ -94,6 +95,22 @@ def _hinged(q: Quaternion, axis: Vector, angle: float) -> Quaternion:
     )
 
 
+@compiled
+def pose_segments(bones: NDArray[Any], frame: Floats, poses: Floats) -> None:
+    for k in range(7):
+        poses[0, k] = frame[k]
+    for index in range(1, len(bones)):
+        bone, pose = bones[index], poses[index]
+        above = poses[bone["parent"]]
+        turn = hinged(orientation(above), vector(bone["axis"]), frame[FIRST_ANGLE + index - 1])
+        to_pivot = turned(orientation(above), vector(bone["to_pivot"]))
+        to_centre = turned(turn, vector(bone["to_centre"]))
+        for k in range(3):
+            pose[k] = above[k] + to_pivot[k] + to_centre[k]
+        for k in range(4):
+            pose[3 + k] = turn[k]
+
+
 @kernel
 def place_segments(
     bones: NDArray[Any], frames: Floats, poses: Floats, centres: Floats, lowest: Floats
@@ -101,21 +118,9 @@ def place_segments(
     """For each frame: every segment's pose, the centre of mass, and the lowest corner's height."""
     for tick in range(len(frames)):
         lowest[tick] = math.inf
+        pose_segments(bones, frames[tick], poses[tick])
         for index in range(len(bones)):
             bone, pose = bones[index], poses[tick, index]
-            if index == 0:
-                for k in range(7):
-                    pose[k] = frames[tick, k]
-            else:
-                above = poses[tick, bone["parent"]]
-                angle = frames[tick, FIRST_ANGLE + index - 1]
-                turn = _hinged(orientation(above), vector(bone["axis"]), angle)
-                to_pivot = turned(orientation(above), vector(bone["to_pivot"]))
-                to_centre = turned(turn, vector(bone["to_centre"]))
-                for k in range(3):
-                    pose[k] = above[k] + to_pivot[k] + to_centre[k]
-                for k in range(4):
-                    pose[3 + k] = turn[k]
             up, bottom = turned_back(orientation(pose), (0.0, 0.0, 1.0)), pose[2]
             for k in range(3):
                 bottom -= abs(up[k]) * bone["half_size"][k]

@@ -7,8 +7,8 @@ from typing import Any, Self, TypeAlias, TypeVar, get_args
 from numpy.random import Generator
 from pydantic import Field, model_validator
 
-from ecogym.creatures.genome import MAX_PARTS, Joint, Neuron, NeuronType, Part, Sense, Vector
-from ecogym.creatures.limbs import DECIMALS, Address, Cell, Limb, Limbs, Seat
+from ecogym.anatomy.genome import MAX_PARTS, Joint, Neuron, NeuronType, Part, Sense, Vector
+from ecogym.anatomy.limbs import DECIMALS, Address, Cell, Limb, Limbs, Seat
 from ecogym.errors import EcogymError
 from ecogym.settings import Settings
 

@@ -3,14 +3,14 @@
 import importlib
 import math
 from abc import ABC, abstractmethod
-from typing import Literal, TypeAlias
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ecogym.creatures.body import Body
-from ecogym.creatures.genome import Vector
+from ecogym.anatomy.body import Body
 from ecogym.creatures.ground import STANDARD, Conditions
-from ecogym.creatures.motion import Floats, frame_width
+from ecogym.creatures.motion import ROOT_SPEEDS, Floats, frame_width
 from ecogym.creatures.motors import DECISIONS_PER_SECOND, servo_speed
 from ecogym.errors import EcogymError, MissingExtraError, choose, require_extra
 
@@ -33,10 +33,11 @@ class Physics(ABC):
     def build(
         self, body: Body, conditions: Conditions = STANDARD, rate: int = STEPS_PER_SECOND
     ) -> None:
-        """Put `body` on the floor and let it come to rest. `rate` is in steps a second."""
+        """Make `body`, and let it come to rest unless it is on tiles. `rate` is steps a second."""
         self.body, self.steps = body, range(rate // DECISIONS_PER_SECOND)
         self.load(conditions, rate)
-        self._settle()
+        if not conditions.is_tiled:
+            self._settle()
 
     def _settle(self) -> None:
         """Hold the rest pose until the root has been still for three decisions running."""
@@ -45,8 +46,7 @@ class Physics(ABC):
         still = 0
         for _ in range(round(LONGEST_SETTLING * DECISIONS_PER_SECOND)):
             self.drive(servo_speed(rest, self.angles(), top_speeds))
-            velocity, spin = self.root_motion()
-            still = still + 1 if math.hypot(*velocity, *spin) < AT_REST else 0
+            still = still + 1 if math.hypot(*self.speeds()[:ROOT_SPEEDS]) < AT_REST else 0
             if still == 3:
                 return
 
@@ -56,6 +56,13 @@ class Physics(ABC):
         self.write_frame(frames, 0)
         frame: Floats = frames[0]
         return frame
+
+    def speeds(self) -> Floats:
+        """The root's velocity and spin, in the world's frame, and then each joint's speed."""
+        rows = np.empty((1, ROOT_SPEEDS + len(self.body.joints)))
+        self.write_speeds(rows, 0)
+        speeds: Floats = rows[0]
+        return speeds
 
     @abstractmethod
     def load(self, conditions: Conditions, rate: int) -> None:
@@ -70,17 +77,41 @@ class Physics(ABC):
         """Put `frame()` into a row."""
 
     @abstractmethod
+    def write_speeds(self, rows: Floats, at: int) -> None:
+        """Put `speeds()` into a row."""
+
+    @abstractmethod
     def angles(self) -> Floats: ...
 
     @abstractmethod
-    def joint_speeds(self) -> list[float]: ...
+    def set_state(self, frame: Floats, speeds: Floats) -> None:
+        """Give the body this pose and these speeds."""
 
     @abstractmethod
-    def root_motion(self) -> tuple[Vector, Vector]:
-        """The root's velocity and spin, in the world's frame."""
+    def lay_tiles(self, tiles: Floats) -> None:
+        """Move each part's floor to a point on its surface and a quaternion."""
 
     def close(self) -> None:  # noqa: B027
         """Free whatever does not go with the object."""
+
+
+class Member(NamedTuple):
+    """One of a `Crowd`. It is known by its identity."""
+
+    body: Body
+    conditions: Conditions  # which are tiled
+
+
+class Crowd(ABC):
+    """Bodies that each stand on their own tiles, and pass through each other."""
+
+    @abstractmethod
+    def hold(self, members: Sequence[Member]) -> list[Physics]:
+        """Have these and no others. Each then needs its `set_state`."""
+
+    @abstractmethod
+    def step(self) -> None:
+        """Finish a decision, once each that is to move has had its `drive`."""
 
 
 def engine_named(name: object) -> Engine:
@@ -99,6 +130,14 @@ def installed_engine(name: object) -> Engine:
 
 
 def open_physics(engine: Engine) -> Physics:
-    module = importlib.import_module(f"{__package__}.engines.{installed_engine(engine)}")
-    physics: Physics = module.Physics()
+    physics: Physics = _module(engine).Physics()
     return physics
+
+
+def open_crowd(engine: Engine) -> Crowd:
+    crowd: Crowd = _module(engine).Crowd()
+    return crowd
+
+
+def _module(engine: Engine) -> Any:
+    return importlib.import_module(f"{__package__}.engines.{installed_engine(engine)}")

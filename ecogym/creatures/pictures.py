@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from ecogym.creatures.body import Body
-from ecogym.creatures.genome import Vector
+from ecogym.anatomy.body import Body
+from ecogym.anatomy.genome import Vector
 from ecogym.creatures.ground import STANDARD, Conditions
 from ecogym.creatures.land import surface
 from ecogym.creatures.motion import Floats, Life, orientation, turned, turned_back

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ecogym.creatures.genome import Vector
+from ecogym.anatomy.genome import Vector
 from ecogym.creatures.ground import Conditions
 from ecogym.creatures.motion import Floats, Life
 

@@ -14,11 +14,11 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field
 
+from ecogym.anatomy.body import develop
+from ecogym.anatomy.dna import BodyLike, dna_text, load_genome, parse_dna, save_genome
+from ecogym.anatomy.genome import Genome
 from ecogym.creatures import fitness as measures
-from ecogym.creatures.body import develop
-from ecogym.creatures.dna import BodyLike, dna_text, load_genome, parse_dna, save_genome
 from ecogym.creatures.fitness import Fitness
-from ecogym.creatures.genome import Genome
 from ecogym.creatures.life import checked_rate, checked_seconds, motionless_life, run_life
 from ecogym.creatures.motion import Floats, Life
 from ecogym.creatures.mutation import BodyLimits

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ecogym.creatures.brain import Kind
 from ecogym.creatures.motion import Floats, orientation, turned_back
 from ecogym.errors import EcogymError
-from ecogym.jit.decorators import kernel
+from ecogym.jit.decorators import compiled, kernel
 
 REACH = 0.5  # m, from the middle of the root part
 LEG = 3.0  # m, from one target of a search's course to the next
@@ -59,6 +59,11 @@ def look(
             break
         count += 1
     reached[tick] = count
+    show(neurons, senses)
+
+
+@compiled
+def show(neurons: NDArray[Any], senses: tuple[float, float, float, float]) -> None:
     for neuron in neurons:
         if neuron["kind"] == Kind.TARGET:
             neuron["value"] = neuron["scale"] * senses[neuron["column"]]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ecogym.creatures.body import Body, Segment, develop, minus
-from ecogym.creatures.dna import BodyLike, load_genome
+from ecogym.anatomy.body import Body, Segment, develop, minus
+from ecogym.anatomy.dna import BodyLike, load_genome
 from ecogym.runtime.files import PathLike, write_text
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from numpy.random import Generator
 
-from ecogym.creatures.body import GrowthError, develop
-from ecogym.creatures.genome import MAX_CONNECTIONS, MAX_NEURONS, Genome
-from ecogym.creatures.limbs import Limb, Limbs, assemble, attached, dissect, seat_limbs
+from ecogym.anatomy.body import GrowthError, develop
+from ecogym.anatomy.genome import MAX_CONNECTIONS, MAX_NEURONS, Genome
+from ecogym.anatomy.limbs import Limb, Limbs, assemble, attached, dissect, seat_limbs
 from ecogym.creatures.mutation import (
     BODY_MUTATIONS,
     BRAIN_MUTATIONS,

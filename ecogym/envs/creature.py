@@ -23,16 +23,16 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
-from ecogym.creatures.body import develop
-from ecogym.creatures.dna import BodyLike, load_genome
-from ecogym.creatures.episode import SENSE_LIMIT, Episode, Randomisation, sense_names
+from ecogym.anatomy.body import develop
+from ecogym.anatomy.dna import BodyLike, load_genome
+from ecogym.creatures.episode import Episode, Randomisation
 from ecogym.creatures.life import checked_seconds
 from ecogym.creatures.motion import Floats, Life
 from ecogym.creatures.motors import DECISIONS_PER_SECOND
 from ecogym.creatures.physics import installed_engine, open_physics
 from ecogym.creatures.pictures import picture
 from ecogym.creatures.props import Prop, props_at
-from ecogym.deciders.policy import Layout
+from ecogym.creatures.senses import GOAL, SENSE_LIMIT, body_layout
 from ecogym.envs.infos import flat_columns, rows_of, wants_flat
 from ecogym.envs.options import HasJsonSpec, env_options
 from ecogym.envs.resets import NEEDS_RESET, single_seed
@@ -88,9 +88,8 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
         self.render_mode = (
             None if render_mode is None else choose("render_mode", render_mode, modes)
         )
-        limbs = tuple(segment.name for segment in self.body.segments[1:])
-        senses = (*sense_names(self.body), *self.goal_names)
-        self.layout = Layout(f"creature-{self.task}", senses, limbs, discrete=False)
+        self.layout = body_layout(self.body, self.task, self.goal_names)
+        senses, limbs = self.layout.observations, self.layout.actions
         self.observation_space = Box(-SENSE_LIMIT, SENSE_LIMIT, (len(senses),), np.float32)
         self.action_space = Box(-1.0, 1.0, (len(limbs),), np.float32)
         self.target: Floats | None = None
@@ -260,7 +259,7 @@ class CreatureReach(CreatureEnv):
 
     task = "reach"
     terms = ("speed", "arrival")
-    goal_names = ("goal_x", "goal_y", "goal_z", "goal_distance")
+    goal_names = GOAL
 
     target: Floats
 

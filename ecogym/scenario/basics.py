@@ -4,6 +4,7 @@ import math
 
 MAX_KINDS = 30  # of animal, and of plant: a diet is a set of bits
 PLOT_SIZE = 20.0  # m; the side of the squares within which plants crowd each other
+DECISIONS_PER_SECOND = 30  # of whatever moves a body's joints
 SQUARE_METRES_PER_HECTARE = 10_000
 
 

@@ -58,5 +58,7 @@ def require_changeable(old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
                 f"{name} only places the founders, so a change would do nothing. Use spawn and "
                 "remove, or sow and remove_plants."
             )
+        if keys[0] == "species" and keys[2] in ("body", "gait"):
+            raise EcogymError(f"{'.'.join(keys[:3])} cannot change in a running world.")
         if any(isinstance(it, Mapping) and it for it in (before, after)):
             raise EcogymError(f"{name} cannot be switched on or off in a running world.")

@@ -110,6 +110,11 @@ class Feature(Settings):
         return self
 
 
+def off(description: str, value: Any = None) -> Any:
+    """The field of a setting that stays out of dumps, and so of digests, while it is off."""
+    return Field(default=value, exclude_if=lambda it: it == value, description=description)
+
+
 def _switch(value: object) -> object:
     return {} if value is True else None if value is False else value
 

@@ -14,9 +14,10 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from ecogym.errors import EcogymError, choose, unknown
 from ecogym.runtime.files import PathLike, replacing, write_text
-from ecogym.scenario.basics import MAX_KINDS, PLOT_SIZE
+from ecogym.scenario.basics import DECISIONS_PER_SECOND, MAX_KINDS, PLOT_SIZE
+from ecogym.scenario.bodies import EngineSetting, anchored
 from ecogym.scenario.changes import ScheduledChange, require_changeable
-from ecogym.scenario.genes import GeneSettings, Switch
+from ecogym.scenario.genes import GeneSettings, Switch, off
 from ecogym.scenario.heightmap import as_heightmap
 from ecogym.scenario.mechanisms import Calling, Climate, Effort, Grazing, Stealth
 from ecogym.scenario.plants import MAX_PLANTS, PlantKind
@@ -28,11 +29,6 @@ from ecogym.settings import Duration, Settings, fold_keys, merge, read_extending
 FORMAT_VERSION = 1
 MOST_SEEDS = 20  # of one plant in one update
 _PRESETS = Path(__file__).parent / "presets"
-
-
-def _off(description: str, value: Any = None) -> Any:
-    """The field of a setting that stays out of dumps, and so of digests, while it is off."""
-    return Field(default=value, exclude_if=lambda it: it == value, description=description)
 
 
 class Scenario(Settings):
@@ -57,6 +53,7 @@ class Scenario(Settings):
         calls (Calling | None): Symbols that animals can say and hear.
         restocking (bool): Whether a newcomer takes the place of each animal that dies.
         sensor_noise (float): The deviation of the noise on measured observations.
+        engine (str): The physics of species that have a `body`: "pybullet" or "mujoco".
         plants (dict[str, PlantKind]): Each kind of plant, by name.
         species (dict[str, Species]): Each kind of animal, by name.
         changes (tuple[ScheduledChange, ...]): The scheduled changes that are still to come.
@@ -88,15 +85,16 @@ class Scenario(Settings):
     )
     terrain: Terrain = Terrain()
     woodland: Switch[Woodland] = None
-    effort: Switch[Effort] = _off("the costs and limits of running, and chases without dice")
-    stealth: Switch[Stealth] = _off("slow animals are quiet, and still or covered ones hard to see")
-    climate: Switch[Climate] = _off("nights, winters and droughts")
-    grazing: Switch[Grazing] = _off("patches and soil that grazing wears out")
-    calls: Switch[Calling] = _off("symbols that animals can say and hear")
-    restocking: bool = _off("a newcomer takes the place of each animal that dies", False)
-    sensor_noise: Annotated[float, Field(ge=0, le=1)] = _off(
+    effort: Switch[Effort] = off("the costs and limits of running, and chases without dice")
+    stealth: Switch[Stealth] = off("slow animals are quiet, and still or covered ones hard to see")
+    climate: Switch[Climate] = off("nights, winters and droughts")
+    grazing: Switch[Grazing] = off("patches and soil that grazing wears out")
+    calls: Switch[Calling] = off("symbols that animals can say and hear")
+    restocking: bool = off("a newcomer takes the place of each animal that dies", False)
+    sensor_noise: Annotated[float, Field(ge=0, le=1)] = off(
         "deviation of the noise on observed directions, distances and conditions", 0.0
     )
+    engine: EngineSetting = off("the physics of bodies: pybullet or mujoco", "pybullet")
     plants: Annotated[dict[str, PlantKind], BeforeValidator(fold_keys)] = Field(
         default={}, max_length=MAX_KINDS
     )
@@ -152,6 +150,11 @@ class Scenario(Settings):
                 f"The plants could number {self.most_plants:,}, above the limit of "
                 f"{MAX_PLANTS:,}. Lower their count or plot_limit, or make the world smaller."
             )
+        decisions = self.tick * DECISIONS_PER_SECOND
+        if self.has_bodies and abs(decisions - max(round(decisions), 1)) > 0.01:
+            raise EcogymError(
+                f"With bodies, tick must be a multiple of 1/30 s, such as 0.1 or 0.5, not {self.tick:g}."
+            )
         if self.changes:
             self.at(math.inf)  # which refuses a change that cannot be made
         return self
@@ -180,6 +183,11 @@ class Scenario(Settings):
         """Whether any animal has habits, or browses on a woody plant."""
         woody = [name for name, kind in self.plants.items() if kind.woody]
         return any(it.has_habits or any(map(it.eats.get, woody)) for it in self.species.values())
+
+    @property
+    def has_bodies(self) -> bool:
+        """Whether physics moves any species."""
+        return any(it.body for it in self.species.values())
 
     @property
     def plant_step(self) -> float:
@@ -386,6 +394,8 @@ def heights_beside(path: PathLike) -> Path:
 
 
 def _anchor(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    if isinstance(species := table.get("species"), dict):
+        table = table | {"species": {name: anchored(it, folder) for name, it in species.items()}}
     terrain: Any = fold_keys(table.get("terrain"))
     if not (isinstance(terrain, dict) and isinstance(terrain.get("heightmap"), str)):
         return table

@@ -7,7 +7,8 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from ecogym.errors import EcogymError
 from ecogym.scenario.basics import max_speed
-from ecogym.scenario.genes import Feature, Gene, GeneSettings, Switch, TimeGene
+from ecogym.scenario.bodies import BodySetting, GaitSetting, Physique
+from ecogym.scenario.genes import Feature, Gene, GeneSettings, Switch, TimeGene, off
 from ecogym.scenario.habits import (
     MAX_LITTER,
     Breeding,
@@ -158,6 +159,25 @@ class Species(Settings):
     burrows: Switch[Burrows] = None
     packs: Switch[Packs] = None
     herds: Switch[Herds] = None
+
+    body: BodySetting = off("a preset or a DNA file, whose physics then moves each animal")
+    gait: GaitSetting = off('what moves its joints: "brain", or a trained policy')
+    physique: Switch[Physique] = off("the costs and the genes of that body")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_physique(cls, table: object) -> object:
+        """A body brings its physique, and `body = false` takes away all that was inherited."""
+        if not isinstance(table := fold_keys(table), dict):
+            return table
+        if table.get("body") is False:
+            return table | {"gait": None, "physique": None}
+        if table.get("body") is not None:
+            return table | {"physique": table.get("physique") or {}}
+        for key in ("gait", "physique"):
+            if table.get(key):
+                raise EcogymError(f'{key} needs a body, such as body = "quadruped".')
+        return table
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -24,10 +24,10 @@ from ecogym.simulation.migrations import FILE_VERSION, Arrays, Header, migrate
 from ecogym.simulation.statistics import Statistics
 from ecogym.world import editing
 from ecogym.world.building import Group, Start
-from ecogym.world.codes import CAUSES, NOBODY, State
+from ecogym.world.codes import NOBODY, State
 from ecogym.world.mechanisms.base import AbsentMechanism, Mechanism, declarations
 from ecogym.world.phases import Phase, run_phases
-from ecogym.world.store import Capacity, Store
+from ecogym.world.store import Capacity, Store, causes_of
 from ecogym.world.validation import require, require_valid, require_within
 
 _KIND = "simulation"
@@ -95,7 +95,8 @@ def _capacity(scenario: Scenario, arrays: Arrays) -> Capacity:
     usual = Capacity.of(scenario)
     require(arrays["cells.height"].shape == (1, usual.cells), "land")
     for name, array in arrays.items():
-        require(array.size > 0 or max(array.shape) <= 2**10, f"shape of {name}")
+        shape = array.shape[:2] if name.startswith("bodies.") else array.shape  # the rest is fixed
+        require(array.size > 0 or max(shape) <= 2**10, f"shape of {name}")
     return usual._replace(
         animals=max(arrays["animals.id"].size, arrays["events.subject"].size) + 1,
         plants=arrays["plants.id"].size + scenario.most_sprouts,
@@ -128,7 +129,7 @@ def _mechanisms(path: PathLike, saved: list[Header], code: Code) -> list[Mechani
 
 
 def _renumber_causes(worlds: Store, saved: list[Header]) -> None:
-    names = dict.fromkeys([*CAUSES, *(cause for header in saved for cause in header["causes"])])
+    names = causes_of(worlds.scenario, (header["causes"] for header in saved))
     causes = worlds.latest_events(0)["cause"]
     require_within(causes, NOBODY, len(names), "events")
     causes[:] = np.array([*map(worlds.causes.index, names), NOBODY])[causes]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
-from ecogym.creatures.dna import BodyLike
+from ecogym.anatomy.dna import BodyLike
 from ecogym.creatures.life import live
 from ecogym.creatures.motion import Life
 from ecogym.creatures.motors import DECISIONS_PER_SECOND

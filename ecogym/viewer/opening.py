@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from ecogym.analysis.folders import open_run, refuse_part_of_a_run, unfinished_notice
-from ecogym.creatures.dna import PRESETS as BODIES
-from ecogym.creatures.genome import Genome
+from ecogym.anatomy.dna import PRESETS as BODIES
+from ecogym.anatomy.genome import Genome
 from ecogym.creatures.search import CreatureSearch, CreatureSettings, courses_of
 from ecogym.deciders.layouts import require_animal_layout
 from ecogym.deciders.loading import PolicyLike, load_policy, policy_names

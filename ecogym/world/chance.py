@@ -42,6 +42,7 @@ class Purpose(IntEnum):
     MISHEARING = 20
     SENSOR_NOISE = 21
     HEREDITY = 22
+    BODY = 23
 
 
 @inlined

@@ -121,6 +121,7 @@ def names(codes: type[IntEnum]) -> list[str]:
     return [code.name.lower() for code in codes]
 
 
+BLOW_UP = "blow_up"  # a further cause, where there are bodies
 CAUSES = tuple(names(Cause))
 """The names of the built-in causes of death. A cause's code is its position here.
 

@@ -27,6 +27,7 @@ def species_rules(scenario: Scenario) -> Table:
             row,
             species,
             litter=species.largest_litter,
+            moving_cost=0.0 if species.body else species.moving_cost,  # a body pays for its work
             plant_tags=bits(plant_yield),
             prey_tags=bits(prey_yield),
             threat_tags=bits([other.eats.get(name, 0.0) for other in scenario.species.values()]),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ecogym.errors import EcogymError, MechanismError, whole_number
+from ecogym.errors import EcogymError, whole_number
 from ecogym.jit.decorators import kernel
 from ecogym.runtime.threads import MAX_THREADS
 from ecogym.scenario.genes import GeneSettings
@@ -17,7 +17,7 @@ from ecogym.world import columns as named_columns
 from ecogym.world import rules
 from ecogym.world.animals.senses import look_table
 from ecogym.world.building import Start, build_worlds
-from ecogym.world.codes import CAUSES, NOBODY, Ground, State, names
+from ecogym.world.codes import BLOW_UP, CAUSES, NOBODY, Ground, State, names
 from ecogym.world.columns import Column, named
 from ecogym.world.contents import in_use, named_state, restore_state, whole
 from ecogym.world.land.paths import QUEUE_LENGTH, WINDOW, Node
@@ -39,6 +39,7 @@ from ecogym.world.state import (
 )
 
 if TYPE_CHECKING:
+    from ecogym.creatures.embodied.plugin import BodiesPlugin
     from ecogym.world.mechanisms.adapter import Adapter
     from ecogym.world.mechanisms.calls import CallsPlugin
     from ecogym.world.mechanisms.climate import ClimatePlugin
@@ -78,6 +79,12 @@ class Added(NamedTuple):
     is_saved: bool
 
 
+def causes_of(scenario: Scenario, added: Iterable[Iterable[str]]) -> tuple[str, ...]:
+    """The names of a world's causes of death, with those that users' mechanisms have `added`."""
+    own = [*CAUSES, *[BLOW_UP] * scenario.has_bodies]
+    return tuple(dict.fromkeys([*own, *(name for names in added for name in names)]))
+
+
 class Store:
     """Worlds that share one scenario's rules. Their land and their inhabitants may differ."""
 
@@ -94,12 +101,12 @@ class Store:
         self.everyone = np.arange(count)
         self.memories = Memories()
         self.declared = declarations(mechanisms)
-        self.causes = tuple(dict.fromkeys(CAUSES + sum((it.causes for it in self.declared), ())))
+        self.causes = causes_of(scenario, (it.causes for it in self.declared))
         """The name of each cause of death, by its code."""
         if len(self.causes) > MOST_CAUSES:
             raise EcogymError(f"A world can have at most {MOST_CAUSES} causes of death.")
-        self.failures: list[MechanismError] = []
-        """Of users' hooks. They wait for `raise_failure`, so that no tick is left half done."""
+        self.failures: list[EcogymError] = []
+        """Of users' hooks and gaits. They wait for `raise_failure`, so that every tick is whole."""
         self._allocate(scenario, capacity, rules.sites(scenario, count))
         if self.declared:
             from ecogym.world.mechanisms.adapter import refuse_clashing_columns
@@ -152,10 +159,10 @@ class Store:
         self.added: dict[str, Added] = {}
         scenario, built_in = self.scenario, []
 
-        def plug(is_on: object, module: str, name: str) -> Any:
+        def plug(is_on: object, module: str, name: str, home: str = "world.mechanisms") -> Any:
             if not is_on:
                 return None
-            kind = getattr(importlib.import_module(f"ecogym.world.mechanisms.{module}"), name)
+            kind = getattr(importlib.import_module(f"ecogym.{home}.{module}"), name)
             built_in.append(kind(self))
             return built_in[-1]
 
@@ -165,6 +172,8 @@ class Store:
         self.woodland = plug(scenario.woodland, "woodland.plugin", "WoodlandPlugin")
         self.climate: ClimatePlugin | None = plug(scenario.climate, "climate", "ClimatePlugin")
         plug(scenario.grazing, "grazing", "GrazingPlugin")
+        self.bodies: BodiesPlugin | None  # before effort, whose hunters lunge at real positions
+        self.bodies = plug(scenario.has_bodies, "plugin", "BodiesPlugin", "creatures.embodied")
         self.effort: EffortPlugin | None = plug(scenario.effort, "effort", "EffortPlugin")
         plug(scenario.restocking, "restocking", "RestockingPlugin")
         plug(scenario.stealth, "stealth", "StealthPlugin")
@@ -223,13 +232,17 @@ class Store:
         return [name for it in self.declared for name in (*it.columns, *it.genes)]
 
     def genes(self) -> dict[tuple[str, ...], GeneSettings]:
-        """As `Scenario.genes`, with those of the user's mechanisms for every species."""
-        return self.scenario.genes() | {
-            ("species", species, "genes", name): gene
-            for species in self.scenario.species
-            for declared in self.declared
-            for name, gene in declared.genes.items()
-        }
+        """As `Scenario.genes`, with those of bodies, and of the user's mechanisms."""
+        return (
+            self.scenario.genes()
+            | (self.bodies.genes(self) if self.bodies else {})
+            | {
+                ("species", species, "genes", name): gene
+                for species in self.scenario.species
+                for declared in self.declared
+                for name, gene in declared.genes.items()
+            }
+        )
 
     def raise_failure(self) -> None:
         """Raise the first error of a user's hook since the last call, if there was one."""

@@ -17,9 +17,10 @@ def tick(worlds: Store, numbers: Table, rows: int) -> None:
     _run(worlds, numbers, Phase.CLOCK)
     for plugin in plugins:
         plugin.before_tick(worlds, numbers)
-    if worlds.effort:
+    if worlds.bodies or worlds.effort:
         _run(worlds, numbers, Phase.MOVE, parts)  # animals go where they would
-        worlds.effort.restrain(worlds, numbers)  # and get as far as they can
+        for plugin in plugins:
+            plugin.restrain(worlds, numbers)  # and get as far as they can
         _run(worlds, numbers, Phase.BURN, parts)
     else:
         _run(worlds, numbers, ACTING, parts)  # animals move, and burn energy and water

@@ -80,6 +80,13 @@ def _check_mechanisms(worlds: Store, columns: Mapping[str, NDArray[Any]]) -> Non
         is_dry = columns["dry_beds"][0]
         require(np.isin(ground[is_dry], (Ground.LAND, Ground.CUT_OFF)), "dry beds")
         require((ground[~is_dry] == Ground.LAND).any(), "dry beds")
+    if worlds.bodies:
+        states = worlds.bodies.states[: worlds.tables.sites["animal_count"][0]]
+        for name in ("genes", "sire"):
+            require_within(states[name], 0, 101, "bodies' genes")
+        require(np.abs(states["frame"]) < 1e9, "poses")
+        turns = np.linalg.norm(states["frame"][states["scale"] != 0, 3:7], axis=1)
+        require(abs(turns - 1) < 1e-3, "poses")
     if worlds.calls:
         voices = worlds.calls.voices[: worlds.tables.sites["animal_count"][0]]
         for own in (voices, voices["kin"], voices["stranger"]):

@@ -3,10 +3,10 @@ import random
 
 import pytest
 
+from ecogym.anatomy.body import develop
+from ecogym.anatomy.dna import PRESETS
 from ecogym.creatures import dna_text, load_genome, parse_dna, save_genome, save_urdf
-from ecogym.creatures.body import develop
 from ecogym.creatures.brain import grow_brain
-from ecogym.creatures.dna import PRESETS
 from ecogym.errors import EcogymError
 
 PAPER_PART = "p:0,t=h,x=0,y=-35,z=0,sx=4,sy=4,sz=4,ox=0,oy=0,oz=0,m=20,kfr=9.636603,sfr=10"

@@ -4,10 +4,10 @@ import math
 import numpy as np
 import pytest
 
+from ecogym.anatomy.body import develop
+from ecogym.anatomy.dna import PRESETS
 from ecogym.creatures import dna_text, load_genome, parse_dna
-from ecogym.creatures.body import develop
 from ecogym.creatures.brain import Kind, activation, grow_brain, think
-from ecogym.creatures.dna import PRESETS
 from ecogym.creatures.motion import FIRST_ANGLE, frame_width, placed, skeleton
 from ecogym.creatures.mutation import BodyLimits
 from ecogym.creatures.variation import cross, founder, mutate

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from ecogym import Simulation
+from ecogym.anatomy.body import develop
 from ecogym.creatures import (
     as_species,
     live,
@@ -13,7 +14,6 @@ from ecogym.creatures import (
     parse_dna,
     save_animation,
 )
-from ecogym.creatures.body import develop
 from ecogym.creatures.fitness import MEASURES, Proximity, judged
 from ecogym.creatures.motion import Life, frame_width
 from ecogym.creatures.pictures import picture

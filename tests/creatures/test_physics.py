@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 import pytest
 
+from ecogym.anatomy.body import develop
+from ecogym.anatomy.genome import MAX_PARTS
 from ecogym.creatures import CreatureSearch, Life, live, load_genome, parse_dna
-from ecogym.creatures.body import develop
 from ecogym.creatures.fitness import MEASURES, Proximity
-from ecogym.creatures.genome import MAX_PARTS
 from ecogym.creatures.ground import GRAVITY, Conditions, Slab
 from ecogym.creatures.land import RADIUS, Land
 from ecogym.creatures.life import run_life

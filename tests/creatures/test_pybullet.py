@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from ecogym.anatomy.body import develop
+from ecogym.anatomy.genome import MAX_PARTS
 from ecogym.creatures import live, load_genome, parse_dna, save_urdf
-from ecogym.creatures.body import develop
-from ecogym.creatures.genome import MAX_PARTS
 from ecogym.creatures.ground import Conditions
 from ecogym.creatures.motors import DECISIONS_PER_SECOND
 from ecogym.creatures.physics import open_physics

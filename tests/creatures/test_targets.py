@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
+from ecogym.anatomy.body import develop
 from ecogym.creatures import CreatureSearch, live, load_genome, parse_dna, save_genome
-from ecogym.creatures.body import develop
 from ecogym.creatures.brain import grow_brain
 from ecogym.creatures.fitness import targets
 from ecogym.creatures.motion import frame_width

@@ -5,18 +5,26 @@ constraint here, as in PyBullet: dry friction in the joint, against a speed othe
 """
 
 import logging
+from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
+from ecogym.anatomy.body import Body, minus
 from ecogym.creatures import physics
-from ecogym.creatures.body import Body, minus
-from ecogym.creatures.genome import Vector
 from ecogym.creatures.ground import GRAVITY, Conditions
 from ecogym.creatures.land import RADIUS
-from ecogym.creatures.motion import FIRST_ANGLE, Floats, turned
+from ecogym.creatures.motion import (
+    FIRST_ANGLE,
+    ROOT_SPEEDS,
+    Floats,
+    orientation,
+    turned,
+    turned_back,
+    vector,
+)
 from ecogym.creatures.urdf import spaced
 from ecogym.jit.decorators import kernel
 
@@ -26,7 +34,6 @@ LEAST_FRICTION = 0.01  # below which a contact has none, as MuJoCo's cone would 
 HARDNESS = 0.99  # MuJoCo's impedance: the share of a motor's or a stop's error that is undone
 GROUND_HARDNESS = 0.95
 _TINY = 1e-6  # for a torque or a range of zero, which would mean no motor or no stop
-_ROOT_SPEEDS = 6
 _ONLY_COSTLY = ("actuation", "damper", "equality", "island", "midphase", "spring", "warmstart")
 
 if mujoco.get_mju_user_warning() is None:  # or it leaves a file of warnings in the user's folder
@@ -41,6 +48,7 @@ class Physics(physics.Physics):
             self.model.hfield_data[:] = heights.ravel() / heights.max()
         self.data = data = mujoco.MjData(self.model)
         self._state = data.qpos, data.qvel, data.sensordata
+        self._tiles = self.model.geom_pos, self.model.geom_quat
         self._torques = np.zeros(len(self.body.joints))
         self._warnings = data.warning.number
         self._gain = rate / HARDNESS
@@ -64,14 +72,32 @@ class Physics(physics.Physics):
         angles: Floats = self._state[0][FIRST_ANGLE:].copy()
         return angles
 
-    def joint_speeds(self) -> list[float]:
-        speeds: list[float] = self._state[1][_ROOT_SPEEDS:].tolist()
-        return speeds
+    def write_speeds(self, rows: Floats, at: int) -> None:
+        _write_speeds(self._state[0], self._state[1], rows, at)
 
-    def root_motion(self) -> tuple[Vector, Vector]:
-        w, x, y, z = self._state[0][3:FIRST_ANGLE].tolist()
-        east, north, up, roll, pitch, yaw = self._state[1][:_ROOT_SPEEDS].tolist()
-        return (east, north, up), turned((x, y, z, w), (roll, pitch, yaw))
+    def set_state(self, frame: Floats, speeds: Floats) -> None:
+        _set_state(frame, speeds, self._state[0], self._state[1], self._warnings)
+
+    def lay_tiles(self, tiles: Floats) -> None:
+        _lay_tiles(tiles, *self._tiles)
+
+
+class Crowd(physics.Crowd):
+    """A world for each, which remembers nothing but the body's pose and speeds."""
+
+    def __init__(self) -> None:
+        self._held: dict[int, tuple[physics.Member, physics.Physics]] = {}
+
+    def hold(self, members: Sequence[physics.Member]) -> list[physics.Physics]:
+        self._held = {id(it): self._held.get(id(it)) or (it, self._built(it)) for it in members}
+        return [own for _, own in self._held.values()]
+
+    def _built(self, member: physics.Member) -> Physics:
+        (own := Physics()).build(*member)
+        return own
+
+    def step(self) -> None:
+        pass
 
 
 @kernel
@@ -106,6 +132,38 @@ def _write_frame(pose: Floats, contacts: Floats, torques: Floats, frames: Floats
         frames[at, len(pose) + len(contacts) + k] = torques[k]
 
 
+@kernel
+def _write_speeds(pose: Floats, speeds: Floats, rows: Floats, at: int) -> None:
+    for k in range(len(speeds)):
+        rows[at, k] = speeds[k]
+    spin = turned((pose[4], pose[5], pose[6], pose[3]), (speeds[3], speeds[4], speeds[5]))
+    rows[at, 3], rows[at, 4], rows[at, 5] = spin
+
+
+@kernel
+def _set_state(
+    frame: Floats, given: Floats, pose: Floats, speeds: Floats, warnings: NDArray[np.int32]
+) -> None:
+    for k in range(len(pose)):
+        pose[k] = frame[k]
+    pose[3], pose[4], pose[5], pose[6] = frame[6], frame[3], frame[4], frame[5]
+    for k in range(len(speeds)):
+        speeds[k] = given[k]
+    speeds[3], speeds[4], speeds[5] = turned_back(orientation(frame), vector(given[3:ROOT_SPEEDS]))
+    for k in range(len(warnings)):
+        warnings[k] = 0
+
+
+@kernel
+def _lay_tiles(tiles: Floats, places: Floats, turns: Floats) -> None:
+    """Of the shapes, the tiles come first."""
+    for at in range(len(tiles)):
+        for k in range(3):
+            places[at, k] = tiles[at, k]
+        for k in range(4):
+            turns[at, (k + 1) % 4] = tiles[at, 3 + k]
+
+
 def _add(parent: Element, tag: str, **values: str | float | tuple[float, ...]) -> Element:
     texts = {
         name: it if isinstance(it, str) else spaced(it if isinstance(it, tuple) else [it])
@@ -131,7 +189,10 @@ def _world_text(body: Body, conditions: Conditions, rate: int) -> str:
     world = _add(root, "worldbody")
     # A contact has the greater of two frictions, so each part holds the product with the floor's.
     ground = {"friction": 0.0, "condim": 1.0, "gap": physics.CONTACT_GAP}
-    _add(world, "geom", type="plane", size=(0, 0, 1), **ground)
+    if conditions.is_tiled:
+        _add_tiles(world, _add(root, "contact"), len(body.segments), ground)
+    else:
+        _add(world, "geom", type="plane", size=(0, 0, 1), **ground)
     for centre, half_size in (slab.box for slab in conditions.slabs):
         _add(world, "geom", pos=centre, size=half_size, **ground)
     if land := conditions.land:
@@ -140,6 +201,14 @@ def _world_text(body: Body, conditions: Conditions, rate: int) -> str:
         _add(world, "geom", type="hfield", hfield="land", **ground)
     _add_body(world, _add(root, "sensor"), body, conditions)
     return tostring(root, encoding="unicode")
+
+
+def _add_tiles(world: Element, pairs: Element, count: int, ground: dict[str, float]) -> None:
+    """They begin askew, or the compiler would take them to be fixed at the origin."""
+    askew = {"pos": (1, 1, 1), "euler": (1, 1, 1), "contype": "0", "conaffinity": "0"}
+    for index in range(count):
+        _add(world, "geom", name=f"tile{index}", type="plane", size=(0, 0, 1), **askew, **ground)
+        _add(pairs, "pair", geom1=f"tile{index}", geom2=f"box{index}")
 
 
 def _add_body(world: Element, senses: Element, body: Body, given: Conditions) -> None:
@@ -158,6 +227,7 @@ def _add_body(world: Element, senses: Element, body: Body, given: Conditions) ->
         _add(
             link,
             "geom",
+            name=f"box{index}",
             pos=minus(centre, pivot),
             size=tuple(edge / 2 for edge in size),
             mass=part.m * given.mass,

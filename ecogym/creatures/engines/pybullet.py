@@ -1,27 +1,31 @@
 """PyBullet."""
 
 import functools
+import itertools
+import math
 import os
 import tempfile
 import weakref
+from collections.abc import Sequence
 from pathlib import Path
 from struct import Struct
 from typing import Any
 
 import numpy as np
 
+from ecogym.anatomy.body import Body
 from ecogym.creatures import physics
-from ecogym.creatures.body import Body
-from ecogym.creatures.genome import Vector
-from ecogym.creatures.ground import GRAVITY, Conditions
-from ecogym.creatures.motion import Floats, frame_width
-from ecogym.creatures.physics import CONTACT_GAP
+from ecogym.creatures.ground import GRAVITY, STANDARD, Conditions
+from ecogym.creatures.motion import FIRST_ANGLE, ROOT_SPEEDS, Floats, frame_width, turned
+from ecogym.creatures.motors import DECISIONS_PER_SECOND
+from ecogym.creatures.physics import CONTACT_GAP, STEPS_PER_SECOND
 from ecogym.creatures.urdf import urdf_text
 from ecogym.errors import EcogymError
 
 SOLVER_ITERATIONS = 20  # at 10, a joint in a chain can be forced well past its stop
 _UNTURNED = (0.0, 0.0, 0.0, 1.0)
 _QUARTER_TURN = (0.0, 0.0, 0.5**0.5, 0.5**0.5)  # so that a heightfield is cut as `Land` is
+_TILE_MARGIN = 0.25  # m by which a tile reaches beyond its part
 _ANY_BODY, _ANY_LINK = -1, -2
 _OTHER_BODY, _OWN_LINK, _GAP, _FORCE = 2, 3, 8, 9  # fields of a contact point
 
@@ -40,19 +44,16 @@ def _library() -> Any:
     return pybullet
 
 
-class Physics(physics.Physics):
+class _World:
     def __init__(self) -> None:
         self.bullet = _library()
         self.client = self.bullet.connect(self.bullet.DIRECT)
         if self.client < 0:
             raise EcogymError("PyBullet has no room for another world. Close some environments.")
-        self._disconnect = weakref.finalize(self, self.bullet.disconnect, self.client)
+        self.disconnect = weakref.finalize(self, self.bullet.disconnect, self.client)
 
-    def close(self) -> None:
-        self._disconnect()
-
-    def load(self, conditions: Conditions, rate: int) -> None:
-        bullet, body, here = self.bullet, self.body, {"physicsClientId": self.client}
+    def empty(self, conditions: Conditions, rate: int) -> None:
+        bullet, here = self.bullet, {"physicsClientId": self.client}
         bullet.resetSimulation(**here)
         bullet.setGravity(*(-GRAVITY * part for part in conditions.up), **here)
         bullet.setPhysicsEngineParameter(
@@ -61,8 +62,27 @@ class Physics(physics.Physics):
             deterministicOverlappingPairs=1,
             **here,
         )
-        self._lay_ground(conditions)
+
+
+class Physics(physics.Physics):
+    def __init__(self, shared: _World | None = None) -> None:
+        self._world, self._is_shared = shared or _World(), shared is not None
+        self.bullet, self.client = self._world.bullet, self._world.client
+
+    def close(self) -> None:
+        self._world.disconnect()
+
+    def load(self, conditions: Conditions, rate: int) -> None:
+        body = self.body
+        if self._is_shared:
+            self.steps = range(0)
+        else:
+            self._world.empty(conditions, rate)
+        if not conditions.is_tiled:
+            self._lay_ground(conditions)
         self.creature = self._assemble(body, conditions)
+        if conditions.is_tiled:
+            self._make_tiles(conditions)
         self.joints = list(range(len(body.joints)))
         self.torques = [joint.hforce * conditions.strength for joint in body.joints]
         self._untouched = [0.0] * len(body.segments)
@@ -90,6 +110,30 @@ class Physics(physics.Physics):
         for shape, *pose in pieces:
             piece = bullet.createMultiBody(0, shape, -1, *pose, useMaximalCoordinates=True, **here)
             bullet.changeDynamics(piece, -1, lateralFriction=conditions.friction, **here)
+
+    def _make_tiles(self, conditions: Conditions) -> None:
+        """They are cubes, as a plane would be tested against every other body in the world."""
+        bullet, here, segments = self.bullet, {"physicsClientId": self.client}, self.body.segments
+        self._tiles = []
+        for index, segment in enumerate(segments):
+            half = math.hypot(*segment.size) / 2 + _TILE_MARGIN
+            cube = bullet.createCollisionShape(bullet.GEOM_BOX, halfExtents=[half] * 3, **here)
+            tile = bullet.createMultiBody(0, cube, useMaximalCoordinates=True, **here)
+            bullet.changeDynamics(tile, -1, lateralFriction=conditions.friction, **here)
+            bullet.setCollisionFilterGroupMask(tile, -1, 0, 0, **here)
+            bullet.setCollisionFilterGroupMask(self.creature, index - 1, 0, 0, **here)
+            bullet.setCollisionFilterPair(self.creature, tile, index - 1, -1, True, **here)
+            self._tiles.append((tile, half))
+        for first, second in itertools.combinations(range(len(segments)), 2):
+            if segments[second].parent != first:
+                pair = self.creature, self.creature, first - 1, second - 1
+                bullet.setCollisionFilterPair(*pair, True, **here)
+
+    def lay_tiles(self, tiles: Floats) -> None:
+        for (tile, half), (x, y, z, *turn) in zip(self._tiles, tiles.tolist(), strict=True):
+            east, north, up = turned(turn, (0.0, 0.0, -half))
+            centre = x + east, y + north, z + up
+            self.bullet.resetBasePositionAndOrientation(tile, centre, turn, self.client)
 
     def _assemble(self, body: Body, conditions: Conditions) -> Any:
         # PyBullet gives hard stops only to joints that it has read from a file.
@@ -144,9 +188,38 @@ class Physics(physics.Physics):
     def angles(self) -> Floats:
         return np.array([state[0] for state in self._joint_states()])
 
-    def joint_speeds(self) -> list[float]:
-        return [state[1] for state in self._joint_states()]
-
-    def root_motion(self) -> tuple[Vector, Vector]:
+    def write_speeds(self, rows: Floats, at: int) -> None:
         velocity, spin = self.bullet.getBaseVelocity(self.creature, self.client)
-        return velocity, spin
+        rows[at] = (*velocity, *spin, *(state[1] for state in self._joint_states()))
+
+    def set_state(self, frame: Floats, speeds: Floats) -> None:
+        bullet, creature, client = self.bullet, self.creature, self.client
+        pose, motion = frame.tolist(), speeds.tolist()
+        bullet.resetBasePositionAndOrientation(creature, pose[:3], pose[3:FIRST_ANGLE], client)
+        bullet.resetBaseVelocity(creature, motion[:3], motion[3:ROOT_SPEEDS], client)
+        for k in self.joints:
+            state = pose[FIRST_ANGLE + k], motion[ROOT_SPEEDS + k]
+            bullet.resetJointState(creature, k, *state, client)
+
+
+class Crowd(physics.Crowd):
+    """All in one world, as a world takes 28 MB. It is made anew whenever its members change,
+    since PyBullet never frees the shapes of a body that is removed."""
+
+    def __init__(self) -> None:
+        self._world = _World()
+        self._members: list[physics.Member] = []
+        self._held: dict[int, physics.Physics] = {}
+
+    def hold(self, members: Sequence[physics.Member]) -> list[physics.Physics]:
+        if self._held.keys() != set(map(id, members)):
+            self._members, self._held = list(members), {}  # so that their identities last
+            self._world.empty(STANDARD, STEPS_PER_SECOND)
+            for member in members:
+                (own := Physics(self._world)).build(*member)
+                self._held[id(member)] = own
+        return [self._held[id(it)] for it in members]
+
+    def step(self) -> None:
+        for _ in range(STEPS_PER_SECOND // DECISIONS_PER_SECOND):
+            self._world.bullet.stepSimulation(self._world.client)

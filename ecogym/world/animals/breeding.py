@@ -89,6 +89,11 @@ def _conceive(
 
 
 @compiled
+def carries_for(mother: Animal, father: Animal) -> bool:
+    return mother.pregnant and mother.sire.id == father.id
+
+
+@compiled
 def give_birth(variant: Any, world: World, row: int) -> None:
     """The young are made of their mother's energy, of which she keeps at least an equal share."""
     site, mother = world.site, world.animals[row]
@@ -105,7 +110,9 @@ def give_birth(variant: Any, world: World, row: int) -> None:
             draws = branch(branch(key, 0), gene)
             his = fathers_share(variant, site, mother, young, gene, draws)
             value = his * mother.sire.genes[gene] + (1 - his) * mother.genes[gene]
-            child.genes[gene] = value * _mutation(species, gene, draws)
+            child.genes[gene] = value * mutation(
+                species.mutation_chance, species.gene_mutation[gene], draws
+            )
         _deliver(world, row, key, affordable)
         after_birth(variant, world, row, child_row, young, key)
 
@@ -129,11 +136,11 @@ def after_birth(variant: Any, world: World, row: int, child_row: int, young: int
 
 
 @compiled
-def _mutation(species: SpeciesRules, gene: int, key: int) -> float:
+def mutation(chance: float, deviation: float, key: int) -> float:
     """The factor by which an inherited gene changes: mostly 1, or else Gaussian and clamped."""
     change = 0.0
-    if uniform(key, 1) < species.mutation_chance:
-        change = species.gene_mutation[gene] * gaussian(key, 2)
+    if uniform(key, 1) < chance:
+        change = deviation * gaussian(key, 2)
     return 1 + min(max(change, -LARGEST_MUTATION), LARGEST_MUTATION)
 
 

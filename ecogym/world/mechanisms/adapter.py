@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ecogym.errors import EcogymError, MechanismError, reason_of
-from ecogym.jit.decorators import compiled, kernel
+from ecogym.jit.decorators import kernel
+from ecogym.world.animals.breeding import carries_for
 from ecogym.world.chance import Purpose, branch, key_for, uniform
 from ecogym.world.codes import NOBODY, Happening
 from ecogym.world.columns import Column, of_animals, of_plants, writable
@@ -15,7 +16,7 @@ from ecogym.world.genes import GeneRange, founding_value, inherited_value
 from ecogym.world.mechanisms.base import Declaration
 from ecogym.world.mechanisms.plugin import Plugin
 from ecogym.world.records import Table, fill
-from ecogym.world.state import Animal, rules_of
+from ecogym.world.state import rules_of
 from ecogym.world.view import WorldView
 
 if TYPE_CHECKING:
@@ -85,14 +86,14 @@ class Adapter(Plugin):
     def on_arrival(
         self, worlds: "Store", numbers: Table, first_animals: Table, first_plants: Table
     ) -> None:
-        rows = _newcomers(worlds, numbers, first_animals)
+        rows = worlds.newcomers(numbers, first_animals)
         for values in self._columns.values():
             values[rows] = 0
         for name in self._genes:
             self.found_gene(worlds, name, rows)
 
     def call_on_arrival(self, worlds: "Store", numbers: Table, first_animals: Table) -> None:
-        if "on_arrival" in self._hooks and len(rows := _newcomers(worlds, numbers, first_animals)):
+        if "on_arrival" in self._hooks and len(rows := worlds.newcomers(numbers, first_animals)):
             self._call("on_arrival", worlds, np.unique(rows // worlds.capacity.animals), rows)
 
     def found_gene(self, worlds: "Store", name: str, rows: Table) -> None:
@@ -133,13 +134,6 @@ class Adapter(Plugin):
             view._apply()
         finally:
             view._close()
-
-
-def _newcomers(worlds: "Store", numbers: Table, first_ids: Table) -> Table:
-    firsts, rows = np.zeros(worlds.count, np.int64), worlds.living_in(numbers)
-    firsts[numbers] = first_ids
-    newcomers: Table = rows[worlds.animals["id"][rows] >= firsts[rows // worlds.capacity.animals]]
-    return newcomers
 
 
 def _of_plants(values: Table, owners: Table, ids: Table) -> Column:
@@ -191,7 +185,7 @@ def _inherit(
             first, second = event.subject_row, event.other_row
             if event.happening == Happening.MATING:
                 for mother, father in ((first, second), (second, first)):
-                    if _carries_for(animals[number, mother], animals[number, father]):
+                    if carries_for(animals[number, mother], animals[number, father]):
                         left[mother] = genes[father]
             elif event.happening == Happening.BIRTH and first != NOBODY:
                 key = branch(key_for(site, event.subject, Purpose.MECHANISM), salt)
@@ -199,11 +193,6 @@ def _inherit(
                 chance = rules_of(species, number)[event.species].mutation_chance
                 value = left[second] if is_his else genes[second]
                 genes[first] = inherited_value(ranges[0], value, chance, key)
-
-
-@compiled
-def _carries_for(mother: Animal, father: Animal) -> bool:
-    return mother.pregnant and mother.sire.id == father.id
 
 
 def refuse_clashing_columns(worlds: "Store") -> None:

@@ -65,6 +65,7 @@ class EffortPlugin(Plugin):
         super().__init__()
         self._rules = worlds.add_settings("effort", EffortRules)
         self._fatigue = worlds.add_table("fatigue", np.float32, worlds.capacity.animals, "animals")
+        self._is_exempt = np.array([bool(it.body) for it in worlds.scenario.species.values()], bool)
         self._outsets = Outset.table(*self._fatigue.shape)
         self.fatigue = fatigue = self._fatigue.reshape(-1)
         """The share of its stamina that each has used, in the rows of `Store.animals`."""
@@ -83,7 +84,9 @@ class EffortPlugin(Plugin):
         _note_outsets(worlds.tables.sites, worlds.tables.animals, numbers, self._outsets)
 
     def restrain(self, worlds: "Store", numbers: Table) -> None:
-        _restrain(worlds.tables, numbers, self._rules, self._outsets, self._fatigue)
+        _restrain(
+            worlds.tables, numbers, self._rules, self._is_exempt, self._outsets, self._fatigue
+        )
 
 
 @kernel
@@ -97,16 +100,19 @@ def _note_outsets(sites: Table, animals: Table, numbers: Table, outsets: Table) 
 
 
 @kernel
-def _restrain(tables: Tables, numbers: Table, rules: Table, outsets: Table, fatigue: Table) -> None:
+def _restrain(
+    tables: Tables, numbers: Table, rules: Table, is_exempt: Table, outsets: Table, fatigue: Table
+) -> None:
+    """A species is exempt if physics moves its bodies."""
     for number in numbers:
         world, own = select(tables, number), settings_of(rules, number)
         for row in range(world.site.animal_count):
             animal = world.animals[row]
-            if _moves(animal):
+            if _moves(animal) and not is_exempt[animal.species]:
                 _take_real_step(world, own, animal, outsets[number, row], fatigue[number, row])
         for row in range(world.site.animal_count):  # now that all prey has moved
             animal = world.animals[row]
-            if _moves(animal):
+            if _moves(animal) and not is_exempt[animal.species]:
                 species, outset = world.species[animal.species], outsets[number, row]
                 if animal.hunting:
                     _lunge(world, animal, species, outset)

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, TypeAlias, get_args, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
-from ecogym.creatures.body import GrowthError, develop
-from ecogym.creatures.genome import (
+from ecogym.anatomy.body import GrowthError, develop
+from ecogym.anatomy.genome import (
     MAX_CONNECTIONS,
     MAX_NEURONS,
     MAX_PARTS,
@@ -74,7 +74,7 @@ def load_genome(body: BodyLike) -> Genome:
         raise EcogymError(f"A body is a preset, a DNA file or a Genome, not {body!r}.")
     name = str(body).strip().lower()
     if isinstance(body, str) and name in PRESETS:
-        preset = resources.files("ecogym.creatures") / "presets" / f"{name}.dna"
+        preset = resources.files("ecogym.anatomy") / "presets" / f"{name}.dna"
         return parse_dna(preset.read_text(encoding="utf-8"), name)
     if isinstance(body, str) and name.isalnum() and not Path(body).exists():
         raise EcogymError(f"{unknown('body', body, PRESETS)} Or give the path of a DNA file.")
@@ -94,8 +94,12 @@ def save_genome(genome: Genome, path: PathLike) -> None:
         >>> from ecogym.creatures import load_genome, save_genome
         >>> save_genome(load_genome("worm"), "worm.dna")
     """
+    write_text(path, file_text(genome))
+
+
+def file_text(genome: Genome) -> str:
     version = FILE_VERSION if any(it.sense != "body" for it in genome.neurons) else 1
-    write_text(path, f"# ecogym DNA {version}\n{dna_text(genome)}")
+    return f"# ecogym DNA {version}\n{dna_text(genome)}"
 
 
 def dna_text(genome: Genome) -> str:

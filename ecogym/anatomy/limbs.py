@@ -7,8 +7,8 @@ parent, the limb stays attached. Its neurons go wherever it goes.
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from ecogym.creatures.body import facing, minus
-from ecogym.creatures.genome import Connection, Genome, Joint, Neuron, Part, Vector
+from ecogym.anatomy.body import facing, minus
+from ecogym.anatomy.genome import Connection, Genome, Joint, Neuron, Part, Vector
 
 DECIMALS = 4
 

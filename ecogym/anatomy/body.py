@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ecogym.creatures.genome import MAX_PARTS, Genome, Joint, Part, Vector
+from ecogym.anatomy.genome import MAX_PARTS, Genome, Joint, Part, Vector
 from ecogym.errors import EcogymError
 
 TOUCHING = 1e-6  # m; boxes that share no more than this do not overlap

@@ -203,6 +203,9 @@ def _switched_off(scenario: Scenario, kind: str) -> list[str]:
     else:
         species = scenario.species[kind]
         needs = {"grown": species.childhood, "rested": species.sleep, "asleep": species.sleep}
+        if scenario.has_bodies:  # `z` and `facing` only say where it is
+            needs |= dict.fromkeys(("fallen", "falls", "work", "progress"), species.body)
+            needs |= dict.fromkeys(("z", "facing"))
     return [column for column, feature in needs.items() if not feature]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from ecogym.analysis.bodies import bodies_section
 from ecogym.analysis.charts import Line
 from ecogym.analysis.density import colour_bar, picture
 from ecogym.analysis.heirs import brains_section
@@ -27,10 +28,15 @@ def kind_section(comparison: Comparison, kind: str) -> Iterator[Content]:
     ]
     genes = dict.fromkeys(gene for run in runs for gene in run.histories[kind].genes)
     properties = dict.fromkeys(it for *_, whole in groups for it in whole.mean if it not in genes)
-    for heading, names in (("Genes", genes), ("Properties", properties)):
+    of_bodies = dict.fromkeys(gene for run in runs for gene in run.body_genes.get(kind, ()))
+    usual = dict.fromkeys(gene for gene in genes if gene not in of_bodies)
+    for heading, names in (("Genes", usual), ("Properties", properties)):
         if names:
             yield tag("h3", heading, tag("small", "mean ± standard deviation"))
             yield comparison.legend(), _measure_charts(comparison, names, groups)
+    if of_bodies:
+        yield from bodies_section(comparison, runs, kind)
+        yield folded("Each gene of the body", _measure_charts(comparison, of_bodies, groups))
     yield from _deciders(comparison, runs, kind)
     yield from brains_section(comparison, runs, kind)
     if genes:

@@ -29,6 +29,11 @@ class Run:
         self.statistics = last.statistics()
         self.maps = last.maps()
         mechanisms = last.engine.worlds.mechanisms
+        self.body_genes: dict[str, list[str]] = {}
+        """By species."""
+        for _, kind, home, *_, gene in last.engine.worlds.genes():
+            if home == "physique":
+                self.body_genes.setdefault(kind, []).append(gene)
         self.mechanisms = [it.name for it in mechanisms]
         self.absent_mechanisms = [it.name for it in mechanisms if isinstance(it, AbsentMechanism)]
         self.census_times, self.census = population_history(self.statistics)

@@ -34,6 +34,9 @@ def film(
         int | None, typer.Option(help="Frames a second; by default 10, or 30 for a creature.")
     ] = None,
     every: Annotated[int, typer.Option(help="Steps from one frame to the next.")] = 1,
+    follow: Annotated[
+        int | None, typer.Option(metavar="ID", help="A founder of an ecosystem, to film close up.")
+    ] = None,
 ) -> None:
     """Write an MP4 or a GIF of a policy in an environment or an ecosystem, and print its path."""
     from ecogym.evaluation.filming import film
@@ -54,6 +57,7 @@ def film(
         size=size,
         fps=fps,
         every=every,
+        follow=follow,
         progress=True,
     )
     print(written)

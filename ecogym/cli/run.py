@@ -42,6 +42,9 @@ def run(
         typer.Option(metavar="SPECIES=COUNT[:POLICY]", help="Add animals at the start."),
     ] = None,
     threads: Annotated[int, typer.Option(help="For very large worlds.")] = 1,
+    engine: Annotated[
+        str | None, typer.Option(help="For bodies, pybullet or mujoco. By default the scenario's.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Run an ecosystem, and print what became of it. Deciders given for one species share it."""
@@ -62,6 +65,7 @@ def run(
         every=every,
         events=not no_events,
         threads=threads,
+        engine=engine,
     )
     statistics = launch.run().statistics()
     print(json.dumps(statistics, indent=2) if as_json else _summary(statistics))

@@ -12,11 +12,14 @@ from ecogym.deciders.layouts import (
     CONTROLS,
     HABITS,
     NAVIGATING,
+    PRIORITY,
+    drives_joints,
     sensors_of,
     steers_freely,
 )
 from ecogym.deciders.navigating import navigate
 from ecogym.deciders.policy import Actions, Layout, Masks, Memory, Noise, Observations, Policy
+from ecogym.deciders.scripted import StateMachine
 from ecogym.jit.decorators import inlined, kernel
 from ecogym.jit.intrinsics import SWEEP_AHEAD, look_ahead, prefetch
 from ecogym.runtime.threads import in_parallel, share
@@ -94,6 +97,10 @@ def _finish_masks(repertoire: Repertoire, starts: dict[Any, int], out: Table, ma
 
 def intend(worlds: Store, rows: Table, layout: Layout, actions: Actions) -> None:
     """Give the animals in `rows` actions that `layout` has already checked."""
+    if worlds.bodies and drives_joints(layout):
+        intend(worlds, rows, PRIORITY, consult(worlds, rows, StateMachine()))
+        worlds.bodies.command(rows, actions)
+        return
     if layout.name == NAVIGATING.name:
         navigate(worlds.tables.sites, worlds.tables.species, worlds.tables.animals, rows, actions)
         return

@@ -125,7 +125,13 @@ def sensors_of(layout: Layout) -> tuple[Sensor, ...]:
 
 
 def is_for_animals(layout: Layout) -> bool:
-    return bool(layout.sensors) or LAYOUTS.get(layout.name) == layout
+    return not drives_joints(layout) and (
+        bool(layout.sensors) or LAYOUTS.get(layout.name) == layout
+    )
+
+
+def drives_joints(layout: Layout) -> bool:
+    return layout.name.startswith("creature-")
 
 
 def is_extended(layout: Layout) -> bool:
@@ -144,6 +150,8 @@ def require_animal_layout(policy: Policy) -> None:
         raise EcogymError(
             f"Policy {policy.name!r} has the layout {policy.layout}, but an animal needs one of "
             f"{', '.join(map(str, LAYOUTS.values()))}, or one from Layout.of."
+            + " A policy for joints is the gait of a species with a body."
+            * drives_joints(policy.layout)
         )
 
 

@@ -20,7 +20,6 @@ from typing import Any, ClassVar
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
 from ecogym.anatomy.body import develop
@@ -32,7 +31,8 @@ from ecogym.creatures.motors import DECISIONS_PER_SECOND
 from ecogym.creatures.physics import installed_engine, open_physics
 from ecogym.creatures.pictures import picture
 from ecogym.creatures.props import Prop, props_at
-from ecogym.creatures.senses import GOAL, SENSE_LIMIT, body_layout
+from ecogym.creatures.senses import GOAL, body_layout
+from ecogym.envs import spaces
 from ecogym.envs.infos import flat_columns, rows_of, wants_flat
 from ecogym.envs.options import HasJsonSpec, env_options
 from ecogym.envs.resets import NEEDS_RESET, single_seed
@@ -89,9 +89,8 @@ class CreatureEnv(HasJsonSpec, gymnasium.Env[Observation, NDArray[np.float32]]):
             None if render_mode is None else choose("render_mode", render_mode, modes)
         )
         self.layout = body_layout(self.body, self.task, self.goal_names)
-        senses, limbs = self.layout.observations, self.layout.actions
-        self.observation_space = Box(-SENSE_LIMIT, SENSE_LIMIT, (len(senses),), np.float32)
-        self.action_space = Box(-1.0, 1.0, (len(limbs),), np.float32)
+        self.observation_space = spaces.observation_space(self.layout)
+        self.action_space = spaces.action_space(self.layout)
         self.target: Floats | None = None
         self._episode: Episode | None = None
         self._over = False

@@ -31,13 +31,14 @@ from ecogym.world.store import Store
 
 
 class EcosystemEnv(ParallelEcosystem):
-    """`EcosystemPriority-v0` and `EcosystemSteering-v0`.
+    """`EcosystemPriority-v0`, `EcosystemSteering-v0` and `EcosystemCreatures-v0`.
 
     Agents are named like `rabbit_17`, and no name returns. There is no `possible_agents`, since
     there is no limit to births. `seats=` gives a `SeatedEnv`, which has them.
 
     ## Actions, observations and rewards
-    As in `AnimalEnv`. Every agent in `agents` needs an action.
+    As in `AnimalEnv`. Every agent in `agents` needs an action. Creatures act and observe as in
+    `CreatureReach-v0`, towards a goal that the state machine chooses, which is zeros for a rest.
 
     ## Start
     The world of `Simulation(scenario, seed)`. A newborn joins with an observation and no reward.

@@ -19,7 +19,10 @@ class FrameskipError(EcogymError, TypeError):
 
 
 def env_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    """An env's options as plain values, with a scenario from a spec's JSON made whole again."""
+    """An env's options as plain values, with a scenario from a spec's JSON made whole again.
+
+    An `engine` becomes a setting of the scenario.
+    """
     from ecogym.scenario.scenario import Scenario
 
     if "frameskip" in options:
@@ -30,6 +33,8 @@ def env_options(options: Mapping[str, Any]) -> dict[str, Any]:
     taken: dict[str, Any] = plain(options)
     if isinstance(taken.get("scenario"), dict):
         taken["scenario"] = Scenario.parse(taken["scenario"], "scenario")
+    if {"scenario", "engine"} <= taken.keys():
+        taken["scenario"] = Scenario.load(taken["scenario"]).changed(engine=taken.pop("engine"))
     return taken
 
 
@@ -52,7 +57,8 @@ class JsonSpec(EnvSpec):
 
 
 def _as_json(value: Any) -> Any:
-    from ecogym.creatures import Genome, dna_text
+    from ecogym.anatomy.dna import dna_text
+    from ecogym.anatomy.genome import Genome
     from ecogym.sensors.base import ConfiguredSensor
     from ecogym.settings import Settings
 

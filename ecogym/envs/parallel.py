@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from ecogym.deciders.layout import Layout
+from ecogym.deciders.layouts import drives_joints
 from ecogym.envs import spaces
 from ecogym.envs.display import RENDER_MODES, Display
 from ecogym.envs.infos import Lives, itemise, life_columns, rows_of, wants_flat
 from ecogym.envs.resets import NEEDS_RESET, checked_seed
 from ecogym.errors import EcogymError, whole_number
 from ecogym.runtime.interrupts import uninterrupted
+from ecogym.scenario.basics import DECISIONS_PER_SECOND
 from ecogym.tasks.overview import overview
 from ecogym.world.store import Store
 
@@ -36,8 +38,11 @@ class ParallelEcosystem(ParallelEnv):  # type: ignore[misc]
         self.has_flat_infos = wants_flat(infos)
         self.itemises_rewards = False
         """Whether nested infos have `reward_terms`, and the last one `is_success`, for RLlib."""
-        name = f"Ecosystem{'Priority' if layout.discrete else 'Steering'}-v0"
-        self.metadata = self.metadata | {"name": name}  # type: ignore[misc]
+        kind = "Priority" if layout.discrete else "Steering"
+        own: dict[str, Any] = {"name": f"Ecosystem{kind}-v0"}
+        if drives_joints(layout):
+            own = {"name": "EcosystemCreatures-v0", "render_fps": DECISIONS_PER_SECOND}
+        self.metadata = self.metadata | own  # type: ignore[misc]
         self.task_id: str | None = None
         """If it is one of the suite's."""
         self.agents: list[str] = []

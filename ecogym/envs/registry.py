@@ -55,6 +55,7 @@ SINGLE_AGENT[ANT_ID] = Entry("ecogym.envs.ant:AntEnv", "ecogym.envs.ant:AntVecto
 MULTI_AGENT: dict[str, dict[str, Any]] = {
     f"Ecosystem{action.title()}-v0": {"action": action} for action in _ACTIONS
 }
+MULTI_AGENT["EcosystemCreatures-v0"] = {"action": "joints", "scenario": "menagerie"}
 GYMNASIUM = SINGLE_AGENT | {
     name: Entry("ecogym.envs.solo:SoloEnv", "ecogym.envs.solo:SoloVectorEnv", {"task_id": name})
     for name in SOLO_IDS
@@ -74,13 +75,19 @@ def register() -> None:
             disable_env_checker=True,
         )
     module = "ecogym.envs.ecosystem"
-    for name, entry_options in MULTI_AGENT.items():
-        options = {"usual_action": entry_options["action"]}
+    for name in MULTI_AGENT:
+        options = _usual_options(name)
         pettingzoo.register("parallel", name, f"{module}:parallel_env", kwargs=options)
         pettingzoo.register("aec", name, f"{module}_aec:EcosystemAECEnv", kwargs=options)
     for name in SUITE:
         pettingzoo.register("parallel", name, f"{module}:task_env", kwargs={"task_id": name})
         pettingzoo.register("aec", name, f"{module}_aec:TaskAECEnv", kwargs={"task_id": name})
+
+
+def _usual_options(name: str) -> dict[str, Any]:
+    """Of an ecosystem id."""
+    options = dict(MULTI_AGENT[name])
+    return {"usual_action": options.pop("action"), **options}
 
 
 def env_ids() -> list[str]:
@@ -219,7 +226,7 @@ def make_parallel(env_id: str, **options: Any) -> EcosystemEnv | SeatedEnv | Ful
     priority actions does not pay for eating, so that rabbits trained with it die out.
 
     Args:
-        env_id: `EcosystemPriority-v0`, `EcosystemSteering-v0`, or one of `ecogym.SUITE`.
+        env_id: `Ecosystem{Priority,Steering,Creatures}-v0`, or one of `ecogym.SUITE`.
         **options: These, the default first. An id of the suite needs none: it has its task's
             seats, world, senses, reward and ranges, and takes no `species`.
 
@@ -238,6 +245,10 @@ def make_parallel(env_id: str, **options: Any) -> EcosystemEnv | SeatedEnv | Ful
             - `infos`: "nested", or "flat" for only numbers, under keys that never change.
             - `render_mode`: None, "rgb_array" or "human".
             - `threads`: 1, or more for very large worlds.
+
+            In `EcosystemCreatures-v0` the agents move the joints of a species with a body, 30
+            times a second, and observe as a gait does. Its scenario is "menagerie", "classic"
+            pays for going towards the goal, and it takes an `engine` but no `observation`.
 
     Returns:
         The environment. Agents join `env.agents` at birth and leave at death.
@@ -261,7 +272,7 @@ def make_aec(env_id: str, **options: Any) -> EcosystemAECEnv:
     """Make a PettingZoo environment whose agents are asked in turn. Start with `reward="thrive"`.
 
     Args:
-        env_id: `EcosystemPriority-v0`, `EcosystemSteering-v0`, or one of `ecogym.SUITE`.
+        env_id: `Ecosystem{Priority,Steering,Creatures}-v0`, or one of `ecogym.SUITE`.
         **options: Those of `make_parallel`, such as `control`. It says why to choose "thrive".
 
     Returns:
@@ -288,7 +299,7 @@ def make_worlds(env_id: str, num_worlds: int = 1, **options: Any) -> Worlds:
     animal that has none. Start with `reward="thrive"`; `make_parallel` says why.
 
     Args:
-        env_id: `EcosystemPriority-v0`, `EcosystemSteering-v0`, or one of `ecogym.SUITE`.
+        env_id: `Ecosystem{Priority,Steering,Creatures}-v0`, or one of `ecogym.SUITE`.
         num_worlds: How many.
         **options: These, the default first. `action`, `observation` and `reward` may each be a
             dict by species. An id of the suite needs none. Its defaults are its task's, and
@@ -299,8 +310,9 @@ def make_worlds(env_id: str, num_worlds: int = 1, **options: Any) -> Worlds:
               is a learner without memory, and changes nothing here.
             - `seats`: as many as founders for each species that has no decider, or a dict such as
               `{"rabbit": 64, "wolf": 8}`.
-            - `scenario`: "glade", another preset, a TOML file or a `Scenario`.
-            - `action`: that of the id, "priority" or "steering".
+            - `scenario`: "glade" ("menagerie" for creatures), another preset, a TOML file or a
+              `Scenario`.
+            - `action`: that of the id: "priority", "steering" or "joints".
             - `observation`, `reward`, `mechanisms`: as for `make_parallel`.
             - `randomise`: None, "wild", or ranges for any numbers of the scenario, such as
               `{"species.wolf.genes.acceleration": (5, 7)}`. Each episode of each world draws.
@@ -330,11 +342,13 @@ def make_worlds(env_id: str, num_worlds: int = 1, **options: Any) -> Worlds:
     from ecogym.envs.suite import task_options
     from ecogym.envs.worlds import Worlds
 
-    name, options = _multi_agent(env_id), env_options(options)
+    name = _multi_agent(env_id)
+    options = env_options((_usual_options(name) if name in MULTI_AGENT else {}) | options)
     wants_flat(options.pop("infos", "flat"))  # a `SeatStep` is both
     if name in SUITE:
         worlds = Worlds("priority", num_worlds, **task_options(name, options, Worlds))
         worlds.task_id = name
         return worlds
+    usual_action = options.pop("usual_action")
     require_known_options(options, Worlds, taken=["infos"])
-    return Worlds(MULTI_AGENT[name]["action"], num_worlds, **options)
+    return Worlds(usual_action, num_worlds, **options)

@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ecogym.deciders.layouts import ObservationLike, animal_layout, require_fit
+from ecogym.deciders.layouts import ObservationLike
 from ecogym.deciders.policy import Actions
 from ecogym.deciders.roster import Deciders, by_species
 from ecogym.envs import spaces
@@ -20,6 +20,7 @@ from ecogym.runtime.interrupts import uninterrupted
 from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.settings import fold
 from ecogym.tasks.ecosystems import Ecosystems
+from ecogym.tasks.joints import able_species, agents_layout, rules_for
 from ecogym.tasks.opponents import LEARNER, Opponents, PoolLike
 from ecogym.tasks.overview import overview, overview_shape
 from ecogym.tasks.ranges import RangesLike
@@ -79,7 +80,7 @@ class Worlds:
     That gives the defaults, and says more of each argument.
 
     Args:
-        usual_action: That of the id, "priority" or "steering".
+        usual_action: That of the id: "priority", "steering" or "joints".
         num_worlds: How many.
         seats: By species, how many agents a world can have at once.
         scenario: A preset, a TOML file or a `Scenario`.
@@ -138,7 +139,8 @@ class Worlds:
         threads: int = 1,
         mechanisms: Iterable[Mechanism] | None = None,
     ) -> None:
-        rules = Scenario.load(scenario)
+        action = usual_action if action is None else action
+        rules = rules_for(scenario, action, usual_action)
         self._ecosystems = ecosystems = Ecosystems(
             num_worlds,
             rules,
@@ -151,7 +153,8 @@ class Worlds:
         self._worlds, self.num_worlds = ecosystems.worlds, ecosystems.count
         if seats is None:
             scripted = by_species(deciders, rules.species)
-            counts = {it: ecosystems.founders([it]) for it in rules.species if it not in scripted}
+            free = [it for it in able_species(rules, action) if it not in scripted]
+            counts = {it: ecosystems.founders([it]) for it in free}
             seats = {name: math.ceil(count) for name, count in counts.items() if count}
         self.seats = _checked_seats(seats, rules, self.num_worlds)
         for name in self.seats:
@@ -163,12 +166,12 @@ class Worlds:
             own = [
                 _for_species(name, what, given, usual, self.seats, rules)
                 for what, given, usual in (
-                    ("action", usual_action if action is None else action, usual_action),
+                    ("action", action, usual_action),
                     ("observation", observation, "classic"),
                     ("reward", reward, "classic"),
                 )
             ]
-            require_fit(layout := animal_layout(own[0], own[1]), rules)
+            layout = agents_layout(own[0], own[1], rules, [name])
             scheme = Reward(own[2], layout, self._worlds.declared_names)
             self._groups[name] = Seats(self._worlds, [name], count, layout, scheme)
         self._seating = Seating(ecosystems, list(self._groups.values()))

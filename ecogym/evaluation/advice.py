@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from ecogym.deciders.layouts import drives_joints
 from ecogym.deciders.policy import Policy
 from ecogym.envs.registry import ARENA_IDS, MULTI_AGENT
 from ecogym.evaluation.trials import Result
@@ -32,6 +33,8 @@ def _died_out(world: Result) -> bool:
 
 
 def _was_paid_as_in_the_paper(policy: Policy) -> bool:
+    if drives_joints(policy.layout):
+        return False
     match policy.card:
         case {"reward": reward} | {"recipe": {"options": {"reward": reward}}}:
             return isinstance(reward, str) and reward.strip().casefold() == "classic"

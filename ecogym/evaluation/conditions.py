@@ -29,6 +29,7 @@ from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.settings import parse_duration
 from ecogym.suite import SUITE
 from ecogym.tasks.herd import DURATION
+from ecogym.tasks.joints import cast_in
 from ecogym.values import plain
 from ecogym.world.mechanisms.base import Mechanism
 
@@ -98,9 +99,10 @@ def in_ecosystem(
         _require_both_sides(share, scenario.species[name].count, f"{name} in {where}")
 
     def trial(policy: Policy, seeds: tuple[int, ...], baseline: Policy) -> Trial:
-        require_animal_layout(policy)
-        require_fit(policy.layout, scenario)
-        common = policy, seeds, scenario, name, seconds, others
+        rules, decider = (scenario, policy) if share else cast_in(scenario, name, policy)
+        require_animal_layout(decider)
+        require_fit(decider.layout, scenario)
+        common = decider, seeds, rules, name, seconds, others
         if share is None:
             return EcosystemTrial(*common, mechanisms=mechanisms)
         return InvasionTrial(*common, baseline, share, mechanisms=mechanisms)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ecogym.deciders.layouts import animal_layout
+from ecogym.deciders.layouts import drives_joints
 from ecogym.deciders.loading import PolicyLike, load_policy
 from ecogym.deciders.policy import Policy
 from ecogym.deciders.roster import require_mapping
@@ -38,11 +38,13 @@ from ecogym.seeds import MAX_SEED
 from ecogym.settings import merge, parse_duration
 from ecogym.simulation.simulation import Simulation
 from ecogym.suite import SUITE
+from ecogym.tasks.joints import able_species, agents_layout, cast_in, rules_for
 from ecogym.world.mechanisms.base import Mechanism, declarations
 
 USUAL_DURATION = "2min"
 TASK_SIZE, ARENA_SIZE, ECOSYSTEM_SIZE = 400, 512, 720  # pixels
-USUAL_FPS = 10
+CLOSE_SIZE = 480
+USUAL_FPS, CLOSE_FPS = 10, 15
 
 
 def film(
@@ -60,13 +62,15 @@ def film(
     size: int | None = None,
     fps: int | None = None,
     every: int = 1,
+    follow: int | None = None,
     progress: bool = False,
 ) -> Path:
     """Write a film of a policy in an environment or an ecosystem. It needs no display.
 
     Args:
         policy: A policy, its name or its path, or a function. On a task of the suite also an
-            entrant, as for `evaluate`, whose first training run is filmed.
+            entrant, as for `evaluate`, whose first training run is filmed. In an ecosystem, one
+            for joints is the gait of its species.
         path: The file, which is replaced only by a whole film. It ends in `.gif`, or in `.mp4`,
             which needs the `video` extra.
         on: Any id or scenario. By default the one that the policy was trained in, with the
@@ -87,6 +91,8 @@ def film(
             task, and 480 for the ant and the creatures, whose pictures are scaled to any other.
         fps: Frames a second: by default 10, or 30 for a creature, which is its true speed.
         every: How many steps pass from one frame to the next.
+        follow: In an ecosystem, the id of a founder to film from close by, at its true speed: 15
+            frames a second by default, 480 pixels wide.
         progress: Whether to show it on stderr.
 
     Returns:
@@ -114,6 +120,8 @@ def film(
         options = merge(its_options, options or {})
     env_id, options = id_among(on), dict(options or {})
 
+    if env_id is not None and env_id not in MULTI_AGENT:
+        require_unset("ecosystems", f"this is {env_id}", follow=follow is not None)
     if env_id == WHOLE_SUITE:
         raise EcogymError(f"A film shows one task of the suite. Name one of {', '.join(SUITE)}.")
     if env_id in SUITE:
@@ -134,8 +142,13 @@ def film(
         scenario, agent = _ecosystem(on, env_id, options, policy)
         name = species_under_test(scenario, "this scenario", species, others, trained_as(agent))
         ticks = scenario.ticks_in(parse_duration(USUAL_DURATION if duration is None else duration))
+        scenario, agent = cast_in(scenario, name, agent)
         simulation = Simulation(scenario, seed, others | {name: agent}, mechanisms=rules)
-        frames = frames_of(simulation, ticks, size or ECOSYSTEM_SIZE, every, progress=progress)
+        if follow is None:
+            frames = frames_of(simulation, ticks, size or ECOSYSTEM_SIZE, every, progress=progress)
+        else:
+            fps, size = fps or CLOSE_FPS, size or CLOSE_SIZE
+            frames = close_ups(simulation, follow, ticks, size, fps / every, progress=progress)
         save_film(path, frames, fps or USUAL_FPS)
     else:
         require_unset("ecosystems", f"{env_id} has one agent", species=species)
@@ -175,11 +188,13 @@ def _ecosystem(
         return Scenario.load(on), load_policy(source)
     for option in options.keys() - {"scenario"}:
         raise unknown(f"option for a film of {env_id}", option, ["scenario"])
-    layout = animal_layout(MULTI_AGENT[env_id]["action"], "classic")
-    policy = load_policy(source, layout)
-    if policy.layout.discrete != layout.discrete:
+    options = {"scenario": "meadow", **MULTI_AGENT[env_id], **options}
+    scenario, action = Scenario.load(options["scenario"]), options["action"]
+    first = able_species(rules_for(scenario, action), action)[:1]
+    policy = load_policy(source, layout := agents_layout(action, "classic", scenario, first))
+    if policy.layout.discrete != layout.discrete or drives_joints(layout):
         policy._require_layout(layout, env_id)
-    return Scenario.load(options.get("scenario", "meadow")), policy
+    return scenario, policy
 
 
 def frames_of(
@@ -193,6 +208,23 @@ def frames_of(
             if done % every == 0 or done == ticks:
                 yield simulation.render(size)
             report(done)
+
+
+def close_ups(
+    simulation: Simulation, id: int, ticks: int, size: int, rate: float, *, progress: bool = False
+) -> Iterator[Frame]:
+    """As `frames_of`, near one animal, with `rate` frames for each simulated second."""
+    from ecogym.creatures.embodied.closeup import CloseUp
+
+    camera = CloseUp(simulation.engine.worlds, simulation.engine.row_of(id), size)
+    yield camera.frame()
+    each = rate * simulation.scenario.tick  # frames in a tick
+    with reporting("Filming", ticks, show=progress) as report:
+        for done in range(ticks):
+            simulation.step()
+            for frame in range(int(done * each + 1e-6), int((done + 1) * each + 1e-6)):
+                yield camera.frame(min((frame + 1) / each - done, 1))
+            report(done + 1)
 
 
 def _env(

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ecogym.ant.layout import ANT
+from ecogym.deciders.layouts import drives_joints
 from ecogym.deciders.policy import Policy
 from ecogym.envs.registry import ANT_ID, ARENA_IDS, SINGLE_AGENT
 from ecogym.suite import SUITE_NAMES
@@ -13,7 +14,7 @@ def trained_in(policy: Policy) -> tuple[str, dict[str, Any]] | None:
     recipe = policy.card.get("recipe", {})
     if recipe.get("env") in SINGLE_AGENT:
         return recipe["env"], dict(recipe.get("options", {}))
-    if policy.layout.name.startswith("creature-"):
+    if drives_joints(policy.layout):
         return f"Creature{policy.layout.name.removeprefix('creature-').title()}-v0", {}
     return (ANT_ID, {}) if policy.layout == ANT else None
 

@@ -15,6 +15,7 @@ from ecogym.recording.reader import Recording
 from ecogym.recording.recorder import Recorder
 from ecogym.recording.times import in_words
 from ecogym.scenario.scenario import Scenario
+from ecogym.settings import fold
 from ecogym.simulation.simulation import Simulation
 
 
@@ -33,6 +34,7 @@ class Launch:
     every: str | None
     events: bool
     threads: int
+    engine: str | None = None
 
     def run(self) -> Simulation:
         if self.out is not None:
@@ -73,9 +75,15 @@ class Launch:
             raise EcogymError(f"--at forks a recorded run, and {self.source} is not one.")
         return None
 
+    def _scenario(self) -> Scenario:
+        scenario = Scenario.load(self.source)
+        return scenario.changed(engine=self.engine) if self.engine else scenario
+
     def _unchanged_start(self) -> Simulation:
         if (origin := self._origin()) is None:
-            return Simulation(self.source, self.seed or 0, self.deciders, threads=self.threads)
+            return Simulation(self._scenario(), self.seed or 0, self.deciders, threads=self.threads)
+        if self.engine and fold(self.engine) != origin.scenario.engine:
+            raise EcogymError(f"A fork keeps the engine of its run, {origin.scenario.engine}.")
         if self.seed not in (None, origin.seed):
             raise EcogymError(f"A fork keeps the seed of its run, which is {origin.seed}.")
         index = 0 if self.at is None else origin._index_at(self.at)
@@ -128,7 +136,10 @@ class Launch:
     def _require_same_run(self, kept: Recording) -> None:
         """What is left out of the command is taken from the folder. What is given must agree."""
         origin, first = self._origin(), kept.snapshot(0)
-        if origin is None and Scenario.load(self.source).at(0) != kept.scenario:
+        engine = kept.scenario.engine
+        if self.engine and fold(self.engine) != engine:
+            raise EcogymError(f"That folder holds a run under {engine}, not {self.engine}.")
+        if origin is None and replace(self, engine=engine)._scenario().at(0) != kept.scenario:
             raise EcogymError(f"That folder holds a run of another scenario than {self.source}.")
         if self.seed not in (None, kept.seed):
             raise EcogymError(f"That folder holds a run with seed {kept.seed}, not {self.seed}.")

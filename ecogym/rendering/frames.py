@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,9 @@ from ecogym.rendering.palette import (
 from ecogym.rendering.weather import Season, Weather
 from ecogym.world.codes import NOBODY, Gene, State
 from ecogym.world.store import Store
+
+if TYPE_CHECKING:
+    from ecogym.creatures.embodied.plan import Posed
 
 FINE = 2  # drawn this many times larger and then reduced, for smooth edges
 _LINE = 22 * FINE  # pixels in a line of the legend
@@ -56,8 +59,10 @@ def draw_world(
     picture.draw_night()
     if worlds.calls:
         picture.draw_calls(worlds, number)
-    for animal in animals:
-        picture.draw_animal(animal, labelled=len(animals) <= _MOST_LABELS)
+    rows = worlds.living_in(np.array([number]))
+    bodies = {it.row: it for it in worlds.bodies.posed(rows)} if worlds.bodies else {}
+    for row, animal in zip(rows.tolist(), animals, strict=True):
+        picture.draw_animal(animal, labelled=len(animals) <= _MOST_LABELS, body=bodies.get(row))
     return picture.with_legend(picture.legend(animals, plants, focused))
 
 
@@ -149,14 +154,11 @@ class Picture:
                     centre, self.scenario.calls.range * self.scale, None, f"{colour}c0", FINE
                 )
 
-    def draw_animal(self, animal: Any, *, labelled: bool, colour: str | None = None) -> None:
+    def draw_mark(self, animal: Any, radius: float, colour: str, ring: str | None) -> None:
         x, y = self.at(animal.x, animal.y)
-        radius = max(0.8 * self.scale, self.least_animal * FINE)
-        radius *= math.sqrt(animal.genes[Gene.SIZE])
-        if ring := _RING_OF.get(animal.state):
+        if ring:
             self.pen.circle((x, y), radius + max(0.35 * radius, 1.1 * FINE), ring)
         ahead_x, ahead_y = animal.heading_x * radius, -animal.heading_y * radius
-        colour = colour or self.colours[animal.species]
         nose = (x + 1.9 * ahead_x, y + 1.9 * ahead_y)
         cheeks = [(x + side * ahead_y, y - side * ahead_x) for side in (-0.8, 0.8)]
         edge = "#ffffff" if sum(ImageColor.getrgb(colour)[:3]) < _PALE else _PAPER
@@ -164,6 +166,33 @@ class Picture:
         self.pen.circle((x, y), radius + 0.5 * FINE, edge)
         self.pen.polygon([nose, *cheeks], colour, edge)
         self.pen.circle((x, y), radius, colour)
+
+    def draw_body(self, body: "Posed", radius: float, colour: str) -> None:
+        """The outline of each part from above, enlarged so that all fill a circle of `radius`."""
+        from scipy.spatial import ConvexHull
+
+        corners = body.corners()
+        scale = max(self.scale, 2 * radius / body.figure.body.length)
+        points = self.at(*body.poses[0, :2]) + (corners[..., :2] - body.poses[0, :2]) * (
+            scale,
+            -scale,
+        )
+        for part in body.poses[:, 2].argsort().tolist():
+            outline = points[part, ConvexHull(points[part]).vertices].ravel().tolist()
+            self.pen.polygon(outline, _PAPER if part else colour, None if part else "#ffffff")
+
+    def draw_animal(
+        self, animal: Any, *, labelled: bool, colour: str | None = None, body: "Posed | None" = None
+    ) -> None:
+        x, y = self.at(animal.x, animal.y)
+        radius = max(0.8 * self.scale, self.least_animal * FINE)
+        radius *= math.sqrt(animal.genes[Gene.SIZE])
+        colour, ring = colour or self.colours[animal.species], _RING_OF.get(animal.state)
+        if body:
+            self.pen.circle((x, y), 2.2 * radius, None, ring or "#00000000", FINE)
+            self.draw_body(body, 2.2 * radius, colour)
+        else:
+            self.draw_mark(animal, radius, colour, ring)
         if labelled:
             text = State(animal.state).name.lower().replace("_", " ")
             half = self.pen.textlength(text, _font(11)) / 2 + FINE

@@ -153,7 +153,8 @@ class Scenario(Settings):
         decisions = self.tick * DECISIONS_PER_SECOND
         if self.has_bodies and abs(decisions - max(round(decisions), 1)) > 0.01:
             raise EcogymError(
-                f"With bodies, tick must be a multiple of 1/30 s, such as 0.1 or 0.5, not {self.tick:g}."
+                "With bodies, tick must be a multiple of 1/30 s, such as 0.1 or 0.5, "
+                f"not {self.tick:g}."
             )
         if self.changes:
             self.at(math.inf)  # which refuses a change that cannot be made

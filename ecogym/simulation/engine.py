@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ecogym.deciders.decisions import OUTSIDE, decide
 from ecogym.deciders.roster import Deciders, Roster
-from ecogym.errors import EcogymError, choose
+from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.scenario.species import MAX_ANIMALS
 from ecogym.simulation import founding
 from ecogym.simulation.changing import take_on
@@ -66,6 +66,13 @@ class Engine:
         """The rows of the living, of one species or of all."""
         rows = self.worlds.living_in(self.worlds.everyone)
         return rows if kind is None else rows[self.worlds.animals["species"][rows] == kind]
+
+    def row_of(self, id: int) -> int:
+        """Of a living animal, whose id a user gave."""
+        rows, own = self.living(), whole_number("id", id, 0)
+        if not len(rows := rows[self.worlds.animals["id"][rows] == own]):
+            raise EcogymError(f"No living animal has the id {own}.")
+        return int(rows[0])
 
     def make_room(self, rows: int) -> None:
         capacity = self.worlds.capacity

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic_core import to_jsonable_python
 
+from ecogym.anatomy.genome import Genome
 from ecogym.deciders.decisions import OUTSIDE
 from ecogym.deciders.loading import PolicyLike
 from ecogym.deciders.policy import Policy
@@ -50,6 +51,7 @@ class Simulation:
             shares. Other species follow `fsm`.
         threads: How many share the work of a large world. The results do not depend on it.
         mechanisms: Rules of your own. See `ecogym.Mechanism`.
+        engine: "pybullet" or "mujoco", in place of the scenario's, for species with a `body`.
 
     Example:
         >>> sim = ecogym.Simulation("glade", seed=0, deciders={"rabbit": "rabbit-priority"})
@@ -73,8 +75,10 @@ class Simulation:
         *,
         threads: int = 1,
         mechanisms: Iterable[Mechanism] | None = None,
+        engine: str | None = None,
     ) -> None:
         rules = Scenario.load(scenario)
+        rules = rules if engine is None else rules.changed(engine=engine)
         rules = rules.at(0) if rules.changes else rules
         seed = whole_number("seed", seed, 0, MAX_SEED)
         chosen = by_species(deciders, rules.species)
@@ -82,14 +86,14 @@ class Simulation:
         mixes = [roster.enrol_for(chosen.get(it, "fsm"), rules) for it in rules.species]
         roster.require_room(zip(mixes, (it.count for it in rules.species.values()), strict=True))
         worlds = Store(rules, 1, Capacity.of(rules), threads, mechanisms)
-        self.engine = engine = Engine(worlds, Statistics(worlds), roster, mixes)
+        self.engine = Engine(worlds, Statistics(worlds), roster, mixes)
         founding.make_land(worlds, seed)
         changing.require_land_to_come(worlds)
-        with engine.changing():
+        with self.engine.changing():
             founding.place(worlds, founding.founders(worlds), is_start=True)
-            for kind, mix in enumerate(engine.mixes):
-                engine.hand_over(kind, mix)
-        engine.statistics.take_census(0.0)
+            for kind, mix in enumerate(mixes):
+                self.engine.hand_over(kind, mix)
+        self.engine.statistics.take_census(0.0)
 
     @classmethod
     def _around(cls, engine: Engine) -> Self:
@@ -217,7 +221,8 @@ class Simulation:
             `decider`, `state`, `x`, `y`, `heading`, `energy`, `hydration`, `urge`, `age`,
             `generation`, `mother` and `father` (ids, or -1), every gene, and what mechanisms add.
             `Brains` add `lineage`, the id of the founder from which a brain descends, and
-            `brain_mutation`.
+            `brain_mutation`. A `body` adds its genes, `mass`, `z`, `facing`, `fallen`, `falls`,
+            `work` and `progress`.
         """
         found = views.animal_columns(self.engine.worlds, self.engine.roster.names)
         return found | minds.brain_columns(self.engine) | found
@@ -236,11 +241,26 @@ class Simulation:
             >>> sim = ecogym.Simulation("glade", deciders={"rabbit": "brains"})
             >>> sim.policy_of(sim.animals()["id"][0]).save("rabbit.safetensors")
         """
-        engine, own = self.engine, whole_number("id", id, 0)
-        rows = engine.living()
-        if not len(rows := rows[engine.worlds.animals["id"][rows] == own]):
-            raise EcogymError(f"No living animal has the id {own}.")
-        return minds.policy_of(engine, int(rows[0]))
+        return minds.policy_of(self.engine, self.engine.row_of(id))
+
+    def genome_of(self, id: int) -> Genome:
+        """Find the DNA of one animal that has a body.
+
+        Args:
+            id: That of a living animal.
+
+        Returns:
+            Its own parts, motors and brain, which `ecogym.creatures` can save, run and evolve.
+
+        Example:
+            >>> sim = ecogym.Simulation("menagerie")
+            >>> len(sim.genome_of(0).parts)
+            5
+        """
+        row, bodies = self.engine.row_of(id), self.engine.worlds.bodies
+        if not (bodies and bodies.is_embodied[self.engine.worlds.animals["species"][row]]):
+            raise EcogymError(f"Animal {id} has no DNA, as its species has no body.")
+        return bodies.genome_of(row)
 
     def plants(self) -> Columns:
         """List the standing plants.
@@ -316,11 +336,12 @@ class Simulation:
         """
         return {"seed": self.seed, "time": self.time, **self.engine.statistics.summary()}
 
-    def render(self, size: int = 720) -> Table:
-        """Draw the world from above.
+    def render(self, size: int = 720, *, follow: int | None = None) -> Table:
+        """Draw the world from above, or one animal from close by.
 
         Args:
             size: The pixels across the map, from 64 to 8,192.
+            follow: The id of a living animal, for a view from the side, with any bodies in it.
 
         Returns:
             An RGB picture, of shape (height, width, 3).
@@ -331,7 +352,12 @@ class Simulation:
         """
         from ecogym.rendering.frames import draw_world
 
-        return draw_world(self.engine.worlds, 0, size=whole_number("size", size, 64, 8192))
+        size = whole_number("size", size, 64, 8192)
+        if follow is None:
+            return draw_world(self.engine.worlds, 0, size=size)
+        from ecogym.creatures.embodied.closeup import CloseUp
+
+        return CloseUp(self.engine.worlds, self.engine.row_of(follow), size).frame()
 
     # Changing
 

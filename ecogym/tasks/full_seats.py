@@ -11,20 +11,21 @@ from ecogym.deciders.decisions import OUTSIDE, intend, observe
 from ecogym.deciders.layouts import (
     CONTROLS,
     LAYOUTS,
+    PRIORITY,
     STEERING,
     ObservationLike,
-    animal_layout,
+    drives_joints,
     is_extended,
-    require_fit,
 )
 from ecogym.deciders.policy import Layout, Masks, Observations
 from ecogym.deciders.roster import Deciders, by_species
 from ecogym.deciders.scripted import TIRED_BELOW, ExtendedMachine, StateMachine, SteeringMachine
 from ecogym.errors import EcogymError, whole_number
 from ecogym.runtime.interrupts import uninterrupted
-from ecogym.scenario.scenario import Scenario, ScenarioLike
+from ecogym.scenario.scenario import ScenarioLike
 from ecogym.tasks.ecosystems import Ecosystems
 from ecogym.tasks.herd import DURATION, agents_among
+from ecogym.tasks.joints import able_species, agents_layout, rules_for
 from ecogym.tasks.ranges import RangesLike
 from ecogym.tasks.rewards import Reward, RewardLike
 from ecogym.tasks.seats import Seating, Seats
@@ -82,15 +83,15 @@ class FullSeats:
         threads: int = 1,
         mechanisms: Iterable[Mechanism] | None = None,
     ) -> None:
-        rules = Scenario.load(scenario)
+        rules = rules_for(scenario, action)
+        species = able_species(rules, action)[:1] if species is None else species
         species = agents_among(list(rules.species), species, {})
         if seats_per_world is not None:
             if num_worlds is not None:
                 raise EcogymError("Give num_worlds or seats_per_world, not both.")
             seats_per_world = whole_number("seats_per_world", seats_per_world, 1)
             num_worlds = math.ceil(whole_number(self.count_name, count, 1) / seats_per_world)
-        self.layout = animal_layout(action, observation)
-        require_fit(self.layout, rules)
+        self.layout = agents_layout(action, observation, rules, species)
         self.ecosystems = ecosystems = Ecosystems(
             1 if num_worlds is None else num_worlds,
             rules,
@@ -213,7 +214,7 @@ class FullSeats:
 
     def _scripted(self, rows: Table) -> tuple[Layout, ArrayLike]:
         """The actions of the script for the seats' kind of action, and their layout."""
-        layout = self.layout
+        layout = PRIORITY if drives_joints(self.layout) else self.layout  # their gait walks them
         preset = LAYOUTS[
             f"{layout.name.split('-')[0]}-{'extended' if is_extended(layout) else 'classic'}"
         ]

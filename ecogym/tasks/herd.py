@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecogym.deciders.decisions import OUTSIDE, intend, observe
-from ecogym.deciders.layouts import ObservationLike, animal_layout, require_fit
+from ecogym.deciders.layouts import ObservationLike
 from ecogym.deciders.policy import Masks, Observations
 from ecogym.deciders.roster import Deciders, Roster, by_species
 from ecogym.errors import BarrenError, EcogymError, choose, whole_number
@@ -19,6 +19,7 @@ from ecogym.scenario.scenario import Scenario, ScenarioLike
 from ecogym.seeds import MAX_SEED, episode_seed
 from ecogym.settings import parse_duration
 from ecogym.simulation.simulation import Simulation
+from ecogym.tasks.joints import able_species, agents_layout, rules_for
 from ecogym.tasks.outcomes import Scores, add_custom_scores, close_outcomes, open_outcomes
 from ecogym.tasks.ranges import Ranges, RangesLike, with_end
 from ecogym.tasks.rewards import (
@@ -63,7 +64,7 @@ class Herd:
     Args:
         scenario: A preset's name, a TOML file or a `Scenario`.
         species: Which are agents. By default the scenario's first.
-        action: "priority" or "steering".
+        action: "priority" or "steering", or "joints" for a species with a body.
         observation: "classic", "rich" or "extended", or a list of those and of `Sensor`s.
         reward: "classic", "thrive", "offspring", a dict of weights, or a function.
         deciders: Policies for the other species. By default they follow `fsm`.
@@ -101,15 +102,15 @@ class Herd:
         mechanisms: Iterable[Mechanism] | None = None,
         randomise: RangesLike = None,
     ) -> None:
-        self.scenario = Scenario.load(scenario)
+        self.scenario = rules_for(scenario, action)
         known = list(self.scenario.species)
         self._deciders = by_species(deciders, known)
+        species = able_species(self.scenario, action)[:1] if species is None else species
         self.species = agents_among(known, species, self._deciders)
         self.species_names = np.array(known)
         for decider in self._deciders.values():
             Roster().enrol_mix(decider)  # refuse a bad one now, and not at the first reset
-        self.layout = animal_layout(action, observation)
-        require_fit(self.layout, self.scenario)
+        self.layout = agents_layout(action, observation, self.scenario, self.species)
         empty = Store(self.scenario, 1, Capacity(0, 0, 0, 0), mechanisms=mechanisms)
         self._mechanisms = empty.mechanisms
         self.causes = empty.causes

@@ -8,11 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ecogym.deciders.layouts import drives_joints
 from ecogym.deciders.policy import Layout
 from ecogym.errors import EcogymError, choose
 from ecogym.jit.decorators import compiled, inlined
 from ecogym.scenario.basics import MAX_KINDS
-from ecogym.settings import fold_keys
+from ecogym.settings import fold, fold_keys
 from ecogym.world.animals.needs import can_flee, energy_share, hydration_share
 from ecogym.world.codes import NOBODY, Gene, Happening, Intent
 from ecogym.world.land.ground import length
@@ -29,6 +30,15 @@ EFFORT = -0.0025  # for standing still, and for the sharpest turn
 
 THRIVE = {"eaten": 1.0, "drunk": 1.0, "mated": 2.0, "not_fleeing": -0.1, "died": -1.0}
 """The weights of `reward="thrive"`, which pays at once for each thing that a population needs."""
+WALKING = {
+    "progress": 1.0,
+    "fallen": -1.0,
+    "eaten": 30.0,
+    "drunk": 30.0,
+    "mated": 60.0,
+    "died": -30.0,
+}
+"""Of "classic" for joints. The first two are paid in each step, of which a second has 30."""
 
 
 class Outcome(Record):
@@ -80,6 +90,9 @@ class Reward:
     """
 
     def __init__(self, reward: RewardLike, layout: Layout, columns: Sequence[str] = ()) -> None:
+        if drives_joints(layout):
+            columns = [*columns, "progress", "fallen"]
+            reward = WALKING if fold(reward) == "classic" else reward
         self._columns = [it for it in columns if it not in (Outcome.dtype.names or ())]
         if not (callable(reward) or (isinstance(reward, Mapping) and reward)):
             name = choose("reward", reward, ("classic", "thrive", "offspring"))

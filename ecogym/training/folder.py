@@ -69,7 +69,7 @@ class Run:
         return curriculum
 
     def _curriculum_of_ranges(self, settings: Mapping[str, Any]) -> Curriculum:
-        options = env_options(self.recipe.options)
+        options = env_options(MULTI_AGENT[self.recipe.env] | self.recipe.options)
         curriculum = Curriculum(options.get("randomise", "classic"), **settings)
         scenario = Scenario.load(options.get("scenario", "meadow"))
         first, last = (Ranges(it, scenario).by_keys for it in curriculum.randomise[:2])

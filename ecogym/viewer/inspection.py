@@ -95,7 +95,7 @@ def _of_animal(show: WorldShow, values: Mapping[str, Any]) -> Card:
     for name, habit in (("rested", species.sleep), ("grown", species.childhood)):
         if habit:
             sections["Needs"].append(_share(name, values[name]))
-    if show.scenario.effort:
+    if show.scenario.effort and not species.body:
         sections["Needs"].append(_share("stamina", values["stamina"]))
     sections["What gives it away"] = list(_giveaways(show.scenario, values))
     if not animal["anchored"]:
@@ -122,6 +122,7 @@ def _of_animal(show: WorldShow, values: Mapping[str, Any]) -> Card:
         "rested",
         "grown",
         *["asleep"] * (not species.sleep),
+        *["fallen", "falls", "work", "progress"] * (show.scenario.has_bodies and not species.body),
     )
     doing = ", ".join(filter(None, (values.get("sex"), values["state"].replace("_", " "))))
     subtitle = "a prop of the arena" if animal["anchored"] else f"{doing}, under {policy.name}"

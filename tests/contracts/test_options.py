@@ -146,7 +146,7 @@ def objects_for(env_id):
         arena = ecogym.Arena(size=(40, 90), predators_move=True)
         return {"arena": arena, "scenario": scenario, "reward": {"energy": np.float32(0.5)}}
     if env_id in CREATURES:
-        path = Path(ecogym.__file__).parent / "creatures" / "presets" / "worm.dna"
+        path = Path(ecogym.__file__).parent / "anatomy" / "presets" / "worm.dna"
         body = [path, load_genome("runner")][CREATURES.index(env_id) % 2]
         return {"body": body, "randomise": Randomisation(slope=9)}
     if env_id in ecogym.SUITE:

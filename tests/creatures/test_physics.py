@@ -48,7 +48,7 @@ def driven(engine, speed, decisions, low=-0.6, high=0.6, torque=20, **conditions
 def test_a_motor_runs_at_its_speed_and_its_work_is_what_it_lifts(engine):
     life, physics = driven(engine, 0.5, 30)
     assert life.angles[-1] - life.angles[0] == pytest.approx([0.5], abs=0.01)
-    assert physics.joint_speeds() == pytest.approx([0.5], abs=0.01)
+    assert physics.speeds()[6:] == pytest.approx([0.5], abs=0.01)
     rise = life.poses[-1, 1, 2] - life.poses[0, 1, 2]
     assert rise == pytest.approx(0.25 * math.sin(0.5), abs=0.005)
     assert life.work == pytest.approx(GRAVITY * rise, rel=0.05)
@@ -80,7 +80,7 @@ def test_a_box_slides_by_the_product_of_two_frictions(engine, kfr, floor):
     box = develop(parse_dna(f"p:0,sy=0.1,kfr={kfr}"))
     physics.build(box, Conditions(friction=floor, slope=(slope, 0)))  # which takes it 4 s
     gain = GRAVITY * (slope - kfr * floor) / math.hypot(slope, 1)
-    assert physics.root_motion()[0][0] == pytest.approx(-4 * gain, rel=0.05)
+    assert physics.speeds()[0] == pytest.approx(-4 * gain, rel=0.05)
 
 
 def test_velocity_and_spin_are_in_the_worlds_frame(engine):
@@ -97,7 +97,7 @@ def test_velocity_and_spin_are_in_the_worlds_frame(engine):
         physics.steps, after = steps, physics.frame()
         turn = Rotation.from_quat(after[3:7]) * Rotation.from_quat(before[3:7]).inv()
         seen = 1200 * np.array([after[:3] - before[:3], turn.as_rotvec()])
-        errors.append(np.abs(seen - physics.root_motion()).max())
+        errors.append(np.abs(seen - physics.speeds()[:6].reshape(2, 3)).max())
         turns.append(Rotation.from_quat(after[3:7]).magnitude())
     assert max(turns) > 0.3
     assert max(errors) < 0.05

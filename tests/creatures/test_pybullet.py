@@ -83,7 +83,7 @@ def test_a_spin_is_damped_and_a_flight_is_not(spin):
     bullet.resetBasePositionAndOrientation(creature, (0, 0, 50), (0, 0, 0, 1), client)
     bullet.resetBaseVelocity(creature, (9, 0, 0), (0, 0, spin), client)
     physics.drive(np.empty(0))
-    linear, angular = physics.root_motion()
+    linear, angular = physics.speeds()[:6].reshape(2, 3)
     lost_a_second = (1 - angular[2] / spin) * DECISIONS_PER_SECOND
     assert lost_a_second == pytest.approx(0.04 * (1 + spin), rel=0.02)
     assert linear[0] == pytest.approx(9)

@@ -5,7 +5,9 @@ gait fits the whole species.
 """
 
 import contextlib
+import itertools
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from ecogym.anatomy.genome import Genome
 from ecogym.anatomy.limbs import assemble, dissect, seat_limbs
 from ecogym.creatures.brain import Brain, grow_brain
 from ecogym.creatures.ground import Conditions
-from ecogym.creatures.motion import skeleton
+from ecogym.creatures.motion import Floats, skeleton, turned
 from ecogym.creatures.motors import joint_ranges
 from ecogym.creatures.physics import Member
 from ecogym.world.records import Table
@@ -22,6 +24,7 @@ from ecogym.world.records import Table
 EDGES = {"length": "sz", "width": "sx", "height": "sy"}
 MOTOR_GENES = ("torque", "speed")
 WEIGHT_UNIT = 2.0  # by which a weight moves, for each 1 that its gene does
+_CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
 _RETREATS = (1.0, 0.5, 0.25, 0.0)  # the shares of its own shape with which a body tries to grow
 
 
@@ -36,6 +39,21 @@ class Figure:
     @cached_property
     def brain(self) -> Brain:
         return grow_brain(self.genome, self.body)
+
+
+class Posed(NamedTuple):
+    """One body in a world, for drawing."""
+
+    row: int
+    figure: Figure
+    poses: Floats  # each part's centre and quaternion
+
+    def corners(self) -> Floats:
+        """Of each part's box, shape (parts, 8, 3)."""
+        offsets = self.figure.bones["half_size"].T[..., None] * _CORNERS.T[:, None]
+        spun: Any = turned(self.poses[:, 3:].T[..., None], offsets)  # type: ignore[arg-type]
+        corners: Floats = self.poses[:, None, :3] + np.stack(spun, axis=-1)
+        return corners
 
 
 class Plan:

@@ -6,14 +6,14 @@ hold a body's whole state, and an engine is given that at the start of each tick
 """
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ecogym.anatomy.genome import Genome
 from ecogym.creatures.embodied import heredity
 from ecogym.creatures.embodied.gaits import LOOK_AHEAD, Gait, gait_of, goals_for
-from ecogym.creatures.embodied.plan import Figure
+from ecogym.creatures.embodied.plan import Figure, Posed
 from ecogym.creatures.embodied.states import columns_of, gene_columns, has_fallen, state_type
 from ecogym.creatures.embodied.walkers import Walkers
 from ecogym.creatures.ground import Conditions
@@ -37,14 +37,6 @@ if TYPE_CHECKING:
     from ecogym.world.store import Capacity, Store
 
 STILL = 0.03  # m/s and rad/s, below which a resting body's physics is no longer worked out
-
-
-class Posed(NamedTuple):
-    """One body, for drawing."""
-
-    row: int
-    figure: Figure
-    poses: Floats  # each part's centre and quaternion
 
 
 class Troop:

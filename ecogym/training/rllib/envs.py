@@ -10,12 +10,14 @@ from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
 from ecogym.envs.ecosystem import EcosystemEnv
+from ecogym.envs.options import env_options
 from ecogym.envs.registry import GYMNASIUM, MULTI_AGENT, known_id, make_parallel, make_vec
 from ecogym.envs.seated import LivesEnv, SeatedEnv
 from ecogym.envs.suite import task_options
 from ecogym.envs.worlds import Worlds
 from ecogym.errors import EcogymError, choose, whole_number
 from ecogym.scenario.scenario import Scenario
+from ecogym.tasks.joints import able_species
 from ecogym.training.rllib.runners import ArenaRunner, EcosystemRunner
 
 Config = TypeVar("Config", bound=AlgorithmConfig)
@@ -62,7 +64,7 @@ def configure_rllib(config: Config, env_id: str, **options: Any) -> Config:
     if (worlds := options.pop("num_worlds", None)) is not None:
         config.env_runners(num_envs_per_env_runner=whole_number("num_worlds", worlds, 1, 2**16))
     if name in MULTI_AGENT:
-        options = _with_agents(options)
+        options = _with_agents(env_options(MULTI_AGENT[name] | options))
     species = make_parallel(name, **options).species
     own = MULTI_AGENT.get(name, {"task_id": name})
     config.environment(MultiAgentEcosystem, env_config=own | options)
@@ -78,7 +80,8 @@ def _with_agents(options: dict[str, Any]) -> dict[str, Any]:
     scenario = Scenario.load(options.get("scenario", "meadow"))
     if options.get("species") is None and options.get("seats") is None:
         driven = {choose("species", it, scenario.species) for it in options.get("deciders") or {}}
-        options = options | {"species": [it for it in scenario.species if it not in driven]}
+        able = able_species(scenario, options["action"])
+        options = options | {"species": [it for it in able if it not in driven]}
     return options | {"scenario": scenario}
 
 

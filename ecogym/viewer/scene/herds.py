@@ -10,6 +10,7 @@ from ecogym.scenario.genes import GeneSettings, RangedGene
 from ecogym.simulation.views import Columns
 from ecogym.viewer.scene.animal_models import coats_of, distant, figure_of
 from ecogym.viewer.scene.batches import Batch, lying_on, rotations
+from ecogym.viewer.scene.bodies import Bodies
 from ecogym.viewer.scene.lens import Lens, scatter
 from ecogym.viewer.scene.meshes import blend, disc, rgb
 from ecogym.viewer.scene.picking import Targets, joined
@@ -92,7 +93,10 @@ class Herds:
             heights[own] = herd.figure.height * poses.scales[own]
             near, far = np.flatnonzero(own & fine), np.flatnonzero(own & shown & ~fine)
             coats = herd.coats(animals, near, coat)
-            herd.draw_near(poses.of(near), coats, animals["pregnant"][near], is_horned[near])
+            if herd.own_bodies:
+                herd.own_bodies.draw(session, relief, lens.enlargement, animals["id"][near], coats)
+            else:
+                herd.draw_near(poses.of(near), coats, animals["pregnant"][near], is_horned[near])
             herd.draw_far(poses.of(far), herd.coats(animals, far, coat))
         self._draw_shadows(poses.of(np.flatnonzero(fine)), relief)
         above = poses.places + np.outer(heights + 0.15 * lens.enlargement, (0, 0, 1))
@@ -137,6 +141,7 @@ class _Herd:
         self._dark, self._pale = coats_of(scenario, name)
         self._genes = {keys[-1]: it for keys, it in worlds.genes().items() if keys[1] == name}
         self._bodies = Batch(scene, f"{root}-bodies", self.figure.body)
+        self.own_bodies = Bodies(scene, f"{root}-parts") if scenario.species[name].body else None
         self._legs = Batch(scene, f"{root}-legs", self.figure.leg)
         self._headgear = self.figure.headgear and Batch(
             scene, f"{root}-headgear", self.figure.headgear

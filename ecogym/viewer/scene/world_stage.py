@@ -24,6 +24,7 @@ from ecogym.world.records import Table
 
 FIRST_SPAN = 200.0  # m
 FOLLOWING_DISTANCE = 40.0  # m
+FOLLOWING_BODIES = 8.0  # m, from which their limbs can be seen
 SLOW_INTERVAL = 0.4  # s between pictures of the plants and the overlay, while playing
 SEASON_INTERVAL = 3.0  # s between paintings of the land, likewise
 
@@ -142,7 +143,8 @@ class WorldStage(Stage):
                 self.let_go()
             elif ball is not None:
                 ground = self.relief.standing(ball[0][:1], ball[0][1:2], 1.0)[0]
-                self.follow(ground, FOLLOWING_DISTANCE, self._reach)
+                distance = FOLLOWING_BODIES if session.show.worlds.bodies else FOLLOWING_DISTANCE
+                self.follow(ground, distance, self._reach)
 
     def _draw_slow_things(self, lens: Lens) -> None:
         session, look = self.session, self.look

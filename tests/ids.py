@@ -13,7 +13,9 @@ SINGLE = [*registry.SINGLE_AGENT, "Evade-v0"]
 ANIMALS = [name for name, entry in registry.SINGLE_AGENT.items() if "species" in entry.options]
 MORTAL = [*ANIMALS, *SOLO_IDS]
 NATIVE = [name for name in SINGLE if registry.GYMNASIUM[name].vector]
-ECOSYSTEMS = list(registry.MULTI_AGENT)
+JOINTS = "EcosystemCreatures-v0"
+ECOSYSTEMS = [name for name in registry.MULTI_AGENT if name != JOINTS]
+"""`contracts/test_joints.py` has the other, which needs bodies and many more steps."""
 KINDS = ["RabbitPriority-v0", "WolfSteering-v0", "AntForage-v0", "CreatureReach-v0"]
 """One id for each class of single env and kind of action."""
 
@@ -29,6 +31,14 @@ FOUNDERS = sum(it.count for it in HECTIC.species.values())
 """Of `HECTIC`. An id of this or more is that of an animal that was born."""
 DOOMED = HECTIC.changed(species={"rabbit": {"genes": {"age_limit": {"mean": 0.2}}}})
 """Every rabbit dies in the first step."""
+_FLEETING = {"max_urge": {"mean": 0.3}, "age_limit": {"mean": 1}}
+_EAGER = {"count": 5, "reach": 100, "gestation": 0.1, "mating_time": 0.1, "call_range": 100}
+LIVELY = ecogym.Scenario.load("menagerie").changed(
+    terrain={"width": 40, "depth": 40, "water_level": 0, "tree_density": 0},
+    plants={"clover": {"count": 0}},
+    species={"trotter": _EAGER | {"litter": 1, "genes": _FLEETING}, "fox": {"count": 0}},
+)
+"""As `HECTIC`, for `JOINTS`: births and deaths within a second."""
 
 
 def short_lived(task_id, steps):

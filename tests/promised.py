@@ -124,7 +124,9 @@ def _task_rollout(env_id, steps, **options):
 def rollouts(env_id):
     """The rewards and endings of each step, and ten observations. A creature's is brief, since its
     physics magnifies the last digits, in which platforms differ."""
-    if env_id in MULTI_AGENT:
+    if env_id == "EcosystemCreatures-v0":
+        runs = {"usual": _population_rollout(env_id, 10)}
+    elif env_id in MULTI_AGENT:
         valley = {"scenario": "valley", "observation": "extended"}
         runs = {
             "usual": _population_rollout(env_id, 250),

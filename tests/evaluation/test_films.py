@@ -144,7 +144,10 @@ def test_every_id_can_be_filmed(env_id):
         pytest.importorskip("pybullet")
     brief = {"options": {"max_episode_steps": 3}}
     if env_id in MULTI_AGENT:
-        brief = {"options": {"scenario": SMALL_MEADOW}, "duration": 1.5}
+        brief = {
+            "options": {} if "Creatures" in env_id else {"scenario": SMALL_MEADOW},
+            "duration": 1.5,
+        }
     elif env_id in SUITE:
         brief = {"duration": 4}
     frames, _ = watched(ecogym.film("random", "film.gif", env_id, size=128, **brief))

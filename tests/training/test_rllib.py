@@ -95,7 +95,7 @@ class TestOnTwoNodes:
     def test_every_id_trains_and_its_policy_fits(self, tmp_path, world):
         for env_id in [*SINGLE_AGENT, *MULTI_AGENT]:
             many = env_id.startswith("Ecosystem")
-            options = {"scenario": world} if many else {}
+            options = {"scenario": world} if many and "Creatures" not in env_id else {}
             policy = ecogym.load_policy(run(env_id, tmp_path / env_id, options=options, steps=128))
             env = ecogym.make_parallel(env_id) if many else ecogym.make(env_id)
             assert policy.layout == env.layout

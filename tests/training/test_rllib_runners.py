@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
-from ids import brief
+from ids import ECOSYSTEMS, brief
 from ray.rllib.algorithms.ppo import PPOConfig
 
 import ecogym
-from ecogym.envs.registry import GYMNASIUM, MULTI_AGENT
+from ecogym.envs.registry import GYMNASIUM
 from ecogym.seeds import WORLDS_PER_RUN, evaluation_seed, training_seed
 from ecogym.tasks.suite.task import task_of
 from ecogym.training.rllib.envs import MultiAgentEcosystem, configure_rllib
@@ -132,7 +132,7 @@ def everyone_dies_in_the_last_step(simulation, step):
 @pytest.mark.parametrize(
     "meddle", [churn, everyone_dies, everyone_dies_as_one_is_born, everyone_dies_in_the_last_step]
 )
-@pytest.mark.parametrize("env_id", MULTI_AGENT)
+@pytest.mark.parametrize("env_id", ECOSYSTEMS)
 def test_each_life_gets_one_last_transition(env_id, meddle, fragment):
     runner = ecosystem_runner(env_id)
     witness = Witness(runner, meddle)
@@ -151,7 +151,7 @@ def test_each_life_gets_one_last_transition(env_id, meddle, fragment):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("env_id", MULTI_AGENT)
+@pytest.mark.parametrize("env_id", ECOSYSTEMS)
 def test_returns_and_last_steps_match_the_event_table(env_id):
     runner = ecosystem_runner(env_id, BRIEF, 90, reward="offspring")
     env = runner.env.envs[0].unwrapped.ecosystem
@@ -179,7 +179,7 @@ def test_returns_and_last_steps_match_the_event_table(env_id):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("env_id", MULTI_AGENT)
+@pytest.mark.parametrize("env_id", ECOSYSTEMS)
 def test_the_loss_holds_living_animals_only_and_no_return_spans_two_lives(env_id):
     def one_a_step(outcomes):
         return np.ones(len(outcomes))
@@ -241,7 +241,7 @@ def test_a_runner_plays_the_worlds_of_its_training_seeds(env_id):
         np.testing.assert_allclose(episode.get_rewards(), [it[1] for it in steps], rtol=1e-6)
 
 
-@pytest.mark.parametrize("env_id", MULTI_AGENT)
+@pytest.mark.parametrize("env_id", ECOSYSTEMS)
 def test_an_ecosystem_runner_starts_in_the_world_of_its_training_seed(env_id):
     runner = runner_of(config_for(env_id, seed=5, scenario=WORLD), index=3)
     (episode,) = runner.sample(num_timesteps=1)

@@ -215,6 +215,19 @@ def _write_savanna(path):
     path.with_suffix(".json").write_text(json.dumps([*expected, contents(sim)], indent=0) + "\n")
 
 
+def _write_menagerie(path):
+    """With a trained gait and an evolved brain. It goes on briefly, as physics is chaotic."""
+    crawler = {"count": 1, "body": "steerer", "eats": {"clover": 1}}
+    species = {"trotter": {"count": 2}, "crawler": crawler}
+    scenario = ecogym.Scenario.load("menagerie").scaled(0.1).changed(tick=0.1, species=species)
+    sim = ecogym.Simulation(scenario)
+    sim.run(5)
+    sim.save(path)
+    expected = [contents(sim)]
+    sim.run(0.2)
+    path.with_suffix(".json").write_text(json.dumps([*expected, contents(sim)], indent=0) + "\n")
+
+
 def _write_recording(path):
     from ecogym.recording import Recorder
 
@@ -286,6 +299,7 @@ WRITERS = {
     "save-1.safetensors": _write_save,
     **{f"save-1-{it}.safetensors": _write_preset for it in ("meadow", "valley", "forest")},
     "save-1-savanna.safetensors": _write_savanna,
+    "save-1-menagerie.safetensors": _write_menagerie,
     "policy-1-sensors.safetensors": lambda path: ecogym.load_policy(
         "random", ecogym.Layout.of("steering", SENSES)
     ).save(path),

@@ -69,6 +69,11 @@ def test_a_save_in_a_drought_goes_on_with_its_mechanisms_and_sensors():
     goes_on_as_it_did(sim, "save-1-savanna.json", 20)
 
 
+def test_a_save_goes_on_with_its_bodies():
+    sim = ecogym.Simulation.load(SAMPLES / "save-1-menagerie.safetensors")
+    goes_on_as_it_did(sim, "save-1-menagerie.json", 0.2)
+
+
 def test_a_policy_opens_with_its_sensors():
     layout = ecogym.load_policy(SAMPLES / "policy-1-sensors.safetensors").layout
     assert [it.name for it in layout.sensors] == [

@@ -213,3 +213,19 @@ def test_a_run_starts_with_what_its_first_snapshot_holds(tmp_path):
         table = re.sub("<[^>]*>", " ", page_of(tmp_path / name).split("Gone by", 1)[1])
         assert re.search(rf"rabbit\s+{name}\s+{rabbits}\s", table)
         assert re.search(rf"wolf\s+{name}\s+0\s", table)
+
+
+@pytest.mark.slow
+def test_bodies_are_reported_against_the_neutral_gene(tmp_path):
+    few = ecogym.Scenario.load("menagerie").changed(species={"trotter": {"count": 2}})
+    with Recorder(sim := ecogym.Simulation(few), tmp_path, every=1):
+        before = sim.animals()["part2_height"][:2].mean()
+        sim.run(0.5)
+        sim.remove([0, 1])
+        sim.spawn("trotter", 2, genes={"part2_height": 1.5 * before})
+        sim.run(0.5)
+    section = page_of(tmp_path).partition("<h3>Bodies")[2]
+    rows = re.findall(r"<tr><td[^>]*>([^<]*)</td><td[^>]*>([^<]*)", section)
+    assert (rows[0][0], rows[1]) == ("neutral", ("part2 height", "+50.0"))
+    assert section.count('alt="A body"') == 2
+    assert "part2_height" in Recording(tmp_path).pedigree()

@@ -27,9 +27,9 @@ def demo(
     """
     import ecogym
     from ecogym.errors import whole_number
-    from ecogym.evaluation.filming import frames_of
     from ecogym.rendering.animation import save_film
     from ecogym.settings import parse_duration
+    from ecogym.simulation.films import frames_of
     from ecogym.training.run import train
 
     seconds, worlds = parse_duration(duration), whole_number("--worlds", worlds, 1)

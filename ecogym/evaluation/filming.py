@@ -29,7 +29,7 @@ from ecogym.evaluation.suite.entrants import first_run
 from ecogym.evaluation.suite.filming import task_frames
 from ecogym.evaluation.suite.held_out import require_unchanged, tasks_among
 from ecogym.evaluation.trials import steps_of
-from ecogym.rendering.animation import Frame, save_film, with_pause
+from ecogym.rendering.animation import Frame, require_film_name, save_film, with_pause
 from ecogym.rendering.frames import draw_world
 from ecogym.runtime.files import PathLike
 from ecogym.runtime.progress import progress as reporting
@@ -42,9 +42,8 @@ from ecogym.tasks.joints import able_species, agents_layout, cast_in, rules_for
 from ecogym.world.mechanisms.base import Mechanism, declarations
 
 USUAL_DURATION = "2min"
-TASK_SIZE, ARENA_SIZE, ECOSYSTEM_SIZE = 400, 512, 720  # pixels
-CLOSE_SIZE = 480
-USUAL_FPS, CLOSE_FPS = 10, 15
+TASK_SIZE, ARENA_SIZE = 400, 512  # pixels
+USUAL_FPS = 10
 
 
 def film(
@@ -107,8 +106,7 @@ def film(
         >>> ecogym.film("fsm", "arena.gif", "RabbitPriority-v0", options={"max_episode_steps": 5})
         >>> ecogym.film("hunt-script", "hunt.gif", duration=5)
     """
-    if Path(path).suffix.lower() not in (".mp4", ".gif"):
-        raise EcogymError(f"A film's name ends in .mp4 or .gif, and {path} does not.")
+    require_film_name(path)
     seed, every = whole_number("seed", seed, 0, MAX_SEED), whole_number("every", every, 1)
     size = None if size is None else whole_number("size", size, 64, 4096)
     fps = None if fps is None else whole_number("fps", fps, 1, 120)
@@ -141,15 +139,12 @@ def film(
         require_unset("single-agent ids", "this is an ecosystem", episodes=episodes)
         scenario, agent = _ecosystem(on, env_id, options, policy)
         name = species_under_test(scenario, "this scenario", species, others, trained_as(agent))
-        ticks = scenario.ticks_in(parse_duration(USUAL_DURATION if duration is None else duration))
         scenario, agent = cast_in(scenario, name, agent)
         simulation = Simulation(scenario, seed, others | {name: agent}, mechanisms=rules)
-        if follow is None:
-            frames = frames_of(simulation, ticks, size or ECOSYSTEM_SIZE, every, progress=progress)
-        else:
-            fps, size = fps or CLOSE_FPS, size or CLOSE_SIZE
-            frames = close_ups(simulation, follow, ticks, size, fps / every, progress=progress)
-        save_film(path, frames, fps or USUAL_FPS)
+        seconds = parse_duration(USUAL_DURATION if duration is None else duration)
+        simulation.film(
+            path, seconds, follow=follow, size=size, fps=fps, every=every, progress=progress
+        )
     else:
         require_unset("ecosystems", f"{env_id} has one agent", species=species)
         if env_id not in ARENA_IDS:
@@ -195,36 +190,6 @@ def _ecosystem(
     if policy.layout.discrete != layout.discrete or drives_joints(layout):
         policy._require_layout(layout, env_id)
     return scenario, policy
-
-
-def frames_of(
-    simulation: Simulation, ticks: int, size: int, every: int = 1, *, progress: bool = False
-) -> Iterator[Frame]:
-    """Run a world for `ticks`. The first frame is from before them, and the last from after."""
-    yield simulation.render(size)
-    with reporting("Filming", ticks, show=progress) as report:
-        for done in range(1, ticks + 1):
-            simulation.step()
-            if done % every == 0 or done == ticks:
-                yield simulation.render(size)
-            report(done)
-
-
-def close_ups(
-    simulation: Simulation, id: int, ticks: int, size: int, rate: float, *, progress: bool = False
-) -> Iterator[Frame]:
-    """As `frames_of`, near one animal, with `rate` frames for each simulated second."""
-    from ecogym.creatures.embodied.closeup import CloseUp
-
-    camera = CloseUp(simulation.engine.worlds, simulation.engine.row_of(id), size)
-    yield camera.frame()
-    each = rate * simulation.scenario.tick  # frames in a tick
-    with reporting("Filming", ticks, show=progress) as report:
-        for done in range(ticks):
-            simulation.step()
-            for frame in range(int(done * each + 1e-6), int((done + 1) * each + 1e-6)):
-                yield camera.frame(min((frame + 1) / each - done, 1))
-            report(done + 1)
 
 
 def _env(

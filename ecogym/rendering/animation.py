@@ -29,6 +29,11 @@ _H264 = {
 }
 
 
+def require_film_name(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in (".mp4", ".gif"):
+        raise EcogymError(f"A film's name ends in .mp4 or .gif, and {path} does not.")
+
+
 def save_film(path: PathLike, frames: Iterable[Frame], fps: float) -> None:
     """Write RGB `frames` of one size, as an MP4 if `path` ends so, or else as a GIF.
 

@@ -359,6 +359,37 @@ class Simulation:
 
         return CloseUp(self.engine.worlds, self.engine.row_of(follow), size).frame()
 
+    def film(
+        self,
+        path: PathLike,
+        seconds: float | str,
+        *,
+        follow: int | None = None,
+        size: int | None = None,
+        fps: int | None = None,
+        every: int = 1,
+        progress: bool = False,
+    ) -> None:
+        """Go on for some simulated time, and write a film of it.
+
+        Args:
+            path: It ends in `.gif`, or in `.mp4`, which needs the `video` extra.
+            seconds: As for `run`.
+            follow: The id of a living animal, to film from close by and at its true speed. Without
+                one the world is seen from above, with a frame for each tick.
+            size: The width in pixels: by default 720, or 480 from close by.
+            fps: Frames a second: by default 10, or 15 from close by.
+            every: So many times faster, as frames are left out.
+            progress: Whether to show it on stderr.
+
+        Example:
+            >>> ecogym.Simulation("menagerie").film("trotter.gif", 1, follow=0, size=120)
+        """
+        from ecogym.simulation import films
+
+        ticks = self.scenario.ticks_in(parse_duration(seconds))
+        films.write(self, path, ticks, follow, size, fps, every, progress)
+
     # Changing
 
     @uninterrupted

@@ -79,7 +79,7 @@ class CloseUp:
         heights = np.maximum(heights, shape["water_level"] * shape["height_multiplier"])
         metres = np.arange(-RADIUS, RADIUS, 1 / _PAINT_PER_METRE) + 0.5 / _PAINT_PER_METRE
         squares = np.add.outer(*np.floor(self._origin[:, None] + metres)[::-1]) % 2
-        paint = (1 - 0.05 * squares[..., None]) * _GRASS
+        paint = (1 - 0.1 * squares[..., None]) * _GRASS
         for ground, colour in ((Ground.STEEP, _ROCK), (Ground.WATER, _WATER)):
             paint[self._sampled((cells["ground"] == ground).view(np.uint8), metres) > 0.5] = colour
         return Floor(heights, paint)

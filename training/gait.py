@@ -134,7 +134,7 @@ class Herd(VecEnv):
         if len(slots := np.flatnonzero(ended)):
             self._begin(slots)
             walkers.is_lost[:] = False
-        for slot in slots:
+        for slot in slots.tolist():
             infos[slot] = {
                 "terminal_observation": senses[slot],
                 "TimeLimit.truncated": not fell[slot],

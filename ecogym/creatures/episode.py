@@ -119,8 +119,8 @@ class Episode:
     @property
     def jump(self) -> float:
         """The whole body's present height above the ground."""
-        rise = self.centre[2] - self.start[2] - (self._land - self._first_land)
-        return float(jump_heights(rise, self._lowest - self._land, self._contacts > 0))
+        rise, land = self.centre[2] - self.start[2], (self._land, self._first_land)
+        return float(jump_heights(rise, self._lowest, self._contacts > 0, *land))
 
     def drive(self, action: NDArray[np.float32]) -> float:
         """Aim each joint at an angle, from -1 for its lowest to 1. Gives the work done, in J."""

@@ -135,12 +135,16 @@ def placed(bones: NDArray[Any], frames: Floats) -> tuple[Floats, Floats, Floats]
     return results
 
 
-def jump_heights(rise: Floats, lowest: Floats, touching: NDArray[np.bool_]) -> Floats:
-    """How far off the ground the whole body is, but no more than its centre has risen.
+def jump_heights(
+    rise: Floats, lowest: Floats, touching: NDArray[np.bool_], land: Floats | float, first: float
+) -> Floats:
+    """How far off the ground the whole body is, but no more than its centre has risen above it.
 
-    So neither falling, nor rearing up, nor tucking the legs in counts as a jump.
+    So neither falling, nor rearing up, nor tucking the legs in counts as a jump. `land` is the
+    height of the ground under the body, which was `first` at the start.
     """
-    return np.where(touching.any(axis=-1), 0.0, np.minimum(lowest, rise).clip(0))
+    heights = np.minimum(lowest - land, rise - (land - first))
+    return np.where(touching.any(axis=-1), 0.0, heights.clip(0))
 
 
 @dataclass(frozen=True)
@@ -219,7 +223,7 @@ class Life:
         land = np.zeros(len(lowest))
         if self.conditions.land:
             land[:] = [self.conditions.height_at(x, y) for x, y, _ in centres.tolist()]
-        return jump_heights(self.centre[:, 2] - (land - land[0]), lowest - land, self.touching)
+        return jump_heights(self.centre[:, 2], lowest, self.touching, land, land[0])
 
     @property
     def work(self) -> float:

@@ -47,7 +47,8 @@ def photograph(
 
 
 def eye_for(focus: Floats, distance: float) -> Floats:
-    return focus + distance * np.array(TO_CAMERA) / math.hypot(*TO_CAMERA)
+    eye: Floats = focus + distance * np.array(TO_CAMERA) / math.hypot(*TO_CAMERA)
+    return eye
 
 
 @kernel

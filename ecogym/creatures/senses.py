@@ -43,7 +43,7 @@ def feel(
     frame: Floats, speeds: Floats, ranges: Floats, land: float, up: Vector, out: NDArray[np.float32]
 ) -> int:
     """Write the values of `sense_names`, given the land's height. Gives how many they are."""
-    turn, joints = orientation(frame), ranges.shape[1]
+    turn, joints = orientation(frame), len(ranges[0])
     out[0] = frame[2] - land
     upwards, velocity = turned_back(turn, up), turned_back(turn, vector(speeds))
     spin = turned_back(turn, vector(speeds[3:]))

@@ -58,7 +58,7 @@ class CloseUp:
         self._floor = self._lay_floor()
         is_near = np.hypot(*(places - self._place).T) < _SIGHT
         things = [*self._animals(rows[is_near], places[is_near], share), *self._plants()]
-        focus = np.array([*self._on_land(*self._place, 0.5)])
+        focus = np.array(self._on_land(self._place[0], self._place[1], 0.5))
         things += self._trees(eye_for(focus, DISTANCE))
         image = Image.fromarray(photograph(things, self._floor, focus, DISTANCE, self.size))
         site = worlds.tables.sites[0]

@@ -107,7 +107,8 @@ def goals_for(velocities: Floats) -> Floats:
     """From the velocities that deciders ask for. One that is to stand has none."""
     speeds = np.hypot(*velocities.T)[:, None]
     goals: Floats = (speeds * LOOK_AHEAD).clip(*GOAL_DISTANCES) * velocities
-    return goals / np.maximum(speeds, 1e-30)
+    goals /= np.maximum(speeds, 1e-30)
+    return goals
 
 
 @kernel

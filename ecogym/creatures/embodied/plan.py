@@ -111,7 +111,7 @@ def _shaped(genome: Genome, factors: list[float], scale: float) -> Genome:
         return genome
     limbs = dissect(genome._replace(neurons=(), connections=()))
     for part, own in zip(genome.parts, _rows(factors, len(EDGES)), strict=True):
-        sizes = {
+        sizes: dict[str, Any] = {
             edge: min(max(round(getattr(part, edge) * factor, 3), 0.01), 100)
             for edge, factor in zip(EDGES.values(), own, strict=True)
         }

@@ -6,6 +6,7 @@ constraint here, as in PyBullet: dry friction in the joint, against a speed othe
 
 import logging
 from collections.abc import Sequence
+from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import mujoco
@@ -205,7 +206,12 @@ def _world_text(body: Body, conditions: Conditions, rate: int) -> str:
 
 def _add_tiles(world: Element, pairs: Element, count: int, ground: dict[str, float]) -> None:
     """They begin askew, or the compiler would take them to be fixed at the origin."""
-    askew = {"pos": (1, 1, 1), "euler": (1, 1, 1), "contype": "0", "conaffinity": "0"}
+    askew: dict[str, Any] = {
+        "pos": (1, 1, 1),
+        "euler": (1, 1, 1),
+        "contype": "0",
+        "conaffinity": "0",
+    }
     for index in range(count):
         _add(world, "geom", name=f"tile{index}", type="plane", size=(0, 0, 1), **askew, **ground)
         _add(pairs, "pair", geom1=f"tile{index}", geom2=f"box{index}")

@@ -30,6 +30,8 @@ from ecogym.creatures.physics import open_crowd
 from ecogym.creatures.senses import SENSE_LIMIT, body_layout
 from ecogym.seeds import training_seed
 
+HOME: dict[str, Any] = {"engine": "mujoco", "randomise": {"hills": 20}}
+"""The options under which `CreatureReach-v0` is most like its training."""
 BODIES = 128
 LESSONS = 48  # each with new bodies and new land
 TERRAIN = {"width": 128, "depth": 128, "cell_size": 1, "scale": 12, "octaves": 2}
@@ -190,7 +192,7 @@ def main() -> None:
     envs = VecNormalize(VecMonitor(herd), gamma=SETTINGS["gamma"])
     model, start = PPO("MlpPolicy", envs, seed=options.seed, **SETTINGS), time.monotonic()
     model.lr_schedule = lambda _: LEARNING_RATE * max(1 - model.num_timesteps / options.steps, 0.05)
-    home = VecNormalize(DummyVecEnv([lambda: ecogym.make("CreatureReach-v0", engine="mujoco")]))
+    home = VecNormalize(DummyVecEnv([lambda: ecogym.make("CreatureReach-v0", **HOME)]))
     home.obs_rms = envs.obs_rms
     for number in range(LESSONS):
         herd.teach(lesson := Lesson.at(number / LESSONS))
@@ -201,7 +203,7 @@ def main() -> None:
         policy = ecogym.as_policy(model.policy, home, name="gait")
         policy.card |= {
             "description": "Walks the quadruped over hills, to a goal in any direction",
-            "recipe": {"env": "CreatureReach-v0", "options": {"engine": "mujoco"}},
+            "recipe": {"env": "CreatureReach-v0", "options": HOME},
             "seed": options.seed,
             "steps": model.num_timesteps,
             "run_seconds": round(time.monotonic() - start),

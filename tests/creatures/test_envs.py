@@ -34,7 +34,7 @@ def test_conditions_vary_unless_told_not_to():
         return [(env.reset(seed=seed), env.life.conditions)[1] for seed in (0, 1)]
 
     assert all(one != other for one, other in zip(*(it[:5] for it in drawn()), strict=True))
-    assert drawn(randomise=False) == [(1, 1, 1, (0, 0), (), None)] * 2
+    assert drawn(randomise=False) == [(1, 1, 1, (0, 0), (), None, False)] * 2
     assert [conditions.mass for conditions in drawn(randomise={"mass": [2, 2]})] == [2, 2]
 
 

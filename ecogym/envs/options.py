@@ -33,8 +33,8 @@ def env_options(options: Mapping[str, Any]) -> dict[str, Any]:
     taken: dict[str, Any] = plain(options)
     if isinstance(taken.get("scenario"), dict):
         taken["scenario"] = Scenario.parse(taken["scenario"], "scenario")
-    if {"scenario", "engine"} <= taken.keys():
-        taken["scenario"] = Scenario.load(taken["scenario"]).changed(engine=taken.pop("engine"))
+    if "scenario" in taken and (engine := taken.pop("engine", None)) is not None:
+        taken["scenario"] = Scenario.load(taken["scenario"]).changed(engine=engine)
     return taken
 
 

@@ -153,7 +153,7 @@ class Worlds:
         self._worlds, self.num_worlds = ecosystems.worlds, ecosystems.count
         if seats is None:
             scripted = by_species(deciders, rules.species)
-            free = [it for it in able_species(rules, action) if it not in scripted]
+            free = [it for it in able_species(rules, action, usual_action) if it not in scripted]
             counts = {it: ecosystems.founders([it]) for it in free}
             seats = {name: math.ceil(count) for name, count in counts.items() if count}
         self.seats = _checked_seats(seats, rules, self.num_worlds)

@@ -49,7 +49,8 @@ class Condition(NamedTuple):
 
 def in_env(env_id: str, options: Mapping[str, Any], others: Mapping[str, Policy]) -> Condition:
     if env_id in MULTI_AGENT:
-        raise EcogymError(f"To evaluate in {env_id}'s world, name its scenario, such as meadow.")
+        usual = MULTI_AGENT[env_id].get("scenario", "meadow")
+        raise EcogymError(f"To evaluate in {env_id}'s world, name its scenario, such as {usual}.")
     given = checked_options(options) | ({"deciders": others} if others else {})
     with make(env_id, **given) as env:
         layout: Layout = env.get_wrapper_attr("layout")

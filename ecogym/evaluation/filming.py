@@ -14,6 +14,7 @@ from ecogym.deciders.layouts import drives_joints
 from ecogym.deciders.loading import PolicyLike, load_policy
 from ecogym.deciders.policy import Policy
 from ecogym.deciders.roster import require_mapping
+from ecogym.envs.options import env_options
 from ecogym.envs.registry import ARENA_IDS, MULTI_AGENT, make
 from ecogym.envs.time_limit import TimeLimit
 from ecogym.errors import EcogymError, unknown, whole_number
@@ -44,6 +45,7 @@ from ecogym.world.mechanisms.base import Mechanism, declarations
 USUAL_DURATION = "2min"
 TASK_SIZE, ARENA_SIZE = 400, 512  # pixels
 USUAL_FPS = 10
+WORLD_OPTIONS = ("scenario", "engine")  # those of an ecosystem's id that a film takes
 
 
 def film(
@@ -84,7 +86,7 @@ def film(
             as, or else the first.
         deciders: Policies for the other species.
         options: For a single-agent id, its arguments, such as `max_episode_steps`. An ecosystem's
-            id takes `scenario`.
+            id takes `scenario` and `engine`.
         mechanisms: Rules of your own.
         size: The width in pixels: by default 720 for an ecosystem, 512 for an arena, 400 for a
             task, and 480 for the ant and the creatures, whose pictures are scaled to any other.
@@ -171,7 +173,10 @@ def _seeds(first: int, episodes: int | None) -> range:
 def _home_of(policy: Policy) -> tuple[ScenarioLike, dict[str, Any]]:
     if task_id := task_id_of(policy):
         return task_id, {}
-    trained_with = policy.card.get("recipe", {}).get("options", {})
+    recipe = policy.card.get("recipe", {})
+    trained_with = recipe.get("options", {})
+    if drives_joints(policy.layout) and recipe.get("env") in MULTI_AGENT:
+        return recipe["env"], {it: trained_with[it] for it in WORLD_OPTIONS if it in trained_with}
     return trained_in(policy) or (trained_with.get("scenario", "meadow"), {})
 
 
@@ -181,13 +186,13 @@ def _ecosystem(
     if env_id is None:
         require_unset("ids", "this is a scenario", options=options)
         return Scenario.load(on), load_policy(source)
-    for option in options.keys() - {"scenario"}:
-        raise unknown(f"option for a film of {env_id}", option, ["scenario"])
-    options = {"scenario": "meadow", **MULTI_AGENT[env_id], **options}
+    for option in options.keys() - WORLD_OPTIONS:
+        raise unknown(f"option for a film of {env_id}", option, WORLD_OPTIONS)
+    options = env_options({"scenario": "meadow", **MULTI_AGENT[env_id], **options})
     scenario, action = Scenario.load(options["scenario"]), options["action"]
     first = able_species(rules_for(scenario, action), action)[:1]
     policy = load_policy(source, layout := agents_layout(action, "classic", scenario, first))
-    if policy.layout.discrete != layout.discrete or drives_joints(layout):
+    if policy.layout.discrete != layout.discrete and not drives_joints(layout):
         policy._require_layout(layout, env_id)
     return scenario, policy
 

@@ -4,6 +4,7 @@ import base64
 import functools
 import os
 import tempfile
+from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
@@ -25,6 +26,9 @@ class Physique(Settings):
         default=0.015, ge=0, le=1e3, description="energy per J of work per kg of the DNA's body"
     )
     righting_time: Duration = Field(default=10.0, description="s for which one that fell lies")
+    dna_size: float | None = Field(
+        default=None, gt=0, le=1e3, description="the `size` at which a body is as its DNA says"
+    )
     deviation: float = Field(default=0.05, ge=0, le=1, description="of the founders' genes")
     mutation: float = Field(default=0.05, ge=0, le=1, description="deviation of a mutation")
     low: float = Field(default=0.5, ge=0, le=1, description="lower bound of each gene")
@@ -52,18 +56,26 @@ class GaitFile(Settings):
         path.write_bytes(base64.b64decode(self.content))
 
 
-def _is_path(value: object) -> bool:
-    """Text is one if it has a suffix or a folder. Anything else is a name, or DNA."""
+def _is_path(value: object, folder: Path = Path()) -> bool:
+    """Text is one if it has a suffix or a folder, or names something there that is not shipped."""
+    from ecogym.anatomy.dna import PRESETS
+
     if not isinstance(value, str):
         return isinstance(value, os.PathLike)
-    return "\n" not in value.strip() and any(mark in value for mark in "./\\")
+    if not (text := value.strip()) or "\n" in text:
+        return False
+    if any(mark in text for mark in "./\\"):
+        return True
+    policies = resources.files("ecogym.shipped_policies").iterdir()
+    shipped = {OWN_BRAIN, *PRESETS, *(Path(it.name).stem for it in policies)}
+    return fold(text) not in shipped and os.path.exists(folder / text)
 
 
 def anchored(species: Any, folder: Path) -> Any:
     """A species' table from a file, with its paths made relative to that file's folder."""
     if not isinstance(species := fold_keys(species), dict):
         return species
-    paths = (key for key in ("body", "gait") if _is_path(species.get(key)))
+    paths = (key for key in ("body", "gait") if _is_path(species.get(key), folder))
     return species | {key: folder / species[key].strip() for key in paths}
 
 

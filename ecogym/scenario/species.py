@@ -170,7 +170,7 @@ class Species(Settings):
         """A body brings its physique, and `body = false` takes away all that was inherited."""
         if not isinstance(table := fold_keys(table), dict):
             return table
-        if table.get("body") is False:
+        if table.get("body", "") in (False, None):
             return table | {"gait": None, "physique": None}
         if table.get("body") is not None:
             return table | {"physique": table.get("physique") or {}}
@@ -178,6 +178,14 @@ class Species(Settings):
             if table.get(key):
                 raise EcogymError(f'{key} needs a body, such as body = "quadruped".')
         return table
+
+    @model_validator(mode="after")
+    def _with_dna_size(self) -> Self:
+        """It is noted once, so that a later change of `size` changes the bodies."""
+        if self.physique and self.physique.dna_size is None:
+            usual = {"dna_size": self.genes.size.mean}
+            vars(self)["physique"] = self.physique.model_copy(update=usual)
+        return self
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

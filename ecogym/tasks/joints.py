@@ -7,6 +7,7 @@ from typing import Any
 from ecogym.deciders.layouts import ObservationLike, animal_layout, drives_joints, require_fit
 from ecogym.deciders.loading import load_policy
 from ecogym.deciders.policy import Layout, Policy
+from ecogym.deciders.roster import by_species
 from ecogym.errors import EcogymError, choose
 from ecogym.scenario.basics import DECISIONS_PER_SECOND
 from ecogym.scenario.scenario import Scenario, ScenarioLike
@@ -46,9 +47,12 @@ def rules_for(scenario: ScenarioLike, action: Any, usual: str = "") -> Scenario:
     return rules.changed(tick=1 / DECISIONS_PER_SECOND, plant_interval=interval)
 
 
-def able_species(rules: Scenario, action: Any) -> list[str]:
-    """Those that can take this kind of action."""
-    return [name for name, it in rules.species.items() if it.body or fold(action) != JOINTS]
+def able_species(rules: Scenario, action: Any, usual: str = "") -> list[str]:
+    """Those that can take their kind of action. The arguments are those of `rules_for`."""
+    actions = dict.fromkeys(rules.species, action)
+    if isinstance(action, Mapping):
+        actions = dict.fromkeys(actions, usual) | by_species(action, rules.species, "action")
+    return [it for it, own in actions.items() if rules.species[it].body or fold(own) != JOINTS]
 
 
 def agents_layout(

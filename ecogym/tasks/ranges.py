@@ -86,6 +86,8 @@ class Ranges:
         raise EcogymError(f"randomise: {MOST_DRAWS} draws in a row gave no world. {reason}")
 
     def _require_legal(self) -> None:
+        if self.scenario.has_bodies and ("tick",) in self.by_keys:
+            raise EcogymError("With bodies, tick is a multiple of 1/30 s, and cannot be drawn.")
         count = len(self.by_keys)
         if 2**count <= _CORNERS:
             corners = list(itertools.product((0, 1), repeat=count)) if count else []

@@ -28,6 +28,8 @@ def tick(worlds: Store, numbers: Table, rows: int) -> None:
         plugin.after_moving(worlds, numbers)
     _run(worlds, numbers, Phase.SETTLE)  # they eat, drink, mate, give birth and die; plants spread
     for plugin in plugins:
+        plugin.after_settling(worlds, numbers)
+    for plugin in plugins:
         plugin.on_birth(worlds, numbers)
     for plugin in plugins:
         plugin.after_tick(worlds, numbers)

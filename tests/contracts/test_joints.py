@@ -115,6 +115,14 @@ def test_seats_that_are_never_empty_serve_sb3_and_the_others_walk_by_their_gait(
     assert envs.source.worlds.scenario.engine == "pybullet"
 
 
+def test_each_species_has_its_own_kind_of_action_and_a_seat_if_it_can_take_it():
+    few = ecogym.Scenario.load("menagerie").changed(species={"trotter": {"count": 2}})
+    for action, seated in (({"Trotter": "joints"}, 1), ({"fox": "priority"}, 2)):
+        worlds = ecogym.make_worlds(JOINTS, scenario=few, action=action, engine=None)
+        assert list(worlds.reset(seed=0)) == ["trotter", "fox"][:seated]
+        assert worlds.layouts["trotter"] == GAIT.layout
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -122,6 +130,7 @@ def test_seats_that_are_never_empty_serve_sb3_and_the_others_walk_by_their_gait(
         ({"species": "fox"}, "fox has no body"),
         ({"observation": "rich"}, "observe what a gait does"),
         ({"engine": "ode"}, "Unknown engine"),
+        ({"seats": {"trotter": 2}, "randomise": {"tick": (0.1, 0.5)}}, "cannot be drawn"),
     ],
 )
 def test_wrong_options_are_refused(options, message):

@@ -15,6 +15,7 @@ from ecogym.anatomy.body import develop
 from ecogym.creatures import dna_text, live, load_genome, parse_dna, save_genome
 from ecogym.creatures.embodied.plan import Figure, Plan
 from ecogym.deciders.policy import Policy
+from ecogym.world.codes import Gene
 from ecogym.world.land.ground import height_at
 
 MENAGERIE = Scenario.load("menagerie")
@@ -189,6 +190,33 @@ def test_a_body_goes_where_a_mechanism_puts_its_animal():
     assert scene.worlds.causes[-2:] == ("blow_up", "gale")
 
 
+@pytest.mark.parametrize("column", ["x", "size", "part1_torque"])
+def test_a_body_that_is_nudged_in_every_tick_walks_on(column):
+    class Nudge(ecogym.Mechanism):
+        def after_tick(self, world):
+            world.animals[column] += 1e-4
+
+    travelled = []
+    for mechanisms in ([], [Nudge()]):
+        scene = scene_of(mechanisms=mechanisms, more={"tick": 1 / 30})
+        rabbit = scene.put("rabbit", 40, 40, decider=steering(1, 0))
+        scene.sim.run(3)
+        travelled.append(of(scene.sim, "x", rabbit) - 40)
+    assert travelled[0] > 2
+    assert travelled[1] == pytest.approx(travelled[0], rel=0.3)
+
+
+def test_a_body_that_is_grown_is_lifted_out_of_the_land():
+    scene = scene_of(genes={"size": {"high": 3}})
+    rabbit = scene.put("rabbit", 40, 40)
+    scene.sim.run(1)
+    scene.worlds.animals["genes"][0, Gene.SIZE] = 2
+    scene.worlds.bodies.before_tick(scene.worlds, scene.worlds.everyone)
+    [body] = scene.worlds.bodies.posed(np.array([0]))
+    assert body.corners()[..., 2].min() == pytest.approx(-0.02, abs=1e-6)
+    assert of(scene.sim, "mass", rabbit) == pytest.approx(8 * 17)
+
+
 def test_an_evolved_brain_steers_its_own_body_to_food():
     scene = scene_of(body="steerer", genes={"view_angle": {"mean": 360}})
     for y in (20, 60):
@@ -230,6 +258,40 @@ def test_the_young_have_each_gene_from_a_parent_and_a_few_mutate():
         sim.step()
     assert sources["new"] / sources.total() == pytest.approx(0.2, abs=0.06)
     assert min(sources["hers"], sources["his"]) > 0.2 * sources.total()
+
+
+def test_a_mechanism_sees_and_can_change_the_body_of_a_newcomer():
+    seen = {"arrived": [], "newborn": []}
+
+    class Midwife(ecogym.Mechanism):
+        def on_arrival(self, world):
+            seen["arrived"] += world.arrived["mass"].tolist()
+
+        def on_birth(self, world):
+            seen["newborn"] += zip(world.newborn["mass"], world.newborn["part1_speed"], strict=True)
+            world.newborn["part1_torque"] = 1.75
+
+    sim = Simulation(breeding(physique=ALIKE, mutation_chance=0), mechanisms=[Midwife()])
+    sim.run(5)
+    animals = trotters(sim)
+    assert set(animals["part1_torque"][animals["generation"] > 0]) == {1.75}
+    assert len(seen["arrived"]) == 6
+    assert all(8 < it < 35 for it in seen["arrived"])
+    assert all(8 < mass < 35 and gene == 1 for mass, gene in seen["newborn"])
+
+
+def test_a_changed_mean_size_changes_new_bodies_and_leaves_living_ones():
+    alike = {"physique": ALIKE, "genes": {"size": {"mean": 1, "deviation": 0}}}
+    larger = {"trotter": {"genes": {"size": 1.25}}}
+    sim = Simulation(scenario := FEW.changed(species={"trotter": alike}))
+    sim.change(species=larger)
+    sim.spawn("trotter")
+    sim.step()
+    assert trotters(sim)["mass"] == pytest.approx([17] * 4 + [17 * 1.25**3], rel=0.02)
+    masses = trotters(Simulation(scenario.changed(species=larger)))["mass"]
+    assert masses == pytest.approx([17 * 1.25**3] * 4, rel=0.02)
+    wolves = Scenario.load("meadow").changed(species={"wolf": {"body": "quadruped"}})
+    assert wolves.species["wolf"].physique.dna_size == 2
 
 
 def test_an_evolved_brain_is_inherited_with_the_body():
@@ -329,6 +391,22 @@ def test_a_scenario_and_a_save_hold_the_dna_and_the_gait_whole(tmp_path, monkeyp
     assert len(repr(sim.scenario.species["trotter"].gait)) < 100
 
 
+def test_a_bare_name_is_a_file_beside_the_scenario_unless_it_is_shipped(tmp_path, monkeypatch):
+    for name in ("MyRun", "gait"):
+        (tmp_path / name).mkdir()
+        ecogym.load_policy("gait").save(tmp_path / name / "policy.safetensors")
+    save_genome(load_genome("quadruped"), tmp_path / "Mine")
+    (tmp_path / "own.toml").write_text(
+        'extends = "menagerie"\n[species.trotter]\nbody = "Mine"\ngait = "MyRun"\n'
+    )
+    trotter = Scenario.load(tmp_path / "own.toml").species["trotter"]
+    assert parse_dna(trotter.body) == load_genome("quadruped")
+    assert trotter.gait.content
+    monkeypatch.chdir(tmp_path)
+    for name, held in (("MyRun", trotter.gait), ("gait", "gait")):
+        assert FEW.changed(species={"trotter": {"gait": name}}).species["trotter"].gait == held
+
+
 def test_a_gait_with_memory_and_noise_is_saved_with_its_world(tmp_path):
     from ecogym.deciders.network import Layer, NetworkPolicy
     from ecogym.deciders.scoring import Sampling
@@ -345,8 +423,9 @@ def test_a_gait_with_memory_and_noise_is_saved_with_its_world(tmp_path):
     assert sim.digest() == loaded.digest()
 
 
-def test_a_world_without_bodies_knows_nothing_of_them():
-    plain = Simulation(FEW.changed(species={"trotter": {"body": False}}))
+@pytest.mark.parametrize("none", [False, None])
+def test_a_world_without_bodies_knows_nothing_of_them(none):
+    plain = Simulation(FEW.changed(species={"trotter": {"body": none}}))
     assert "blow_up" not in plain.statistics()["species"]["trotter"]["deaths"]
     assert "mass" not in plain.animals()
     assert "physique" not in plain.scenario.model_dump()["species"]["trotter"]
@@ -439,6 +518,19 @@ def test_a_film_from_close_by_has_the_poses_within_a_tick(tmp_path):
         assert (film.size, film.n_frames) == ((120, 80), 16)
     with pytest.raises(EcogymError, match="follow is for ecosystems"):
         ecogym.film("gait", tmp_path / "near.gif", follow=0)
+
+
+def test_a_gait_that_learned_in_an_ecosystem_is_filmed_there(tmp_path, monkeypatch):
+    filmed, gait = [], copy.copy(ecogym.load_policy("gait"))
+    monkeypatch.setattr(Simulation, "film", lambda sim, *_, **__: filmed.append(sim.scenario))
+    gait.card = {"recipe": {"env": "EcosystemCreatures-v0", "options": {"reward": "thrive"}}}
+    ecogym.film(gait, tmp_path / "film.gif")
+    options = {"scenario": FEW.changed(engine="pybullet"), "engine": "mujoco"}
+    ecogym.film("fsm", tmp_path / "film.gif", "EcosystemCreatures-v0", options=options)
+    assert (filmed[0].description, filmed[1]) == (MENAGERIE.description, FEW)
+    assert filmed[0].species["trotter"].gait.content
+    with pytest.raises(EcogymError, match="such as menagerie"):
+        ecogym.evaluate(gait, on="EcosystemCreatures-v0")
 
 
 def test_a_policy_for_joints_is_evaluated_as_its_species_gait():

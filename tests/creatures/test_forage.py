@@ -104,7 +104,7 @@ def test_one_that_walks_outlives_one_that_stands():
 
 @pytest.mark.slow
 def test_the_shipped_gait_reaches_goals_on_hills():
-    env = ecogym.make("CreatureReach-v0", randomise={"hills": 20}, engine="mujoco", seconds=20)
+    env = ecogym.make("CreatureReach-v0", randomise={"hills": 20}, engine="mujoco")
     gait = ecogym.load_policy("gait", env.layout)
     ends = [lived(env, lambda seen: gait.act([seen])[0], seed)[-1] for seed in range(10)]
-    assert sum(it[4]["is_success"] for it in ends) >= 7
+    assert sum(it[4]["is_success"] for it in ends) >= 9

@@ -19,6 +19,7 @@ from ecogym.world.records import Table
 from ecogym.world.state import Site
 
 UP = (0.0, 0.0, 1.0)
+_GIVE = 0.02  # m that a part may sink in, as contacts are soft and grip only by that
 _SPAN = 0.05  # m either way, over which a slope is taken
 
 
@@ -59,6 +60,20 @@ def stand(
     frame[3], frame[4], frame[5], frame[6] = hinged(tilt_at(site, cells, x, y), UP, heading)
     for joint in range(ranges.shape[1]):
         frame[FIRST_ANGLE + joint] = rest_angle(ranges, joint)
+    frame[2] = _depth_in_land(site, cells, bones, frame, poses)
+
+
+@compiled
+def carry(site: Site, cells: Table, bones: Table, to: Vector, frame: Floats, poses: Floats) -> None:
+    """Move a body `to` an x and a y in the pose that it has, and lift it out of the land."""
+    frame[2] += height_at(site, cells, to[0], to[1]) - height_at(site, cells, frame[0], frame[1])
+    frame[0], frame[1] = to[0], to[1]
+    frame[2] += max(_depth_in_land(site, cells, bones, frame, poses) - _GIVE, 0.0)
+
+
+@compiled
+def _depth_in_land(site: Site, cells: Table, bones: Table, frame: Floats, poses: Floats) -> float:
+    """Of its deepest part. It is negative for a body in the air."""
     pose_segments(bones, frame, poses)
     lift = -math.inf
     for index in range(len(bones)):
@@ -68,7 +83,7 @@ def stand(
         for k in range(3):
             depth += abs(own[k]) * bones[index]["half_size"][k]
         lift = max(lift, height_at(site, cells, pose[0], pose[1]) + depth / normal[2] - pose[2])
-    frame[2] = lift
+    return lift
 
 
 @compiled

@@ -15,6 +15,7 @@ class BodyRules(Record):
     strength: Float64
     work_cost: Float64
     righting_time: Float64
+    dna_size: Float64
     deviation: Float64
     mutation: Float64
     low: Float64
@@ -38,8 +39,12 @@ def found(sites: Table, animals: Table, rules: Table, rows: Table, genes: Table)
 
 
 @kernel
-def hand_on(tables: Tables, rules: Table, numbers: Table, genes: Table, sires: Table) -> None:
-    """Leave a father's genes with the mother when they mate, and cross the two at a birth."""
+def hand_on(tables: Tables, rules: Table, numbers: Table, genes: Table, sires: Table) -> bool:
+    """Leave a father's genes with the mother when they mate, and cross the two at a birth.
+
+    Gives whether there was a birth.
+    """
+    is_any_born = False
     for number in numbers:
         site, animals = tables.sites[number], tables.animals[number]
         for slot in range(site.event_count):
@@ -55,6 +60,7 @@ def hand_on(tables: Tables, rules: Table, numbers: Table, genes: Table, sires: T
                         for gene in range(genes.shape[2]):
                             sires[number, mother, gene] = genes[number, father, gene]
             elif own.is_on and event.happening == Happening.BIRTH and first != NOBODY:
+                is_any_born = True
                 chance = rules_of(tables.species, number)[event.species].mutation_chance
                 for gene in range(genes.shape[2]):
                     key = branch(_key_of(site, event.subject), gene)
@@ -62,3 +68,4 @@ def hand_on(tables: Tables, rules: Table, numbers: Table, genes: Table, sires: T
                     value = sires[number, second, gene] if is_his else genes[number, second, gene]
                     value *= mutation(chance, own.mutation, key)
                     genes[number, first, gene] = min(max(value, own.low), own.high)
+    return is_any_born

@@ -104,9 +104,9 @@ class BodiesPlugin(Plugin):
         return own
 
     def _scales(self, rows: Table) -> Floats:
-        """The `size` gene scales a whole body. At the species' mean, it is as the DNA says."""
-        means = self._rules_for(self._tables.species["gene_mean"][..., Gene.SIZE], rows)
-        scales: Floats = self._animals["genes"][rows, Gene.SIZE] / means
+        """The `size` gene scales a whole body. Genes are kept in single precision."""
+        usual = self._rules_for(self._rules["dna_size"], rows).astype(np.float32)
+        scales: Floats = (self._animals["genes"][rows, Gene.SIZE] / usual).astype(np.float64)
         return scales
 
     def _keys(self, rows: Table) -> list[tuple[Any, ...]]:
@@ -140,24 +140,27 @@ class BodiesPlugin(Plugin):
         self.states["speeds"][rows, : walkers.speeds.shape[1]] = walkers.speeds
 
     def _put_on_feet(self, worlds: "Store", numbers: Table) -> None:
-        """Those that are new, were moved or changed from outside, or have lain long enough."""
+        """Stand those that are new or have lain long enough. One that was moved or changed from
+        outside keeps its pose and its speeds."""
         animals, states = self._animals, self.states
         for kind, rows in self._by_species(worlds.living_in(numbers)):
             x, y, scales = animals["x"][rows], animals["y"][rows], self._scales(rows)
-            is_due = (states["frame"][rows, 0] != x) | (states["frame"][rows, 1] != y)
-            is_due |= states["scale"][rows] != scales
-            is_due |= states["lying_for"][rows] > self._rules_for(
-                self._rules["righting_time"], rows
-            )
-            if is_due.any():
+            frames, longest = states["frame"][rows], self._rules["righting_time"]
+            stands = states["lying_for"][rows] > self._rules_for(longest, rows)
+            stands |= ~frames.any(axis=1)
+            is_due = stands | (frames[:, 0] != x) | (frames[:, 1] != y)
+            if (is_due := is_due | (states["scale"][rows] != scales)).any():
                 headings = np.arctan2(animals["heading_y"][rows], animals["heading_x"][rows])
-                rows, figures = rows[is_due], self._figures(kind, rows[is_due])
-                walkers = self._walkers(kind, rows, figures)
-                walkers.stand(np.arange(len(rows)), np.column_stack([x, y, headings])[is_due])
+                states["lying_for"][rows[stands]] = 0
+                walkers = self._walkers(kind, rows := rows[is_due])
+                walkers.place(np.column_stack([x, y, headings])[is_due], stands[is_due])
                 self._keep(rows, walkers)
-                states["mass"][rows] = [it.body.mass for it in figures]
-                states["scale"][rows] = scales[is_due]
-                states["lying_for"][rows] = states["is_still"][rows] = 0
+                self._weigh(rows)
+                states["scale"][rows], states["is_still"][rows] = scales[is_due], False
+
+    def _weigh(self, rows: Table) -> None:
+        for kind, own in self._by_species(rows):
+            self.states["mass"][own] = [it.body.mass for it in self._figures(kind, own)]
 
     # The entries into the tick
 
@@ -168,6 +171,7 @@ class BodiesPlugin(Plugin):
         self.states[rows := worlds.newcomers(numbers, first_animals)] = 0
         sites, animals = self._tables.sites, self._tables.animals
         heredity.found(sites, animals, self._rules, rows, self._table["genes"])
+        self._weigh(rows)
 
     def room_for_tick(self, worlds: "Store") -> "Capacity":
         """Also refuses a loaded world whose engine is missing, before the tick has begun."""
@@ -178,9 +182,11 @@ class BodiesPlugin(Plugin):
     def before_tick(self, worlds: "Store", numbers: Table) -> None:
         self._put_on_feet(worlds, numbers)
 
-    def on_birth(self, worlds: "Store", numbers: Table) -> None:
+    def after_settling(self, worlds: "Store", numbers: Table) -> None:
         genes, sires = self._table["genes"], self._table["sire"]
-        heredity.hand_on(self._tables, self._rules, numbers, genes, sires)
+        if heredity.hand_on(self._tables, self._rules, numbers, genes, sires):
+            rows = worlds.living_in(numbers)
+            self._weigh(rows[self.states["mass"][rows] == 0])
 
     def after_sensing(self, worlds: "Store", numbers: Table) -> None:
         self._put_on_feet(worlds, numbers)

@@ -20,7 +20,7 @@ def state_type(gaits: Mapping[int, Gait]) -> np.dtype[Any]:
     fields: list[Any] = [
         ("genes", "f4", (genes,)),
         ("sire", "f4", (genes,)),  # those of the father of its unborn young
-        ("scale", "f8"),  # at which it was last put on its feet; 0 if that is due
+        ("scale", "f8"),  # at which it was last placed on the land; 0 if that is due
         ("mass", "f8"),
         ("frame", "f8", (frame_width(largest),)),
         ("speeds", "f8", (ROOT_SPEEDS + joints,)),

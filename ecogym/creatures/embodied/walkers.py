@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ecogym.creatures.embodied.footing import UP, keep_on_land, lay_tiles, rest_angle, stand
+from ecogym.creatures.embodied.footing import UP, carry, keep_on_land, lay_tiles, rest_angle, stand
 from ecogym.creatures.embodied.plan import Figure
 from ecogym.creatures.motion import BONE, FIRST_ANGLE, Floats, orientation, turned_back
 from ecogym.creatures.motors import servo_speed
@@ -53,9 +53,9 @@ class Walkers:
         self.is_lost = np.zeros(count, np.bool_)
         """Whether its physics blew up, after which it stays as it last was."""
 
-    def stand(self, slots: Table, places: Floats) -> None:
-        """Put some on their feet, each at an x, a y and a heading."""
-        _stand(self.motion, slots, places, self._tiles[0])
+    def place(self, places: Floats, stands: Table) -> None:
+        """Each has an x and a y, and a heading for if it `stands` anew."""
+        _place(self.motion, places, stands, self._tiles[0])
 
     def senses(self, goals: Floats) -> NDArray[np.float32]:
         """What a gait observes. A goal is so many metres east and north of its body."""
@@ -96,14 +96,16 @@ class Walkers:
 
 
 @kernel
-def _stand(motion: Motion, slots: Table, places: Floats, poses: Floats) -> None:
-    for at, slot in enumerate(slots):
-        site, cells = motion.sites[motion.numbers[slot]], motion.cells[motion.numbers[slot]]
-        place = places[at, 0], places[at, 1], places[at, 2]
-        bones, ranges = motion.bones[slot], motion.ranges[slot]
-        stand(site, cells, bones, ranges, place, motion.frames[slot], poses)
-        for k in range(motion.speeds.shape[1]):
-            motion.speeds[slot, k] = 0.0
+def _place(motion: Motion, places: Floats, stands: Table, poses: Floats) -> None:
+    for slot, number in enumerate(motion.numbers):
+        site, cells, bones = motion.sites[number], motion.cells[number], motion.bones[slot]
+        place, frame = (places[slot, 0], places[slot, 1], places[slot, 2]), motion.frames[slot]
+        if stands[slot]:
+            stand(site, cells, bones, motion.ranges[slot], place, frame, poses)
+            for k in range(motion.speeds.shape[1]):
+                motion.speeds[slot, k] = 0.0
+        else:
+            carry(site, cells, bones, place, frame, poses)
 
 
 @kernel

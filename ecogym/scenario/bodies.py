@@ -68,7 +68,7 @@ def _is_path(value: object, folder: Path = Path()) -> bool:
         return True
     policies = resources.files("ecogym.shipped_policies").iterdir()
     shipped = {OWN_BRAIN, *PRESETS, *(Path(it.name).stem for it in policies)}
-    return fold(text) not in shipped and os.path.exists(folder / text)
+    return fold(text) not in shipped and (folder / text).exists()
 
 
 def anchored(species: Any, folder: Path) -> Any:

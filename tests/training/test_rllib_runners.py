@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
-from ids import ECOSYSTEMS, brief
+from ids import ECOSYSTEMS, JOINTS, LIVELY, brief
 from ray.rllib.algorithms.ppo import PPOConfig
 
 import ecogym
@@ -262,6 +262,18 @@ def test_a_teams_runner_has_an_agent_for_each_life(env_id):
     assert {(it.is_terminated, it.is_truncated) for it in lives} == {(True, False), (False, True)}
     policy = ecogym.as_policy(runner.module, runner.env.envs[0].unwrapped)
     assert (policy.layout, policy.card["task"]) == (task.layout(control=True), env_id)
+
+
+@pytest.mark.slow
+def test_a_runner_for_joints_has_each_trotters_life_and_exports_a_gait():
+    config = config_for(JOINTS, scenario=LIVELY, max_cycles=45)
+    assert list(config.policies) == ["trotter"]
+    chunks = sample_episode(runner := runner_of(config), 7)
+    lives = [life for it in chunks for life in it.agent_episodes.values() if life.is_done]
+    assert len({it.agent_id for it in lives}) == len(lives)
+    assert {(it.is_terminated, it.is_truncated) for it in lives} == {(True, False), (False, True)}
+    policy = ecogym.as_policy(runner.module, runner.env.envs[0].unwrapped)
+    assert policy.layout == ecogym.load_policy("gait").layout
 
 
 def test_runners_runs_and_evaluations_share_no_world():

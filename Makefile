@@ -96,6 +96,7 @@ benchmark: pybullet .venv-peers/installed .venv-jax/installed .venv-vmas/install
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/creatures.py
+	$(BIN)/python benchmarks/menagerie.py
 	$(BIN)/python benchmarks/ant.py
 	$(BIN)/python benchmarks/recording.py
 	$(BIN)/python benchmarks/viewer.py

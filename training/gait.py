@@ -105,7 +105,7 @@ class Herd(VecEnv):
 
     def _begin(self, slots: Any) -> None:
         places = self.rng.uniform((30, 30, 0), (98, 98, math.tau), (len(slots), 3))
-        self.walkers.stand(slots, places)
+        self.walkers.place(slots, places, np.ones(len(slots), bool))
         self.ages[slots], self.last_actions[slots] = 0, 0
         self._draw_goals(slots, self.lesson.bearing)
 

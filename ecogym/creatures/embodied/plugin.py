@@ -153,7 +153,8 @@ class BodiesPlugin(Plugin):
                 headings = np.arctan2(animals["heading_y"][rows], animals["heading_x"][rows])
                 states["lying_for"][rows[stands]] = 0
                 walkers = self._walkers(kind, rows := rows[is_due])
-                walkers.place(np.column_stack([x, y, headings])[is_due], stands[is_due])
+                places = np.column_stack([x, y, headings])[is_due]
+                walkers.place(np.arange(len(rows)), places, stands[is_due])
                 self._keep(rows, walkers)
                 self._weigh(rows)
                 states["scale"][rows], states["is_still"][rows] = scales[is_due], False

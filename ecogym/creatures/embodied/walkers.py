@@ -53,9 +53,9 @@ class Walkers:
         self.is_lost = np.zeros(count, np.bool_)
         """Whether its physics blew up, after which it stays as it last was."""
 
-    def place(self, places: Floats, stands: Table) -> None:
-        """Each has an x and a y, and a heading for if it `stands` anew."""
-        _place(self.motion, places, stands, self._tiles[0])
+    def place(self, slots: Table, places: Floats, stands: Table) -> None:
+        """Each of these has an x and a y, and a heading for if it `stands` anew."""
+        _place(self.motion, slots, places, stands, self._tiles[0])
 
     def senses(self, goals: Floats) -> NDArray[np.float32]:
         """What a gait observes. A goal is so many metres east and north of its body."""
@@ -96,11 +96,12 @@ class Walkers:
 
 
 @kernel
-def _place(motion: Motion, places: Floats, stands: Table, poses: Floats) -> None:
-    for slot, number in enumerate(motion.numbers):
+def _place(motion: Motion, slots: Table, places: Floats, stands: Table, poses: Floats) -> None:
+    for at, slot in enumerate(slots):
+        number = motion.numbers[slot]
         site, cells, bones = motion.sites[number], motion.cells[number], motion.bones[slot]
-        place, frame = (places[slot, 0], places[slot, 1], places[slot, 2]), motion.frames[slot]
-        if stands[slot]:
+        place, frame = (places[at, 0], places[at, 1], places[at, 2]), motion.frames[slot]
+        if stands[at]:
             stand(site, cells, bones, motion.ranges[slot], place, frame, poses)
             for k in range(motion.speeds.shape[1]):
                 motion.speeds[slot, k] = 0.0

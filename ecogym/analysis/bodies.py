@@ -58,9 +58,10 @@ def _table(runs: list[Run], kind: str) -> Iterator[Content]:
     for name in (CONTROL, "mass", "size", *shared):
         series = [_changes(run.histories[kind], name) for run in runs]
         ends[name] = np.array([it[np.isfinite(it)][-1] for it in series])
-    heads, rows = ["% in all", *(run.name for run in runs)], []
+    heads, rows = ["% in all", "of", *(run.name for run in runs)], []
     for name in sorted(ends, key=lambda it: (it != CONTROL, -abs(ends[it].mean()))):
-        rows.append([name.replace("_", " "), *(f"{it:+.1f}" for it in ends[name])])
+        part, _, what = name.rpartition("_")
+        rows.append([what, part or "the animal", *(f"{it:+.1f}" for it in ends[name])])
         if len(runs) >= _LEAST_RUNS:
             rows[-1].append("{:+.1f} [{:+.1f}, {:+.1f}]".format(*estimate(ends[name][None])))
     yield table(heads + ["mean and 95% interval"] * (len(runs) >= _LEAST_RUNS), rows)

@@ -225,7 +225,7 @@ def test_bodies_are_reported_against_the_neutral_gene(tmp_path):
         sim.spawn("trotter", 2, genes={"part2_height": 1.5 * before})
         sim.run(0.5)
     section = page_of(tmp_path).partition("<h3>Bodies")[2]
-    rows = re.findall(r"<tr><td[^>]*>([^<]*)</td><td[^>]*>([^<]*)", section)
-    assert (rows[0][0], rows[1]) == ("neutral", ("part2 height", "+50.0"))
+    rows = re.findall("<tr>" + 3 * r"<td[^>]*>([^<]*)</td>", section)
+    assert (rows[0][0], rows[1]) == ("neutral", ("height", "part2", "+50.0"))
     assert section.count('alt="A body"') == 2
     assert "part2_height" in Recording(tmp_path).pedigree()

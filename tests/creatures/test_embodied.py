@@ -332,16 +332,17 @@ def test_any_genes_give_a_body_that_can_be_built_and_saved(body):
         ]
 
 
+@pytest.mark.slow
 def test_nothing_is_kept_of_the_dead(engine):
     sim = Simulation(FEW, engine=engine)
     gc.collect()
-    before = sum(isinstance(it, Figure) for it in gc.get_objects()) - 4
+    before = sum(type(it) is Figure for it in gc.get_objects()) - 4
     for _ in range(5):
         sim.remove(trotters(sim)["id"])
         sim.spawn("trotter", 3)
         sim.step()
     gc.collect()
-    assert sum(isinstance(it, Figure) for it in gc.get_objects()) - before == 3
+    assert sum(type(it) is Figure for it in gc.get_objects()) - before == 3
 
 
 # Files

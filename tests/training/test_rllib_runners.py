@@ -266,11 +266,11 @@ def test_a_teams_runner_has_an_agent_for_each_life(env_id):
 
 @pytest.mark.slow
 def test_a_runner_for_joints_has_each_trotters_life_and_exports_a_gait():
-    config = config_for(JOINTS, scenario=LIVELY, max_cycles=45)
+    config = config_for(JOINTS, scenario=LIVELY, max_cycles=30)  # which the newborn outlast
     assert list(config.policies) == ["trotter"]
     chunks = sample_episode(runner := runner_of(config), 7)
     lives = [life for it in chunks for life in it.agent_episodes.values() if life.is_done]
-    assert len({it.agent_id for it in lives}) == len(lives)
+    assert len({it.agent_id for it in lives}) == len(lives) > LIVELY.species["trotter"].count
     assert {(it.is_terminated, it.is_truncated) for it in lives} == {(True, False), (False, True)}
     policy = ecogym.as_policy(runner.module, runner.env.envs[0].unwrapped)
     assert policy.layout == ecogym.load_policy("gait").layout

@@ -204,7 +204,7 @@ class Physics(physics.Physics):
 
 class Crowd(physics.Crowd):
     """All in one world, as a world takes 28 MB. It is made anew whenever its members change,
-    since PyBullet never frees the shapes of a body that is removed."""
+    since PyBullet keeps some memory for each body, even past a reset, until it disconnects."""
 
     def __init__(self) -> None:
         self._world = _World()
@@ -214,6 +214,8 @@ class Crowd(physics.Crowd):
     def hold(self, members: Sequence[physics.Member]) -> list[physics.Physics]:
         if self._held.keys() != set(map(id, members)):
             self._members, self._held = list(members), {}  # so that their identities last
+            self._world.disconnect()
+            self._world = _World()
             self._world.empty(STANDARD, STEPS_PER_SECOND)
             for member in members:
                 (own := Physics(self._world)).build(*member)

@@ -1,6 +1,6 @@
 """The speed of creatures' lives: against bare PyBullet, under MuJoCo, and on two workers.
 
-python benchmarks/creatures.py    # about a minute; needs two idle cores
+python benchmarks/creatures.py    # about two minutes; needs two idle cores
 """
 
 import os
@@ -98,7 +98,7 @@ def main() -> None:
     for name, genomes in cases.items():
         rate, bare, mujoco = against_bare(genomes, repeats=3 if len(genomes) > 1 else 11)
         print(f"| {name} | {rate:,.0f} | {rate / bare:.2f} × | {mujoco / rate:.2f} × |", flush=True)
-    alone, paired, mujoco = scoring(founders, repeats=3)
+    alone, paired, mujoco = scoring(founders, repeats=9)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     print(f"\nScoring a first generation of {len(founders)}, with {cores} cores to use:")
     print(f"one worker   {alone:,.0f} creatures an hour (GALAPACOS: {PAPERS_LIVES_AN_HOUR:,})")

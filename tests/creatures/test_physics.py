@@ -15,7 +15,7 @@ from ecogym.creatures.ground import GRAVITY, Conditions, Slab
 from ecogym.creatures.land import RADIUS, Land
 from ecogym.creatures.life import run_life
 from ecogym.creatures.mutation import BodyLimits
-from ecogym.creatures.physics import BlowUpError, open_physics
+from ecogym.creatures.physics import BlowUpError, Member, open_crowd, open_physics
 from ecogym.creatures.variation import founder
 from ecogym.runtime.jobs import job_pool
 
@@ -127,13 +127,27 @@ def test_a_life_does_not_depend_on_history_or_on_the_process(engine):
         )
 
 
+def megabytes():
+    with open("/proc/self/statm") as file:  # noqa: PTH123
+        return int(file.read().split()[1]) * 4096 / 2**20
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_memory_levels_off_as_a_crowds_members_come_and_go(engine):
+    crowd, body = open_crowd(engine), develop(load_genome("quadruped"))
+    members = []
+    for number in range(250):
+        members = [*members[-11:], Member(body, Conditions(is_tiled=True))]
+        crowd.hold(members)
+        if number == 50:
+            early = megabytes()
+    assert megabytes() - early < 4
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_memory_levels_off_over_2000_bodies(engine):
-    def megabytes():
-        with open("/proc/self/statm") as file:  # noqa: PTH123
-            return int(file.read().split()[1]) * 4096 / 2**20
-
     physics, worm = open_physics(engine), load_genome("worm")
     for number in range(2000):
         head = worm.parts[0]._replace(sx=0.1 + number / 10_000)

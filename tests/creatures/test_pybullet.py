@@ -105,3 +105,10 @@ def test_poses_match_the_engines_and_the_urdf_holds_the_same_body(tmp_path):
     assert bullet.getJointInfo(robot, 0, **here)[8:12] == tuple(
         getattr(life.body.joints[0], name) for name in ("fmin", "fmax", "hforce", "speed")
     )
+
+
+def test_a_life_is_the_same_after_the_client_is_renewed(monkeypatch):
+    before = live("quadruped", 1).frames
+    monkeypatch.setattr("ecogym.creatures.engines.pybullet.BODIES_PER_CLIENT", 1)
+    for _ in range(2):
+        assert np.array_equal(live("quadruped", 1).frames, before)

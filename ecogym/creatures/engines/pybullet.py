@@ -23,6 +23,7 @@ from ecogym.creatures.urdf import urdf_text
 from ecogym.errors import EcogymError
 
 SOLVER_ITERATIONS = 20  # at 10, a joint in a chain can be forced well past its stop
+BODIES_PER_CLIENT = 100  # each leaves some 7 kB behind, which only disconnecting frees
 _UNTURNED = (0.0, 0.0, 0.0, 1.0)
 _QUARTER_TURN = (0.0, 0.0, 0.5**0.5, 0.5**0.5)  # so that a heightfield is cut as `Land` is
 _TILE_MARGIN = 0.25  # m by which a tile reaches beyond its part
@@ -47,12 +48,19 @@ def _library() -> Any:
 class _World:
     def __init__(self) -> None:
         self.bullet = _library()
+        self._connect()
+
+    def _connect(self) -> None:
+        self.bodies = 0
         self.client = self.bullet.connect(self.bullet.DIRECT)
         if self.client < 0:
             raise EcogymError("PyBullet has no room for another world. Close some environments.")
         self.disconnect = weakref.finalize(self, self.bullet.disconnect, self.client)
 
     def empty(self, conditions: Conditions, rate: int) -> None:
+        if self.bodies >= BODIES_PER_CLIENT and self.disconnect.alive:
+            self.disconnect()
+            self._connect()
         bullet, here = self.bullet, {"physicsClientId": self.client}
         bullet.resetSimulation(**here)
         bullet.setGravity(*(-GRAVITY * part for part in conditions.up), **here)
@@ -78,6 +86,8 @@ class Physics(physics.Physics):
             self.steps = range(0)
         else:
             self._world.empty(conditions, rate)
+        self.client = self._world.client
+        self._world.bodies += 1
         if not conditions.is_tiled:
             self._lay_ground(conditions)
         self.creature = self._assemble(body, conditions)
@@ -204,7 +214,7 @@ class Physics(physics.Physics):
 
 class Crowd(physics.Crowd):
     """All in one world, as a world takes 28 MB. It is made anew whenever its members change,
-    since PyBullet keeps some memory for each body, even past a reset, until it disconnects."""
+    since PyBullet never frees the shapes of a body that is removed."""
 
     def __init__(self) -> None:
         self._world = _World()
@@ -214,8 +224,6 @@ class Crowd(physics.Crowd):
     def hold(self, members: Sequence[physics.Member]) -> list[physics.Physics]:
         if self._held.keys() != set(map(id, members)):
             self._members, self._held = list(members), {}  # so that their identities last
-            self._world.disconnect()
-            self._world = _World()
             self._world.empty(STANDARD, STEPS_PER_SECOND)
             for member in members:
                 (own := Physics(self._world)).build(*member)

@@ -139,7 +139,7 @@ class BodiesPlugin(Plugin):
         self.states["frame"][rows, : walkers.frames.shape[1]] = walkers.frames
         self.states["speeds"][rows, : walkers.speeds.shape[1]] = walkers.speeds
 
-    def _put_on_feet(self, worlds: "Store", numbers: Table) -> None:
+    def _put_on_land(self, worlds: "Store", numbers: Table) -> None:
         """Stand those that are new or have lain long enough. One that was moved or changed from
         outside keeps its pose and its speeds."""
         animals, states = self._animals, self.states
@@ -149,15 +149,17 @@ class BodiesPlugin(Plugin):
             stands = states["lying_for"][rows] > self._rules_for(longest, rows)
             stands |= ~frames.any(axis=1)
             is_due = stands | (frames[:, 0] != x) | (frames[:, 1] != y)
-            if (is_due := is_due | (states["scale"][rows] != scales)).any():
+            is_due |= states["scale"][rows] != scales
+            if is_due.any():
                 headings = np.arctan2(animals["heading_y"][rows], animals["heading_x"][rows])
                 states["lying_for"][rows[stands]] = 0
-                walkers = self._walkers(kind, rows := rows[is_due])
+                due = rows[is_due]
+                walkers = self._walkers(kind, due)
                 places = np.column_stack([x, y, headings])[is_due]
-                walkers.place(np.arange(len(rows)), places, stands[is_due])
-                self._keep(rows, walkers)
-                self._weigh(rows)
-                states["scale"][rows], states["is_still"][rows] = scales[is_due], False
+                walkers.place(np.arange(len(due)), places, stands[is_due])
+                self._keep(due, walkers)
+                self._weigh(due)
+                states["scale"][due], states["is_still"][due] = scales[is_due], False
 
     def _weigh(self, rows: Table) -> None:
         for kind, own in self._by_species(rows):
@@ -181,7 +183,7 @@ class BodiesPlugin(Plugin):
         return worlds.capacity
 
     def before_tick(self, worlds: "Store", numbers: Table) -> None:
-        self._put_on_feet(worlds, numbers)
+        self._put_on_land(worlds, numbers)
 
     def after_settling(self, worlds: "Store", numbers: Table) -> None:
         genes, sires = self._table["genes"], self._table["sire"]
@@ -190,7 +192,7 @@ class BodiesPlugin(Plugin):
             self._weigh(rows[self.states["mass"][rows] == 0])
 
     def after_sensing(self, worlds: "Store", numbers: Table) -> None:
-        self._put_on_feet(worlds, numbers)
+        self._put_on_land(worlds, numbers)
 
     def _crowd(self, worlds: "Store", troop: Troop) -> Crowd:
         troop.crowd = troop.crowd or open_crowd(worlds.scenario.engine)

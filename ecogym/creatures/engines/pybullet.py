@@ -52,7 +52,7 @@ class _World:
 
     def _connect(self) -> None:
         self.bodies = 0
-        self.client = self.bullet.connect(self.bullet.DIRECT)
+        self.client: int = self.bullet.connect(self.bullet.DIRECT)
         if self.client < 0:
             raise EcogymError("PyBullet has no room for another world. Close some environments.")
         self.disconnect = weakref.finalize(self, self.bullet.disconnect, self.client)
@@ -75,7 +75,12 @@ class _World:
 class Physics(physics.Physics):
     def __init__(self, shared: _World | None = None) -> None:
         self._world, self._is_shared = shared or _World(), shared is not None
-        self.bullet, self.client = self._world.bullet, self._world.client
+        self.bullet = self._world.bullet
+
+    @property
+    def client(self) -> int:
+        """It changes when the world reconnects."""
+        return self._world.client
 
     def close(self) -> None:
         self._world.disconnect()
@@ -86,7 +91,6 @@ class Physics(physics.Physics):
             self.steps = range(0)
         else:
             self._world.empty(conditions, rate)
-        self.client = self._world.client
         self._world.bodies += 1
         if not conditions.is_tiled:
             self._lay_ground(conditions)

@@ -8,7 +8,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from importlib import resources
-from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, get_args, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
@@ -76,7 +75,7 @@ def load_genome(body: BodyLike) -> Genome:
     if isinstance(body, str) and name in PRESETS:
         preset = resources.files("ecogym.anatomy") / "presets" / f"{name}.dna"
         return parse_dna(preset.read_text(encoding="utf-8"), name)
-    if isinstance(body, str) and name.isalnum() and not Path(body).exists():
+    if isinstance(body, str) and name.isalnum() and not os.path.exists(body):  # noqa: PTH110
         raise EcogymError(f"{unknown('body', body, PRESETS)} Or give the path of a DNA file.")
     if isinstance(body, str) and "\n" in body.strip():
         return parse_dna(body)

@@ -92,7 +92,7 @@ def policy_names() -> list[str]:
 
 
 def is_loadable(name: str) -> bool:
-    return name.strip().lower() in policy_names() or Path(name).exists()
+    return name.strip().lower() in policy_names() or os.path.exists(name)  # noqa: PTH110
 
 
 def load_policy(
@@ -132,7 +132,7 @@ def load_policy(
         )
     path = Path(source)
     is_known = isinstance(source, str) and source.strip().lower() in policy_names()
-    if is_known or not (path.suffix or path.exists() or len(path.parts) > 1):
+    if is_known or not (path.suffix or os.path.exists(path) or len(path.parts) > 1):  # noqa: PTH110
         name = choose("policy", str(source), policy_names())
         if name in _SCRIPTED:
             return _SCRIPTED[name](layout)

@@ -66,9 +66,10 @@ def _is_path(value: object, folder: Path = Path()) -> bool:
         return False
     if any(mark in text for mark in "./\\"):
         return True
+    if not os.path.exists(folder / text):  # noqa: PTH110, as `Path` raises for too long a name
+        return False
     policies = resources.files("ecogym.shipped_policies").iterdir()
-    shipped = {OWN_BRAIN, *PRESETS, *(Path(it.name).stem for it in policies)}
-    return fold(text) not in shipped and (folder / text).exists()
+    return fold(text) not in {OWN_BRAIN, *PRESETS, *(Path(it.name).stem for it in policies)}
 
 
 def anchored(species: Any, folder: Path) -> Any:

@@ -451,6 +451,8 @@ def test_a_body_that_blows_up_dies_of_that_and_the_world_goes_on(engine):
     [
         ({"body": "quadrupde"}, "Did you mean 'quadruped'"),
         ({"body": "absent.dna"}, "Cannot read absent.dna"),
+        ({"body": "x" * 300}, "Unknown body"),
+        ({"gait": "x" * 300}, "Unknown policy"),
         ({"body": "block"}, "has no joint"),
         ({"body": 4}, "A body is a preset"),
         ({"body": "worm", "gait": "gait"}, "The gait 'gait' does not fit this body"),
